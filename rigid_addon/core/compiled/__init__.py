@@ -1,0 +1,1 @@
+"""What Koma adds to numba: its decorators, vectors, records, SIMD lanes and a team of threads."""
