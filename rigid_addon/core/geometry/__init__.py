@@ -1,0 +1,1 @@
+"""Mesh to shape: clean-up, mass properties, hulls, round and concave shapes."""
