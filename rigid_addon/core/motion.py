@@ -1,0 +1,124 @@
+"""The result of a run, as arrays."""
+
+import os
+import tempfile
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import quaternions
+from .animation import Track
+from .checks import Flags, Floats, Indices
+
+Records = NDArray[np.void]
+
+# The normal points from body_a to body_b, and the impulse (N s) acts on body_b along it.
+IMPACT = np.dtype(
+    [("time", "f8"), ("body_a", "i4"), ("body_b", "i4"), ("point", "f8", 3), ("normal", "f8", 3), ("impulse", "f8")]
+)
+OVERLAP = np.dtype([("body_a", "i4"), ("body_b", "i4"), ("depth", "f8")])
+BREAK = np.dtype([("joint", "i4"), ("time", "f8")])
+SUBFRAME = np.dtype([("body", "i4"), ("frame", "f8"), ("position", "f8", 3), ("rotation", "f8", 4)])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Motion:
+    """What every body did, frame by frame. Frame 0 is the start, and bodies are in the order added."""
+
+    times: Floats  # (frames,) s of simulated time
+    positions: Floats  # (frames, bodies, 3) m, of each mesh's own origin
+    rotations: Floats  # (frames, bodies, 4) quaternions (w, x, y, z)
+    linear_velocities: Floats  # (frames, bodies, 3) m/s, of the centres of mass
+    angular_velocities: Floats  # (frames, bodies, 3) rad/s, world axes
+    at_rest: Flags  # (frames, bodies)
+    gravity: Floats  # (frames, 3) m/s²
+    masses: Floats  # (bodies,) kg, 0 for a passive body
+    centers_of_mass: Floats  # (bodies, 3) m, mesh axes
+    inertias: Floats  # (bodies, 3, 3) kg m², mesh axes
+    impacts: Records  # IMPACT, in order of time; empty unless asked for
+    subframes: Records  # SUBFRAME, by body and then by frame; empty unless asked for
+    overlaps: Records  # OVERLAP, at the start
+    broken_joints: Records  # BREAK, in order of time
+    failed: Indices  # bodies that stopped being finite, and were frozen in their last good pose
+    timings: dict[str, float]  # s of computing, by stage
+
+    def __repr__(self) -> str:
+        return f"<Motion of {len(self.masses)} bodies over {len(self.times)} frames>"
+
+    @property
+    def kinetic_energy(self) -> Floats:
+        """(frames,) J"""
+        return self._totals[:, 0]
+
+    @property
+    def energy(self) -> Floats:
+        """(frames,) J: kinetic, plus gravity's potential measured from the world's origin. Springs are not counted."""
+        return self._totals[:, 0] + self._totals[:, 1]
+
+    @property
+    def momentum(self) -> Floats:
+        """(frames, 3) kg m/s"""
+        return self._totals[:, 2:5]
+
+    @property
+    def angular_momentum(self) -> Floats:
+        """(frames, 3) kg m²/s, about the world's origin"""
+        return self._totals[:, 5:]
+
+    def track(self, body: int) -> Track:
+        """One body's poses at the frames and its sub-frames, in order."""
+        between = self.subframes[self.subframes["body"] == body]
+        frames = np.concatenate((np.arange(len(self.times)), between["frame"]))
+        positions = np.concatenate((self.positions[:, body], between["position"]))
+        rotations = np.concatenate((self.rotations[:, body], between["rotation"]))
+        order = frames.argsort()
+        return Track(frames[order], positions[order], rotations[order])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a .npz that numpy alone can read. The file appears whole or not at all."""
+        names = [field.name for field in fields(self)] + ["kinetic_energy", "energy", "momentum", "angular_momentum"]
+        arrays: dict[str, Any] = {name: getattr(self, name) for name in names}
+        arrays["timings"] = np.array(list(self.timings.items()), dtype=[("stage", "U32"), ("seconds", "f8")])
+        with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder) / "motion.npz"
+            np.savez(draft, **arrays)
+            draft.replace(path)
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Motion":
+        with np.load(path, allow_pickle=False) as file:
+            missing = [field.name for field in fields(cls) if field.name not in file]
+            if missing:
+                raise ValueError(f"path {os.fspath(path)!r} is not a saved Motion: it has no {missing[0]}")
+            arrays = {field.name: file[field.name] for field in fields(cls)}
+        return cls(**arrays | {"timings": dict(arrays["timings"].tolist())})
+
+    @cached_property
+    def _totals(self) -> Floats:
+        """Worked out only when asked for, and a frame at a time to need little memory."""
+        return np.array([self._totals_at(frame) for frame in range(len(self.times))])
+
+    def _totals_at(self, frame: int) -> Floats:
+        q, v, w = self.rotations[frame], self.linear_velocities[frame], self.angular_velocities[frame]
+        x = self.positions[frame] + quaternions.rotate(q, self.centers_of_mass)
+        # P = m v and L = R I₀ Rᵀ ω
+        p = self.masses[:, None] * v
+        spin_in_mesh_axes = quaternions.rotate(quaternions.inverse(q), w)
+        own = quaternions.rotate(q, np.einsum("bij,bj->bi", self.inertias, spin_in_mesh_axes))
+        kinetic = (np.vdot(p, v) + np.vdot(own, w)) / 2
+        potential = -self.masses @ x @ self.gravity[frame]
+        return np.concatenate(([kinetic, potential], p.sum(axis=0), (np.cross(x, p) + own).sum(axis=0)))
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    """Where `World.settle` left the bodies."""
+
+    positions: Floats  # (bodies, 3) m, of each mesh's own origin
+    rotations: Floats  # (bodies, 4)
+    unsettled: Indices  # active bodies that were still moving at the time limit, or had failed
+    time: float  # s of simulated time that it took
