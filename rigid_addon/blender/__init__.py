@@ -1,0 +1,19 @@
+"""The Blender side of Koma. Data flows one way: settings -> reading -> the core -> keys.
+
+Nothing imported from here may import the core at module level: enabling the add-on must not load numba.
+"""
+
+from . import settings
+
+# Each has register() and unregister().
+MODULES = (settings,)
+
+
+def register() -> None:
+    for module in MODULES:
+        module.register()
+
+
+def unregister() -> None:
+    for module in reversed(MODULES):
+        module.unregister()

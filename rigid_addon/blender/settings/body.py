@@ -1,0 +1,114 @@
+"""`Object.koma`, and what a bake remembers in order to give the object back."""
+
+from bpy.props import (
+    BoolProperty,
+    BoolVectorProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, PropertyGroup
+
+from .fields import choice, number, switch
+
+GROUP_COUNT = 20  # as many as Blender's collision collections
+
+ROLES = (
+    ("NONE", "None", "Takes no part in the simulation", 0),
+    ("ACTIVE", "Active", "Is moved by the simulation", 1),
+    ("PASSIVE", "Passive", "Is an obstacle: stands still, or follows its own animation", 2),
+    ("PART", "Part", "Is one solid with the body that it is parented to", 3),
+)
+SHAPES = (
+    ("AUTO", "Auto", "As modelled, hollows included. A mesh close to a sphere, cylinder or capsule rolls as one", 0),
+    ("CONVEX_HULL", "Convex Hull", "The mesh with its hollows filled in", 1),
+    ("MESH", "Mesh", "As modelled, and never rounded", 2),
+    ("SPHERE", "Sphere", "A true sphere fitted to the mesh", 3),
+    ("CYLINDER", "Cylinder", "A true cylinder fitted to the mesh", 4),
+    ("CAPSULE", "Capsule", "A true capsule fitted to the mesh", 5),
+)
+STARTS = (
+    ("AT_ONCE", "At Once", "Is simulated from the first frame", 0),
+    ("RELEASE", "On Release", "Follows its own animation until a frame, and leaves with that velocity and spin", 1),
+    ("WHEN_HIT", "When Hit", "Stays where it is until something hits it", 2),
+)
+
+
+class KomaBody(PropertyGroup):
+    role: choice("Role", "What this object does in the simulation", ROLES)
+    shape: choice("Shape", "What the object collides as", SHAPES)
+    use_own_mesh: switch("Own Mesh", "Count this object's mesh too. Turn off to make the body of its parts alone", True)
+
+    density: number(
+        "Density (kg/m³)", "Mass for each cubic metre: wood 600, water 1000, steel 7850", 1000, min=1e-6, precision=0
+    )
+    use_mass: switch("Set Mass", "Give the mass itself instead of a density")
+    mass: number("Mass", "The mass of the whole body", 1, min=1e-12, unit="MASS")
+
+    friction: number(
+        "Friction", "Coulomb's coefficient: ice 0.03, wood 0.5, rubber 1. A pair takes the geometric mean",
+        0.5, min=0, soft_max=2,
+    )  # fmt: skip
+    restitution: number(
+        "Restitution", "The share of its approach speed that an impact gives back. A pair takes the larger",
+        min=0, max=1, subtype="FACTOR",
+    )  # fmt: skip
+    rolling_friction: number(
+        "Rolling Friction", "Resistance to rolling as a share of the load: steel 0.001, a ball on carpet 0.05",
+        min=0, soft_max=0.5, step=0.1,
+    )  # fmt: skip
+    linear_damping: number("Damping (1/s)", "Speed falls as exp(-damping × time)", min=0, soft_max=10)
+    angular_damping: number("Spin Damping (1/s)", "Spin falls as exp(-damping × time)", min=0, soft_max=10)
+    glue: number(
+        "Glue (Pa)",
+        "Bonds the body to glued bodies that it touches at the start, until the stress on the shared area passes "
+        "this. A pair takes the smaller. Mortar is about 1,000,000; 0 is no glue",
+        min=0, step=100000, precision=0,
+    )  # fmt: skip
+
+    start: choice("Start", "When the simulation takes this body over", STARTS)
+    release_frame: IntProperty(
+        name="Release Frame", description="The last frame that follows the animation", default=1, options=set()
+    )
+    linear_velocity: FloatVectorProperty(
+        name="Velocity",
+        description="Start velocity of the centre of mass, along the world's axes",
+        subtype="VELOCITY",
+        unit="VELOCITY",
+        options=set(),
+    )
+    angular_velocity: FloatVectorProperty(
+        name="Spin per Second",
+        description="Start spin about the world's axes, as the angle turned in a second (radians in scripts)",
+        subtype="XYZ",
+        unit="ROTATION",
+        step=1000,
+        options=set(),
+    )
+    groups: BoolVectorProperty(
+        name="Collision Groups",
+        description="Two bodies collide if they share a group",
+        size=GROUP_COUNT,
+        default=[group == 0 for group in range(GROUP_COUNT)],
+        subtype="LAYER",
+        options=set(),
+    )
+
+
+class KomaBeforeBake(PropertyGroup):
+    """The object as its owner left it. It lives on the object, so it follows a copy or a new name."""
+
+    is_kept: BoolProperty(options={"HIDDEN"})
+    location: FloatVectorProperty(options={"HIDDEN"})
+    rotation_mode: StringProperty(options={"HIDDEN"})
+    rotation: FloatVectorProperty(size=4, options={"HIDDEN"})  # the channels of that mode; Euler angles use three
+    had_animation_data: BoolProperty(options={"HIDDEN"})
+    action: PointerProperty(type=Action)  # counts as a user, so the action is saved with the file
+    slot_handle: IntProperty(options={"HIDDEN"})  # 0 is no slot
+    blend_type: StringProperty(default="REPLACE", options={"HIDDEN"})
+    extrapolation: StringProperty(default="HOLD", options={"HIDDEN"})
+    influence: number("Influence", "", 1)
+
+
+CLASSES = (KomaBody, KomaBeforeBake)

@@ -1,0 +1,75 @@
+"""`Scene.koma`, with the report of the last operation. Frame range, frame rate and gravity are the scene's own."""
+
+from typing import Any
+
+from bpy.props import CollectionProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.types import Collection, PropertyGroup
+
+from .fields import choice, number
+
+FINDINGS = (
+    ("NOTE", "Note", "Something that Koma had to interpret or leave out", 0),
+    ("OVERLAPPED", "Overlapped", "Bodies that began inside each other", 1),
+    ("FELL", "Fell", "Bodies that fell out of the world", 2),
+    ("RESTLESS", "Restless", "Bodies that never came to rest", 3),
+    ("FAILED", "Failed", "Bodies whose motion stopped being finite, and which were frozen", 4),
+    ("BROKEN", "Broken", "Joints that broke", 5),
+)
+
+
+def step_size_field(options: set[str]) -> Any:
+    return FloatProperty(
+        name="Step Size",
+        description="The longest step of the simulation. Koma takes shorter ones by itself where it needs them",
+        default=1 / 60,
+        min=1e-6,
+        max=1,
+        soft_min=1e-4,
+        soft_max=0.05,
+        step=0.1,
+        precision=4,
+        unit="TIME_ABSOLUTE",
+        options=options,
+    )
+
+
+class KomaFinding(PropertyGroup):
+    kind: choice("Kind", "What was found", FINDINGS)
+    text: StringProperty(name="Text")
+    objects: CollectionProperty(type=PropertyGroup)  # by name: a pointer would keep a deleted object in the file
+
+
+class KomaReport(PropertyGroup):
+    summary: StringProperty(name="Summary")
+    seconds: number("Seconds", "How long it took")
+    fingerprint: StringProperty(name="Fingerprint")  # of the scene as it was baked; empty if this is not a bake
+    findings: CollectionProperty(type=KomaFinding)
+
+
+class KomaWeights(PropertyGroup):
+    gravity: number("Gravity", "Multiplies the scene's gravity", 1, keyable=True)
+    force: number("Force", "Multiplies Force fields", 1, keyable=True)
+    wind: number("Wind", "Multiplies Wind fields", 1, keyable=True)
+    vortex: number("Vortex", "Multiplies Vortex fields", 1, keyable=True)
+    turbulence: number("Turbulence", "Multiplies Turbulence fields", 1, keyable=True)
+    drag: number("Drag", "Multiplies Drag fields", 1, keyable=True)
+
+
+class KomaWorld(PropertyGroup):
+    step_size: step_size_field(set())
+    time_scale: number(
+        "Time Scale", "Simulated seconds for each second of the shot. Key it for slow motion",
+        1, keyable=True, min=0, max=1000, soft_max=4,
+    )  # fmt: skip
+    settle_time: number(
+        "Time Limit", "Settle and Drop Selected give up after this much simulated time",
+        20, min=0.01, max=3600, step=100, precision=1, unit="TIME_ABSOLUTE",
+    )  # fmt: skip
+    field_collection: PointerProperty(
+        type=Collection, name="Fields From", description="Use only the force fields in this collection"
+    )
+    weights: PointerProperty(type=KomaWeights)
+    report: PointerProperty(type=KomaReport)
+
+
+CLASSES = (KomaFinding, KomaReport, KomaWeights, KomaWorld)
