@@ -39,7 +39,7 @@ def ball(radius: float) -> Solid:
 
 
 def cylinder(radius: float, height: float) -> Solid:
-    return Solid.of(Manifold.cylinder(height, radius, circular_segments=32, center=True))
+    return Solid.of(Manifold.cylinder(height, radius, quality=32, center=True))
 
 
 def revolved(outline: Sequence[tuple[float, float]], segments: int = 32) -> Solid:

@@ -3,10 +3,10 @@
 Nothing imported from here may import the core at module level: enabling the add-on must not load numba.
 """
 
-from . import settings
+from . import examples, materials, settings
 
 # Each has register() and unregister().
-MODULES = (settings,)
+MODULES = (settings, materials, examples)
 
 
 def register() -> None:
