@@ -64,9 +64,9 @@ def draw_in_add_menu(menu: Menu, _context: Context) -> None:
 
 def register() -> None:
     bpy.utils.register_class(KOMA_OT_add_example)
-    bpy.types.VIEW3D_MT_add.append(draw_in_add_menu)
+    bpy.types.VIEW3D_MT_add.append(draw_in_add_menu)  # type: ignore[arg-type]
 
 
 def unregister() -> None:
-    bpy.types.VIEW3D_MT_add.remove(draw_in_add_menu)
+    bpy.types.VIEW3D_MT_add.remove(draw_in_add_menu)  # type: ignore[arg-type]
     bpy.utils.unregister_class(KOMA_OT_add_example)

@@ -28,7 +28,7 @@ def wavy_surface(stage: Stage) -> None:
     ]
     for i, (x, y) in enumerate(np.ndindex(5, 5)):
         place = (x - 2, y - 2, random.uniform(2.6, 4))
-        stage.body(kinds[i % 4], place, random.uniform(0, 360, 3).tolist(), restitution=0.3, rolling_friction=0.02)
+        stage.body(kinds[i % 4], place, random.uniform(0, 360, 3), restitution=0.3, rolling_friction=0.02)
 
 
 def leaning_planks(stage: Stage) -> None:
@@ -110,7 +110,7 @@ def cup_of_dice(stage: Stage) -> None:
     random = np.random.default_rng(2)
     for i in range(5):
         place = (-0.08 + 0.013 * np.cos(2.4 * i), 0.013 * np.sin(2.4 * i), 0.1 + 0.02 * i)
-        stage.trim(stage.body(cube, place, random.uniform(0, 360, 3).tolist(), density=1200, restitution=0.4), spots)
+        stage.trim(stage.body(cube, place, random.uniform(0, 360, 3), density=1200, restitution=0.4), spots)
 
 
 def t_handle(stage: Stage) -> None:
@@ -137,7 +137,7 @@ def newtons_cradle(stage: Stage) -> None:
         place = pivot - length * np.array([np.sin(swing), 0, np.cos(swing)])
         bob = stage.body(ball, place, (0, degrees, 0), density=STEEL, restitution=1, friction=0)
         stage.trim(bob, thread)
-        stage.joint("HINGE", pivot.tolist(), (90, 0, 0), body_a=bob)
+        stage.joint("HINGE", pivot, (90, 0, 0), body_a=bob)
 
 
 def wrecking_ball(stage: Stage) -> None:
@@ -154,7 +154,7 @@ def wrecking_ball(stage: Stage) -> None:
     ball = stage.body(stage.mesh("Ball", solids.ball(0.45), INK, GOLD), place, (-55, 0, 0), density=STEEL)
     cable = solids.cylinder(0.02, length).shifted((0, 0, length / 2))
     stage.trim(ball, stage.mesh("Cable", cable, INK, pattern=plain))
-    stage.joint("BALL", pivot.tolist(), body_a=ball)
+    stage.joint("BALL", pivot, body_a=ball)
 
 
 def motor_cart(stage: Stage) -> None:

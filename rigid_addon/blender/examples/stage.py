@@ -11,7 +11,7 @@ from mathutils import Vector
 from ... import solids
 from ...solids import Solid
 
-Triple = Sequence[float]
+Triple = Sequence[float] | np.ndarray
 Colour = tuple[float, float, float]
 
 RED, GOLD, GREEN, BLUE = (0.75, 0.07, 0.04), (0.9, 0.5, 0.04), (0.05, 0.38, 0.2), (0.03, 0.2, 0.6)
@@ -31,14 +31,14 @@ class Stage:
         """Sets the length of the shot, and adds a camera, a sun for shadows and a sky."""
         scene = self.scene
         scene.render.fps, scene.frame_end = fps, scene.frame_start + round(seconds * fps)
-        line_of_sight = Vector(target) - Vector(camera)
+        line_of_sight = Vector(np.subtract(target, camera).tolist())
         lens = bpy.data.cameras.new("Camera")
         lens.clip_start, lens.display_size = line_of_sight.length / 100, line_of_sight.length / 10
         scene.camera = self.add("Camera", lens, camera)
         scene.camera.rotation_euler = line_of_sight.to_track_quat("-Z", "Y").to_euler()
         sun = bpy.data.lights.new("Sun", "SUN")
         sun.energy, sun.angle = 3.0, 0.06
-        self.add("Sun", sun, Vector(camera) * 2, (35, -25, -20))
+        self.add("Sun", sun, np.multiply(camera, 2), (35, -25, -20))
         scene.world = bpy.data.worlds.new("Sky")
         scene.world.color = (0.35, 0.39, 0.46)
         paint_nodes(scene.world, "BACKGROUND", (0.35, 0.39, 0.46))
@@ -46,7 +46,7 @@ class Stage:
 
     def add(self, name: str, data: Any, location: Triple = (0, 0, 0), rotation: Triple = (0, 0, 0)) -> Object:
         obj = bpy.data.objects.new(name, data)
-        obj.location, obj.rotation_euler = location, np.radians(rotation)
+        obj.location, obj.rotation_euler = tuple(location), tuple(np.radians(rotation))
         self.scene.collection.objects.link(obj)
         return obj
 
@@ -111,27 +111,25 @@ def plain(_centres: np.ndarray) -> int:
     return 0
 
 
-def paint_nodes(owner: Any, node_type: str, colour: Colour) -> Any:
-    """Sets the colour of a material's or a world's shader, and returns the shader."""
+def paint_nodes(owner: Any, node_type: str, colour: Colour) -> None:
+    """Sets the colour of a material's or a world's shader."""
     if owner.node_tree is None:  # from Blender 5 they start with nodes
         owner.use_nodes = True
     shader = next(node for node in owner.node_tree.nodes if node.type == node_type)
     shader.inputs[0].default_value = (*colour, 1)
-    return shader
 
 
 def painted(colour: Colour) -> Material:
     material = bpy.data.materials.new("Paint")
-    material.diffuse_color = (*colour, 1)
+    material.diffuse_color[:3] = colour
     paint_nodes(material, "BSDF_PRINCIPLED", colour)
     return material
 
 
 def chequered(tile: float) -> Material:
-    material = bpy.data.materials.new("Paving")
-    material.diffuse_color = (*PAVING[0], 1)
-    shader = paint_nodes(material, "BSDF_PRINCIPLED", PAVING[0])
-    tree = shader.id_data
+    material = painted(PAVING[0])
+    tree = material.node_tree
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     place, checker = tree.nodes.new("ShaderNodeTexCoord"), tree.nodes.new("ShaderNodeTexChecker")
     checker.inputs["Scale"].default_value = 1 / tile
     checker.inputs["Color1"].default_value, checker.inputs["Color2"].default_value = ((*grey, 1) for grey in PAVING)
