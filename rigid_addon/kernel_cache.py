@@ -8,7 +8,7 @@ from pathlib import Path
 
 CORE = Path(__file__).parent / "core"
 # numba misses edits to a function in another file, so a folder is named for all the source behind it.
-SOURCES = {"geometry": ("geometry",), "engine": ("compiled", "collision", "dynamics")}
+SOURCES = {"geometry": ("compiled", "geometry"), "engine": ("compiled", "state", "collision", "dynamics")}
 
 # The add-on points this at the extension's own storage before it imports the core.
 root = Path(os.environ.get("KOMA_CACHE_DIR") or Path.home() / ".cache" / "koma")

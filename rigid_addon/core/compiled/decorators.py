@@ -1,24 +1,141 @@
 """The only places where Koma calls numba's compiler."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.imputils import lower_constant
+from numba.core.registry import CPUDispatcher
+from numba.extending import models, register_model, typeof_impl
 
 from ... import kernel_cache
+from .records import BYTES, INTEGER, NARROW, Place
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# The engine counts no references, and divides by zero as numpy does.
+_ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_ENGINE_OPTIONS |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
-def _kept_on_disk(part: str, function: Function, **options: Any) -> Function:
+
+@contextmanager
+def cache_of(part: str) -> Iterator[None]:
+    """Functions that are decorated within this keep their code in Koma's cache."""
     others_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = str(kernel_cache.folder(part))
     try:
-        return cast(Function, numba.njit(cache=True, error_model="numpy", **options)(function))
+        yield
     finally:
         numba.config.CACHE_DIR = others_folder
 
 
 def array_kernel(function: Function) -> Function:
     """Compiles a geometry routine that takes, allocates and returns numpy arrays."""
-    return _kept_on_disk("geometry", function, no_cfunc_wrapper=True)
+    with cache_of("geometry"):
+        return cast(Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+
+
+class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+    """Code that only gets linked into a task. numba would optimise and assemble it anew at every level of calls."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to hand an environment to
+
+
+class _KernelCompiler(Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), "kernel")
+        return super().define_pipelines()
+
+
+class _Kernel(CPUDispatcher):  # type: ignore[misc]
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        # numba would compile one more copy for each constant that is passed.
+        return super().get_call_template([types.unliteral(kind) for kind in args], kws)
+
+
+def _inner(function: Function, **options: Any) -> Function:
+    options |= _ENGINE_OPTIONS | {"nopython": True}
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelCompiler))
+
+
+def kernel(function: Function) -> Function:
+    """A function of the engine, which only other kernels and tasks can call."""
+    return _inner(function)
+
+
+def inlined_kernel(function: Function) -> Function:
+    """A kernel so hot that its arguments must stay in registers."""
+    return _inner(function, forceinline=True)
+
+
+class Task:
+    """A kernel that is compiled and cached on its own, and called through its address by `team`.
+
+    It takes the scene, the bench whose work it is, the bench of the thread that runs it, and a range of items.
+    """
+
+    # numba's convention: it returns a status, and first takes places for a result and an exception.
+    pointer_type = ir.FunctionType(ir.IntType(32), [BYTES] * 5 + [INTEGER] * 2).as_pointer()
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function, self.address = function, 0
+        self.symbol = f"{function.__module__}.{function.__name__}"
+        _tasks.append(self)
+
+    def compile(self) -> None:
+        parameters = [kind for name, kind in self.function.__annotations__.items() if name != "return"]
+        signature = types.none(*(Place(kind, NARROW).type for kind in parameters))
+        with cache_of("engine"):
+            self.compiled = numba.njit(signature, cache=True, **_ENGINE_OPTIONS)(self.function)
+        (result,) = self.compiled.overloads.values()
+        self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+        binding.add_symbol(self.symbol, self.address)
+
+
+task = Task
+_tasks: list[Task] = []  # in order of definition, so each comes after those that it calls
+
+
+def compile_tasks(progress: Callable[[float], None] | None = None) -> None:
+    for done, each in enumerate(_tasks):
+        if not each.address:
+            each.compile()
+        if progress:
+            progress((done + 1) / len(_tasks))
+
+
+class TaskAddress(types.Type):  # type: ignore[misc]
+    pass
+
+
+_TASK_ADDRESS = TaskAddress("TaskAddress")
+register_model(TaskAddress)(lambda manager, kind: models.PrimitiveModel(manager, kind, INTEGER))
+typeof_impl.register(Task)(lambda _task, _context: _TASK_ADDRESS)
+
+
+@lower_constant(TaskAddress)
+def _address_by_name(_context: Any, builder: ir.IRBuilder, _kind: Any, named: Task) -> ir.Value:
+    # A name, unlike a number, is still right when the caller is loaded from the cache.
+    declared = cgutils.get_or_insert_function(builder.module, Task.pointer_type.pointee, named.symbol)
+    return builder.ptrtoint(declared, INTEGER)

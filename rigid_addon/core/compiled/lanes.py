@@ -1,0 +1,73 @@
+"""Moving numbers between ordinary lists and SIMD lanes."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from .formulas import LANES, WIDE_DOUBLE, Floats
+from .records import INTEGER, ONE_LANE, InlineType, ListType, Place, RecordType
+
+_LANE = ir.IntType(32)
+
+
+def _rows(context: Any, builder: ir.IRBuilder, items: ListType, storage: ir.Value, indices: ir.Value) -> list[ir.Value]:
+    """A pointer to each lane's item, as one vector: LLVM then transposes with shuffles."""
+    row = ir.VectorType(ir.DoubleType(), items.target.size // 8).as_pointer()
+    indices = builder.bitcast(indices, INTEGER.as_pointer())
+    chosen = [builder.load(builder.gep(indices, [INTEGER(lane)])) for lane in range(LANES)]
+    return [builder.bitcast(items.item(context, builder, storage, index), row) for index in chosen]
+
+
+@intrinsic
+def lane_of(_typing: Any, block: RecordType, _lane: types.Integer) -> Any:
+    """One lane of a wide record, as an ordinary record."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        return builder.gep(values[0], [builder.mul(values[1], INTEGER(8))])
+
+    return Place(block.target.kind, ONE_LANE).type(block, types.int64), emit
+
+
+@intrinsic
+def gather(_typing: Any, items: ListType, indices: InlineType) -> Any:
+    """items[indices[lane]] in each lane."""
+    wide = Floats(items.target.kind, wide=True)
+
+    def emit(context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        columns = [WIDE_DOUBLE(ir.Undefined)] * wide.count
+        for lane, address in enumerate(_rows(context, builder, items, *values)):
+            row = builder.load(address, align=8)
+            for at, column in enumerate(columns):
+                columns[at] = builder.insert_element(column, builder.extract_element(row, _LANE(at)), _LANE(lane))
+        return wide.join(builder, columns)
+
+    return wide(items, indices), emit
+
+
+@intrinsic
+def scatter(_typing: Any, items: ListType, indices: InlineType, wide: Floats) -> Any:
+    """The reverse of gather."""
+
+    def emit(context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        columns = wide.split(builder, values[2])
+        for lane, address in enumerate(_rows(context, builder, items, *values[:2])):
+            row = address.type.pointee(ir.Undefined)
+            for at, column in enumerate(columns):
+                row = builder.insert_element(row, builder.extract_element(column, _LANE(lane)), _LANE(at))
+            builder.store(row, address, align=8)
+
+    return types.none(items, indices, wide), emit
+
+
+@intrinsic
+def sum_of_lanes(_typing: Any, wide: Floats) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        (lanes,) = wide.split(builder, values[0])
+        total = builder.extract_element(lanes, _LANE(0))
+        for lane in range(1, LANES):
+            total = builder.fadd(total, builder.extract_element(lanes, _LANE(lane)))
+        return total
+
+    return types.float64(wide), emit

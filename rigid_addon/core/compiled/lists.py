@@ -1,0 +1,136 @@
+"""Lists that grow inside kernels, so that no buffer is ever full. Python lends, views and frees them."""
+
+import ctypes
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from .decorators import kernel
+from .records import BYTES, INTEGER, NARROW, Item, List, ListType, Place, RecordType, Storage
+
+CACHE_LINE = 64  # bytes
+
+# Python's raw allocator is there on every platform and needs no interpreter lock.
+_allocate_zeros = types.ExternalFunction("PyMem_RawCalloc", types.int64(types.int64, types.int64))
+_free = types.ExternalFunction("PyMem_RawFree", types.none(types.int64))
+_free_from_python = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+
+
+@intrinsic
+def _storage_and_item_size(_typing: Any, items: ListType) -> Any:
+    def emit(context: Any, builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
+        return context.make_tuple(builder, call.return_type, [values[0], INTEGER(items.target.size)])
+
+    return types.Tuple([Place(Storage, NARROW).type, types.int64])(items), emit
+
+
+@intrinsic
+def _copy_bytes(_typing: Any, _target: Any, _source: Any, _count: Any) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        cgutils.raw_memcpy(builder, *(builder.inttoptr(value, BYTES) for value in values[:2]), values[2], 1)
+
+    return types.none(types.int64, types.int64, types.int64), emit
+
+
+@intrinsic
+def zero(_typing: Any, target: RecordType) -> Any:
+    """Zeroes a record, which must hold no list."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        cgutils.memset(builder, values[0], INTEGER(target.target.size), 0)
+
+    return types.none(target), emit
+
+
+@kernel
+def _grow(storage: Storage, length: int, item_size: int) -> None:
+    capacity = max(length, 2 * storage.capacity)
+    allocation = _allocate_zeros(capacity * item_size + CACHE_LINE, 1)
+    if allocation == 0:
+        raise MemoryError
+    data = (allocation + CACHE_LINE - 1) & -CACHE_LINE
+    _copy_bytes(data, storage.data, storage.capacity * item_size)
+    _free(storage.allocation)
+    storage.data, storage.capacity, storage.allocation = data, capacity, allocation
+
+
+@kernel
+def resize(items: List[Item], length: int) -> None:
+    """Items that were never in use are zero; the others keep what they last held. Growing moves them all."""
+    storage, item_size = _storage_and_item_size(items)
+    if length > storage.capacity:
+        _grow(storage, length, item_size)
+    storage.length = length
+
+
+@kernel
+def append(items: List[Item], item: Item) -> None:
+    resize(items, len(items) + 1)
+    items[len(items) - 1] = item
+
+
+@kernel
+def one_more(items: List[Item]) -> Item:
+    """Lengthens a list of records, and returns the new one to be filled in."""
+    resize(items, len(items) + 1)
+    return items[len(items) - 1]
+
+
+@kernel
+def pop(items: List[Item]) -> Item:
+    last = items[len(items) - 1]
+    _storage_and_item_size(items)[0].length -= 1
+    return last
+
+
+@kernel
+def fill(items: List[Item], length: int, item: Item) -> None:
+    resize(items, length)
+    for index in range(length):
+        items[index] = item
+
+
+@kernel
+def copy_list(target: List[Item], source: List[Item]) -> None:
+    resize(target, len(source))
+    storage, item_size = _storage_and_item_size(source)
+    _copy_bytes(_storage_and_item_size(target)[0].data, storage.data, len(source) * item_size)
+
+
+def lend(storage: NDArray[Any], table: NDArray[Any]) -> None:
+    """Points a list at a contiguous array, which the caller keeps alive."""
+    storage[0] = table.ctypes.data, len(table), len(table), 0
+
+
+def _items(address: int, count: int, dtype: np.dtype[Any]) -> NDArray[Any]:
+    memory = (ctypes.c_byte * (count * dtype.itemsize)).from_address(address) if count else b""
+    return np.frombuffer(memory, dtype, count)
+
+
+def view(storage: NDArray[Any]) -> NDArray[Any]:
+    """A list's items, valid until it next grows."""
+    return _items(int(storage["data"][0]), int(storage["length"][0]), storage.dtype.metadata["item"])  # type: ignore[index]
+
+
+def _holds_lists(dtype: np.dtype[Any]) -> bool:
+    return dtype.metadata is not None or any(_holds_lists(dtype[name]) for name in dtype.names or ())
+
+
+def release(records: NDArray[Any], *_on_loan: Any) -> None:
+    """Frees every list that kernels grew in these records, at any depth."""
+    if records.dtype.metadata is None:
+        for name in records.dtype.names or ():
+            if _holds_lists(records.dtype[name]):
+                release(records[name])
+        return
+    item = records.dtype.metadata["item"]
+    nested = _holds_lists(item)
+    for data, _, capacity, allocation in records[records["capacity"] > 0].tolist():
+        if nested:
+            release(_items(data, capacity, item))
+        _free_from_python(allocation)
