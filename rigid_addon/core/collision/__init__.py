@@ -1,0 +1,1 @@
+"""Shapes and poses -> pairs -> contacts."""

@@ -1,0 +1,133 @@
+"""From a normal to contact points: where the outlines of two pieces overlap, seen along it."""
+
+from ..compiled.algebra import ZERO, Vec3, across, cross, dot, square
+from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.lists import one_more, resize
+from ..compiled.records import List
+from ..state.scene import Scene
+from ..state.search import Search
+from ..state.shapes import HULL, Convex
+from ..state.tolerances import GRAZE, SKIN, TOUCH
+from .convex import find_outline
+
+FLUSH = 1 - 1e-6  # the cosine at which a normal is taken to be a face's own
+STEEP = 0.3  # the cosine below which a face is too steep to measure gaps from
+PARALLEL = 0.01  # the squared sine below which two segments lie along each other
+
+
+@kernel
+def face_each_other(scene: Scene, search: Search, normal: Vec3) -> tuple[Vec3, bool]:
+    """Finds both outlines. Returns the normal, made exact if it is a face's, and whether b's face is the squarer."""
+    find_outline(scene, search.a, normal)
+    find_outline(scene, search.b, -normal)
+    on_a, on_b = dot(search.a.outline_normal, normal), -dot(search.b.outline_normal, normal)
+    if on_b > on_a + 1e-12:
+        return -search.b.outline_normal if on_b > FLUSH else normal, True
+    return search.a.outline_normal if on_a > FLUSH else normal, False
+
+
+@kernel
+def _clip(source: List[Vec3], target: List[Vec3], corner: Vec3, inward: Vec3) -> None:
+    """One stage of Sutherland and Hodgman's method, for a polygon, a segment or a point."""
+    count, kept = len(source), 0
+    resize(target, 2 * count)
+    previous = source[count - 1] if count else corner
+    was = dot(previous - corner, inward)
+    for index in range(count):
+        point = source[index]
+        depth = dot(point - corner, inward)
+        if (depth < 0) != (was < 0) and (count > 2 or index == 1):
+            target[kept] = previous + (point - previous) * (was / (was - depth))
+            kept += 1
+        target[kept] = point
+        kept += depth >= 0
+        previous, was = point, depth
+    resize(target, kept)
+
+
+@inlined_kernel
+def _propose(search: Search, on_a: Vec3, gap: float) -> None:
+    candidate = one_more(search.candidates)
+    candidate.on_a, candidate.gap = on_a, gap
+
+
+@kernel
+def _covers(outline: List[Vec3], point: Vec3, outward: Vec3) -> bool:
+    previous = outline[len(outline) - 1]
+    for corner in outline:
+        if dot(point - corner, cross(outward, corner - previous)) < 0:
+            return False
+        previous = corner
+    return True
+
+
+@kernel
+def _propose_neighbours(scene: Scene, search: Search, from_b: bool, outward: Vec3, far_enough: float) -> None:
+    """A tumbling hull may land on any vertex next to its lowest, and not all are on its facing face."""
+    base, guest = (search.b, search.a) if from_b else (search.a, search.b)
+    plane = base.outline_normal / dot(base.outline_normal, outward)
+    for spoke in range(scene.spoke_starts[guest.vertex], scene.spoke_starts[guest.vertex + 1]):
+        point = guest.axes @ scene.vertices[scene.spokes[spoke].tip] + guest.origin
+        gap = dot(point - base.outline[0], plane)
+        off_face = dot(guest.outline[0] - point, guest.outline_normal) > TOUCH * search.size
+        if gap < far_enough and off_face and _covers(base.outline, point, outward):
+            _propose(search, point if from_b else point - outward * gap, gap)
+
+
+@kernel
+def _clip_to(search: Search, base: Convex, guest: Convex, outward: Vec3, slide: Vec3) -> List[Vec3]:
+    """The part of the guest's outline that is over the base's, once it has slid."""
+    source, target, spare = guest.outline, search.polygon, search.clipped
+    previous = base.outline[len(base.outline) - 1]
+    for corner in base.outline:
+        inward = cross(outward, corner - previous) if len(base.outline) > 2 else previous - corner
+        _clip(source, target, corner - slide, inward)
+        source, target, spare, previous = target, spare, target, corner
+    return source
+
+
+@kernel
+def _measure_flush_area(search: Search, polygon: List[Vec3], outward: Vec3) -> None:
+    for corner in range(2, len(polygon)):
+        search.area += abs(dot(cross(polygon[corner - 1] - polygon[0], polygon[corner] - polygon[0]), outward)) / 2
+
+
+@kernel
+def _base_plane(base: Convex, guest: Convex, outward: Vec3) -> Vec3:
+    """The normal of the plane through the base's outline that gaps are measured from, or zero if there is none."""
+    if len(base.outline) > 2:
+        return base.outline_normal
+    if len(base.outline) < 2 or len(guest.outline) != 2:
+        return ZERO
+    along, other = base.outline[1] - base.outline[0], across(guest.outline[1] - guest.outline[0], outward)
+    if square(cross(across(along, outward), other)) > PARALLEL * square(along) * square(other):
+        return ZERO
+    return outward - along * (dot(along, outward) / square(along))
+
+
+@kernel
+def propose_points(
+    scene: Scene, search: Search, normal: Vec3, from_b: bool, gap: float, far_enough: float, slide: Vec3
+) -> None:
+    """Adds candidates from the two outlines, as they will overlap once b has slid.
+
+    `gap` is that at search.witness, which is added if the outlines miss it; pass infinity if there is no witness.
+    """
+    base, guest = (search.b, search.a) if from_b else (search.a, search.b)
+    outward = -normal if from_b else normal
+    plane, lowest, highest = _base_plane(base, guest, outward), 1e300, -1e300
+    if dot(plane, outward) > STEEP:
+        plane /= dot(plane, outward)
+        polygon = _clip_to(search, base, guest, outward, -slide if from_b else slide)
+        for point in polygon:
+            here = dot(point - base.outline[0], plane)
+            lowest, highest = min(lowest, here), max(highest, here)
+            if here < far_enough:
+                _propose(search, point if from_b else point - normal * here, here)
+        if highest < SKIN * search.size:
+            _measure_flush_area(search, polygon, outward)
+        if guest.kind == HULL and far_enough > 2 * SKIN * search.size:
+            _propose_neighbours(scene, search, from_b, outward, far_enough)
+        search.sides = max(search.sides, min(len(polygon), len(search.b.outline)))
+    if lowest > gap + GRAZE * search.size:
+        _propose(search, search.witness, gap)

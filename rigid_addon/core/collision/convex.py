@@ -1,0 +1,151 @@
+"""Convex pieces: posing them, their farthest point in a direction, and the outline that they show that way."""
+
+import math
+
+from ..compiled.algebra import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, centre, cross, dot, square, unit
+from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.lists import resize
+from ..state.scene import Scene
+from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Convex
+
+IDENTITY = Mat3(X_AXIS, Y_AXIS, Z_AXIS)
+CLIMB_FROM = 20  # vertices: a smaller hull is quicker to scan whole
+RIM_POINTS = 16
+RIM_COSINE, RIM_SINE = math.cos(2 * math.pi / RIM_POINTS), math.sin(2 * math.pi / RIM_POINTS)
+LEVEL = 1e-4  # rad: a cap that tilts less than this has no lowest point
+
+
+@kernel
+def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3) -> None:
+    convex.kind, convex.axes, convex.origin = collider.kind, axes, origin
+    convex.middle = axes @ centre(collider.bounds) + origin
+    convex.radius, convex.half_height = collider.round_radius, collider.half_height
+    convex.padding = 0.0 if collider.kind == CYLINDER else collider.round_radius
+
+
+@kernel
+def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, elapsed: float) -> None:
+    if collider.kind == HULL:
+        convex.hull = scene.hulls[collider.first_piece + index]
+        convex.vertex = convex.hull.first_vertex
+    elif collider.kind == TRIANGLE:
+        triangle = scene.triangles[collider.first_piece + index]
+        for corner in range(3):
+            point = scene.vertices[triangle.vertices[corner]]
+            if collider.deforms:
+                point += scene.vertex_velocities[triangle.vertices[corner]] * elapsed
+            convex.corners[corner] = convex.axes @ point + convex.origin
+
+
+@kernel
+def triangle_normal(convex: Convex, towards: Vec3) -> Vec3:
+    normal = unit(cross(convex.corners[1] - convex.corners[0], convex.corners[2] - convex.corners[0]))
+    if square(normal) < 0.5:  # it has no area
+        return unit(towards)
+    return normal if dot(normal, towards) >= 0 else -normal
+
+
+@inlined_kernel
+def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3) -> int:
+    vertices, best = scene.vertices, convex.vertex
+    height = dot(vertices[best], direction)
+    if convex.hull.vertex_count < CLIMB_FROM:
+        for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
+            here = dot(vertices[vertex], direction)
+            best = vertex if here > height else best
+            height = max(height, here)
+        return best
+    start = -1
+    while start != best:
+        start = best
+        for spoke in range(scene.spoke_starts[start], scene.spoke_starts[start + 1]):
+            vertex = scene.spokes[spoke].tip
+            here = dot(vertices[vertex], direction)
+            best = vertex if here > height else best
+            height = max(height, here)
+    return best
+
+
+@kernel
+def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
+    """The farthest point in a direction, without the padding."""
+    if convex.kind == TRIANGLE:
+        first, second, third = convex.corners[0], convex.corners[1], convex.corners[2]
+        best = first if dot(first - second, direction) > 0 else second
+        return best if dot(best - third, direction) > 0 else third
+    own = direction @ convex.axes
+    if convex.kind == HULL:
+        convex.vertex = _farthest_vertex(scene, convex, own)
+        point = scene.vertices[convex.vertex]
+    else:
+        point = Vec3(0.0, 0.0, convex.half_height if own.z > 0 else -convex.half_height)
+        if convex.kind == CYLINDER:
+            point += unit(Vec3(own.x, own.y, 0.0)) * convex.radius
+    return convex.axes @ point + convex.origin
+
+
+@kernel
+def facing_face(scene: Scene, convex: Convex, direction: Vec3) -> int:
+    """Only the faces round the farthest vertex can touch; all the others face away."""
+    own = direction @ convex.axes
+    convex.vertex = _farthest_vertex(scene, convex, own)
+    best, alignment = 0, -2.0
+    for spoke in range(scene.spoke_starts[convex.vertex], scene.spoke_starts[convex.vertex + 1]):
+        face = scene.spokes[spoke].face
+        here = dot(scene.faces[face].normal, own)
+        best = face if here > alignment else best
+        alignment = max(alignment, here)
+    return best
+
+
+@kernel
+def facing_normal(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
+    """The normal of the flat face that best faces a direction, or that direction on a round piece."""
+    if convex.kind == HULL:
+        return convex.axes @ scene.faces[facing_face(scene, convex, direction)].normal
+    return triangle_normal(convex, direction) if convex.kind == TRIANGLE else direction
+
+
+@kernel
+def _outline_round(convex: Convex, direction: Vec3) -> None:
+    outline, own, axis = convex.outline, direction @ convex.axes, convex.axes @ Z_AXIS
+    outward = Vec3(own.x, own.y, 0.0)
+    convex.outline_normal = ZERO
+    if convex.kind == SPHERE:
+        resize(outline, 1)
+        outline[0] = convex.origin + direction * convex.padding
+    elif convex.kind == CAPSULE or abs(own.z) < math.sqrt(0.5):
+        side = (direction if convex.kind == CAPSULE else convex.axes @ unit(outward)) * convex.radius
+        resize(outline, 2)
+        outline[0] = convex.origin + side + axis * convex.half_height
+        outline[1] = convex.origin + side - axis * convex.half_height
+    else:
+        normal = axis if own.z > 0 else -axis
+        spoke = convex.axes @ (unit(outward) if square(outward) > LEVEL**2 else X_AXIS) * convex.radius
+        resize(outline, RIM_POINTS)
+        for corner in range(RIM_POINTS):
+            outline[corner] = convex.origin + normal * convex.half_height + spoke
+            spoke = spoke * RIM_COSINE + cross(normal, spoke) * RIM_SINE
+        convex.outline_normal = normal
+
+
+@kernel
+def find_outline(scene: Scene, convex: Convex, direction: Vec3) -> None:
+    """A polygon runs anticlockwise about its normal. A segment or a point has a zero normal."""
+    outline = convex.outline
+    if convex.kind == HULL:
+        face = scene.faces[facing_face(scene, convex, direction)]
+        axes, origin = convex.axes, convex.origin
+        resize(outline, face.corner_count)
+        for corner in range(face.corner_count):
+            outline[corner] = axes @ scene.vertices[scene.corners[face.first_corner + corner]] + origin
+        convex.outline_normal = axes @ face.normal
+    elif convex.kind == TRIANGLE:
+        first, second, third = convex.corners[0], convex.corners[1], convex.corners[2]
+        normal = unit(cross(second - first, third - first))
+        if dot(normal, direction) < 0:
+            second, third, normal = third, second, -normal
+        resize(outline, 3)
+        outline[0], outline[1], outline[2], convex.outline_normal = first, second, third, normal
+    else:
+        _outline_round(convex, direction)

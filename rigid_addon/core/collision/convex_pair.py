@@ -1,0 +1,69 @@
+"""The patch between two convex bodies."""
+
+from ..compiled.algebra import ZERO, Vec3, dot, norm, unit
+from ..compiled.decorators import inlined_kernel, kernel
+from ..state.contacts import Pair
+from ..state.scene import Scene
+from ..state.search import Search
+from ..state.shapes import TRIANGLE
+from ..state.tolerances import GRAZE, MOST_REACH
+from .clipping import face_each_other, propose_points
+from .convex import facing_normal
+from .patches import begin_patch, finish_patch
+from .separation import gap_along, separate, separate_afresh
+
+
+@inlined_kernel
+def closing_travel(search: Search, normal: Vec3) -> float:
+    return max(-dot(search.motion.linear, normal), 0.0) * search.horizon
+
+
+@kernel
+def _separate_as_before(scene: Scene, search: Search, pair: Pair, far_enough: float) -> tuple[Vec3, float]:
+    """Starts from the last search's axis and simplex, which are usually still the answer."""
+    kept, simplex = pair.simplex, search.simplex
+    simplex.count = kept.count
+    for corner in range(kept.count):
+        simplex.on_a[corner], simplex.on_b[corner] = kept.on_a[corner], search.axes @ kept.on_b[corner] + search.origin
+    normal, gap = separate(scene, search, pair.axis, far_enough) if pair.stamp else (ZERO, -1e300)
+    # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
+    was_close = pair.stamp and pair.searched_gap < MOST_REACH * search.size and search.a.kind <= TRIANGLE
+    if gap < -GRAZE * search.size and not was_close:
+        normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), far_enough)
+    kept.count, pair.axis = min(simplex.count, 3), normal
+    for corner in range(kept.count):
+        kept.on_a[corner] = simplex.on_a[corner]
+        kept.on_b[corner] = (simplex.on_b[corner] - search.origin) @ search.axes
+    return normal, gap
+
+
+@kernel
+def _level_way_past(scene: Scene, search: Search, normal: Vec3) -> Vec3:
+    """The top face of the lower body, if the other will only skim it, as across the joint between two tiles."""
+    a_is_lower = dot(search.b.middle - search.a.middle, search.up) > 0
+    lower = search.a if a_is_lower else search.b
+    if lower.kind > TRIANGLE or norm(search.up) == 0:
+        return ZERO
+    top = facing_normal(scene, lower, search.up) * (1.0 if a_is_lower else -1.0)
+    if dot(top, normal) > 1 - 1e-9:
+        return ZERO
+    return top if gap_along(scene, search, top) - closing_travel(search, top) > -GRAZE * search.size else ZERO
+
+
+@kernel
+def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
+    far_enough = search.margin + norm(search.motion.linear) * search.horizon
+    normal, gap = _separate_as_before(scene, search, pair, far_enough)
+    far_enough = search.margin + closing_travel(search, normal)
+    pair.searched_gap = gap
+    if gap > far_enough:
+        pair.searched_to = gap
+        return
+    if closing_travel(search, normal) > max(gap, 0.0) + GRAZE * search.size:
+        level = _level_way_past(scene, search, normal)
+        if norm(level) > 0:
+            normal, gap = level, 1e300
+    begin_patch(search)
+    normal, from_b = face_each_other(scene, search, normal)
+    propose_points(scene, search, normal, from_b, gap, far_enough, ZERO)
+    finish_patch(search, pair, normal, from_b, ZERO)

@@ -1,0 +1,119 @@
+"""Colliders -> the scene's flat tables, and the trees over their pieces."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..compiled.algebra import NO_BOX, ZERO, Box, Vec3, grown, norm, swept, union
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import resize
+from ..compiled.records import dtype_of
+from ..geometry import collider as given
+from ..state.bench import Bench
+from ..state.scene import Scene
+from ..state.search import Search
+from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull
+from .tree import build_tree, refit_tree
+
+Tables = dict[str, NDArray[Any]]
+
+_ROUND_KINDS = {given.Sphere: SPHERE, given.Capsule: CAPSULE, given.Cylinder: CYLINDER}
+
+
+def _starts(counts: Any) -> NDArray[np.int64]:
+    return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def _hull_tables(hulls: list[given.Hull]) -> Tables:
+    table = np.zeros(len(hulls), dtype_of(Hull))
+    table["vertex_count"] = [len(hull.vertices) for hull in hulls]
+    table["face_count"] = [len(hull.normals) for hull in hulls]
+    table["first_vertex"] = _starts(table["vertex_count"])[:-1]
+    table["first_face"] = _starts(table["face_count"])[:-1]
+
+    no_indices = np.zeros(0, np.int64)
+    faces = np.zeros(table["face_count"].sum(), dtype_of(Face))
+    faces["normal"] = np.concatenate([np.zeros((0, 3)), *(hull.normals for hull in hulls)])
+    steps = np.diff(np.concatenate([no_indices, *(hull.face_starts for hull in hulls)]))
+    faces["corner_count"] = steps[steps > 0]  # the others step back to the next hull's first face
+    faces["first_corner"] = _starts(faces["corner_count"])[:-1]
+    face_of_corner = np.repeat(np.arange(len(faces)), faces["corner_count"])
+    corners = np.concatenate([no_indices, *(hull.face_vertices for hull in hulls)])
+    corners += np.repeat(table["first_vertex"], table["face_count"])[face_of_corner]
+
+    following = np.arange(1, len(corners) + 1)
+    following[faces["first_corner"] + faces["corner_count"] - 1] = faces["first_corner"]
+    spokes = np.stack([corners[following], face_of_corner], axis=1)[np.argsort(corners, kind="stable")]
+    spoke_starts = _starts(np.bincount(corners, minlength=table["vertex_count"].sum()))
+    return {"hulls": table, "faces": faces, "corners": corners, "spokes": spokes, "spoke_starts": spoke_starts}
+
+
+def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
+    """The scene's tables of shapes, by the names of its fields. The hulls' vertices come first."""
+    hulls = [hull for each in colliders if isinstance(each, given.Hulls) for hull in each.hulls]
+    vertices = [np.zeros((0, 3)), *(hull.vertices for hull in hulls)]
+    triangles = [np.zeros((0, 3), np.int64)]
+    next_vertex, next_hull, next_triangle = sum(map(len, vertices)), 0, 0
+    rows = []
+    for each in colliders:
+        if isinstance(each, given.Hulls):
+            rows.append((HULL, next_hull, len(each.hulls), 0, 0.0, 0.0))
+            next_hull += len(each.hulls)
+        elif isinstance(each, given.Triangles):
+            rows.append((TRIANGLE, next_triangle, len(each.triangles), next_vertex, 0.0, 0.0))
+            vertices.append(each.vertices)
+            triangles.append(each.triangles.astype(np.int64) + next_vertex)
+            next_vertex, next_triangle = next_vertex + len(each.vertices), next_triangle + len(each.triangles)
+        else:
+            rows.append((_ROUND_KINDS[type(each)], 0, 1, 0, each.radius, getattr(each, "half_height", 0.0)))
+    table = np.zeros(len(colliders), dtype_of(Collider))
+    table[["kind", "first_piece", "piece_count", "first_vertex", "round_radius", "half_height"]] = rows or 0
+    return _hull_tables(hulls) | {
+        "colliders": table,
+        "vertices": np.ascontiguousarray(np.concatenate(vertices)),
+        "triangles": np.ascontiguousarray(np.concatenate(triangles)),
+    }
+
+
+@kernel
+def _box_pieces(scene: Scene, collider: Collider, search: Search) -> None:
+    """Fills search.boxes and sets the radius. A deforming piece's box holds it throughout the step."""
+    resize(search.boxes, collider.piece_count)
+    collider.radius = 0.0
+    for index in range(collider.piece_count):
+        piece, box, is_hull = collider.first_piece + index, NO_BOX, collider.kind == HULL
+        for corner in range(scene.hulls[piece].vertex_count if is_hull else 3):
+            vertex = scene.hulls[piece].first_vertex + corner if is_hull else scene.triangles[piece].vertices[corner]
+            point = scene.vertices[vertex]
+            travel = scene.vertex_velocities[vertex] * scene.step if collider.deforms else ZERO
+            box = union(box, swept(Box(point, point), travel))
+            collider.radius = max(collider.radius, norm(point))
+        search.boxes[index] = box
+
+
+@kernel
+def follow_deformation(scene: Scene, collider: Collider, search: Search) -> None:
+    _box_pieces(scene, collider, search)
+    refit_tree(collider.tree, search.boxes)
+    collider.bounds = collider.tree[0].box
+    collider.radius += collider.surface_speed * scene.step
+
+
+@task
+def measure_colliders(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+    boxes = bench.search.boxes
+    for collider in scene.colliders:
+        radius, height = collider.round_radius, collider.half_height
+        resize(boxes, 1)
+        if collider.kind <= TRIANGLE:
+            _box_pieces(scene, collider, bench.search)
+        elif collider.kind == CYLINDER:
+            corner = Vec3(radius, radius, height)
+            boxes[0], collider.radius = Box(-corner, corner), norm(Vec3(radius, 0.0, height))
+        else:
+            tip = Vec3(0.0, 0.0, height)
+            boxes[0], collider.radius = grown(Box(-tip, tip), radius), radius + height
+        build_tree(collider.tree, bench.search)
+        collider.bounds = collider.tree[0].box

@@ -1,0 +1,131 @@
+"""The broad phase. A pair exists for exactly as long as the roomy bounds of its two bodies meet."""
+
+import math
+
+from ..compiled.algebra import Box, box_gap, grown, intersection, norm, overhang, placed, swept
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import append, one_more, pop, resize
+from ..compiled.team import share
+from ..state.bench import Bench
+from ..state.bodies import FIXED, Body
+from ..state.scene import Scene
+from ..state.tolerances import SKIN
+from .tree import build_tree, refit_tree
+
+ROOM = 0.2  # of a moving body's size, on every side
+STEPS_AHEAD = 2.0  # of its travel
+REBUILD_AFTER = 4  # changes of bounds for each body: by then the tree has grown baggy
+
+
+@kernel
+def keep_within_bounds(scene: Scene, index: int) -> None:
+    """Gives a body new bounds if it might leave the old ones in this step."""
+    body = scene.bodies[index]
+    collider = scene.colliders[body.collider]
+    ball = grown(Box(body.position, body.position), collider.radius)
+    swing = min(norm(body.spin) * scene.step, 2.0) * collider.radius
+    box = intersection(grown(placed(collider.bounds, body.axes, body.position), swing), ball)
+    fall = 0.0 if body.inverse_mass == 0 else norm(body.acceleration) * scene.step**2
+    box = grown(box, body.reach + fall + (0.0 if body.mode == FIXED else SKIN * body.size))
+    travel = body.velocity * scene.step
+    if not body.outgrew_bounds and overhang(swept(box, travel), body.bounds) <= 0:
+        return
+    if not body.outgrew_bounds:
+        body.outgrew_bounds, body.old_bounds = True, body.bounds
+        append(scene.outgrown, index)
+    body.bounds = box if body.mode == FIXED else grown(swept(box, travel * STEPS_AHEAD), ROOM * body.size)
+    scene.bounds_outgrown = True
+
+
+@kernel
+def _former_bounds(body: Body) -> Box:
+    return body.old_bounds if body.outgrew_bounds else body.bounds
+
+
+@task
+def _find_new_neighbours(scene: Scene, _bench: Bench, own: Bench, first: int, last: int) -> None:
+    stack, tree = own.search.stack, scene.tree
+    for place in range(first, last):
+        index = scene.outgrown[place]
+        body = scene.bodies[index]
+        bounds = body.bounds
+        resize(stack, 0)
+        append(stack, 0)
+        while len(stack):
+            node = tree[pop(stack)]
+            if node.child >= 0:
+                for child in range(node.child, node.child + 2):
+                    if box_gap(tree[child].box, bounds) <= 0:
+                        append(stack, child)
+                continue
+            other = scene.bodies[~node.child]
+            if (other.outgrew_bounds and ~node.child <= index) or (body.mode == FIXED and other.mode == FIXED):
+                continue
+            if box_gap(body.old_bounds, _former_bounds(other)) > 0:
+                append(own.new_pairs, place)
+                append(own.new_pairs, ~node.child)
+
+
+@kernel
+def _add_pair(scene: Scene, first: int, second: int) -> None:
+    first, second = min(first, second), max(first, second)
+    one, other = scene.bodies[first], scene.bodies[second]
+    pair = scene.pairs[pop(scene.spare_pairs)] if len(scene.spare_pairs) else one_more(scene.pairs)
+    pair.a, pair.b = (first, second) if one.radius >= other.radius else (second, first)
+    pair.in_use, pair.may_close, pair.glued, pair.stamp, pair.closing = True, False, False, 0, 0.0
+    pair.size, pair.gap, pair.searched_to, pair.simplex.count = min(one.size, other.size), math.inf, -math.inf, 0
+    resize(pair.patches, 0)
+
+
+@kernel
+def _add_new_pairs(scene: Scene, bench: Bench) -> None:
+    """In the order of the outgrown bodies, whichever thread found them."""
+    taken = bench.search.order
+    resize(taken, len(scene.benches))
+    for thread in range(len(taken)):
+        taken[thread] = 0
+    for place in range(len(scene.outgrown)):
+        for thread in range(len(taken)):
+            found = scene.benches[thread].new_pairs
+            while taken[thread] < len(found) and found[taken[thread]] == place:
+                _add_pair(scene, scene.outgrown[place], found[taken[thread] + 1])
+                taken[thread] += 2
+    for each in scene.benches:
+        resize(each.new_pairs, 0)
+
+
+@kernel
+def _drop_parted_pairs(scene: Scene, bench: Bench) -> None:
+    bounds = bench.search.boxes
+    for index in range(len(scene.pairs)):
+        pair = scene.pairs[index]
+        if pair.in_use and box_gap(bounds[pair.a], bounds[pair.b]) > 0:
+            pair.in_use = False
+            append(scene.spare_pairs, index)
+
+
+@kernel
+def _update_tree(scene: Scene, bench: Bench) -> None:
+    resize(bench.search.boxes, len(scene.bodies))
+    for index in range(len(scene.bodies)):
+        bench.search.boxes[index] = scene.bodies[index].bounds
+    scene.outgrown_since_build += len(scene.outgrown)
+    if len(scene.tree) == 0 or scene.outgrown_since_build > REBUILD_AFTER * len(scene.bodies):
+        build_tree(scene.tree, bench.search)
+        scene.outgrown_since_build = 0
+    else:
+        refit_tree(scene.tree, bench.search.boxes)
+
+
+@task
+def find_pairs(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+    if not scene.bounds_outgrown:
+        return
+    _update_tree(scene, bench)
+    _drop_parted_pairs(scene, bench)
+    share(scene, bench, _find_new_neighbours, len(scene.outgrown), 32)
+    _add_new_pairs(scene, bench)
+    for index in scene.outgrown:
+        scene.bodies[index].outgrew_bounds = False
+    resize(scene.outgrown, 0)
+    scene.bounds_outgrown = False

@@ -1,0 +1,62 @@
+"""Trees of boxes, which divide space: one over the bodies, and one over the pieces of each concave shape."""
+
+from ..compiled.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, centre, dot, union
+from ..compiled.decorators import kernel
+from ..compiled.lists import append, pop, resize
+from ..compiled.records import List
+from ..state.search import Search
+from ..state.shapes import Node
+
+
+@kernel
+def _halve(boxes: List[Box], order: List[int], first: int, last: int) -> int:
+    """Parts a run of boxes across the middle of their widest spread, and returns where the second part starts."""
+    spread = NO_BOX
+    for index in range(first, last):
+        middle = centre(boxes[order[index]])
+        spread = union(spread, Box(middle, middle))
+    width = spread.high - spread.low
+    axis = X_AXIS if width.x >= max(width.y, width.z) else Y_AXIS if width.y >= width.z else Z_AXIS
+    cut, split = dot(centre(spread), axis), first
+    for index in range(first, last):
+        item = order[index]
+        order[index], order[split] = order[split], item
+        split += dot(centre(boxes[item]), axis) < cut
+    return split if first < split < last else (first + last) // 2
+
+
+@kernel
+def build_tree(tree: List[Node], search: Search) -> None:
+    """Over search.boxes."""
+    boxes, order, stack = search.boxes, search.order, search.stack
+    resize(order, len(boxes))
+    for item in range(len(boxes)):
+        order[item] = item
+    resize(tree, max(2 * len(boxes) - 1, 0))
+    resize(stack, 0)
+    if len(boxes) == 0:
+        return
+    tree[0].child, tree[0].count, used = 0, len(boxes), 1
+    append(stack, 0)
+    while len(stack):
+        node = tree[pop(stack)]
+        first = node.child  # until it is split, a node holds the start of its run here
+        if node.count == 1:
+            node.child = ~order[first]
+            continue
+        split = _halve(boxes, order, first, first + node.count)
+        left, right = tree[used], tree[used + 1]
+        left.child, left.count = first, split - first
+        right.child, right.count = split, node.count - left.count
+        node.child = used
+        append(stack, used + 1)
+        append(stack, used)
+        used += 2
+    refit_tree(tree, boxes)
+
+
+@kernel
+def refit_tree(tree: List[Node], boxes: List[Box]) -> None:
+    for index in range(len(tree) - 1, -1, -1):
+        node = tree[index]
+        node.box = boxes[~node.child] if node.child < 0 else union(tree[node.child].box, tree[node.child + 1].box)

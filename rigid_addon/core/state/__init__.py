@@ -1,0 +1,1 @@
+"""The records that the stages of a step share. Nothing here computes."""

@@ -1,0 +1,75 @@
+"""A thread's working space: one island at a time."""
+
+from ..compiled.algebra import Mat3, Twist
+from ..compiled.records import List, record
+from ..compiled.team import Member
+from .contacts import Impact
+from .search import Search
+from .solver import Block, JointRow, Momentum, Report, Seat
+
+
+@record
+class Island:
+    """Bodies that may act on each other within this step."""
+
+    first_body: int  # in the scene's island_bodies
+    body_count: int
+    first_pair: int
+    pair_count: int
+    first_joint: int
+    joint_count: int
+
+
+@record
+class Bench:
+    member: Member
+    search: Search
+    new_pairs: List[int]
+    impacts: List[Impact]
+
+    bodies: List[int]
+    pairs: List[int]
+    joints: List[int]
+    elapsed: float  # s of this step that the island has been through
+    intervals: int  # how many that took
+    contacts_stale: bool
+    interval: float  # s
+    substep: float  # s
+    drifted: float  # s of the interval gone
+    kick: float  # s over which the current solve's forces act
+    rescale: float  # this kick over the last
+    first_round: bool  # of the impacts at this instant
+    frictionless: bool
+
+    # A slot for each body, then one for each use of a body that the island cannot move.
+    velocities: List[Twist]
+    earlier: List[Twist]  # velocities, before the current solve
+    initial: List[Twist]  # velocities, as P and L have them
+    shifts: List[Twist]  # displacements, so far in this interval
+    pushes: List[Twist]  # the part of those that removes overlap
+    inverse_masses: List[float]
+    inverse_inertias: List[Mat3]
+
+    unsorted: List[Seat]
+    seats: List[Seat]
+    colours_taken: List[int]  # a bit for each, by slot
+    key_starts: List[int]
+    colour_starts: List[int]  # in blocks
+    first_block: int  # of the colour in hand
+    blocks: List[Block]
+    reports: List[Report]
+
+    momenta: List[Momentum]
+    last_velocities: List[Twist]
+    velocity_directions: List[Twist]
+
+    joint_rows: List[JointRow]
+    jointed: List[int]  # slots, in the order of elimination
+    jointed_mass: float  # kg
+    jointed_inertia: float  # kg m²
+    ranks: List[int]  # by slot: its place in that order, or -1
+    first_columns: List[int]  # the skyline of the joints' matrix
+    row_starts: List[int]
+    matrix: List[float]
+    unknowns: List[float]
+    factored: bool

@@ -1,0 +1,52 @@
+"""Everything that a step reads and writes."""
+
+from ..compiled.algebra import Vec3
+from ..compiled.records import List, record
+from ..compiled.team import Team
+from .bench import Bench, Island
+from .bodies import Body
+from .contacts import Pair
+from .joints import Joint
+from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
+
+
+@record
+class Scene:
+    team: Team
+    world: Body  # what a joint with one body holds on to
+
+    time: float  # s
+    step: float  # s
+    stamp: int  # counts surveys
+    moving: int  # bodies
+    bounds_outgrown: bool
+    logs_impacts: bool
+    taking_large_islands: bool
+
+    bodies: List[Body]
+    joints: List[Joint]
+
+    colliders: List[Collider]
+    hulls: List[Hull]
+    faces: List[Face]
+    corners: List[int]  # vertices, face by face
+    spoke_starts: List[int]  # by vertex
+    spokes: List[Spoke]
+    triangles: List[Triangle]
+    vertices: List[Vec3]
+    vertex_velocities: List[Vec3]
+
+    tree: List[Node]
+    outgrown_since_build: int
+    outgrown: List[int]  # bodies
+    pairs: List[Pair]
+    spare_pairs: List[int]
+    near_pairs: List[int]
+
+    parents: List[int]  # the union-find forest
+    islands: List[Island]
+    island_bodies: List[int]
+    island_pairs: List[int]
+    island_joints: List[int]
+
+    benches: List[Bench]

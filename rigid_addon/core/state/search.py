@@ -1,0 +1,58 @@
+"""A thread's working space for finding the contacts of one pair. All of it is in the frame of body a."""
+
+from ..compiled.algebra import Box, Mat3, Twist, Vec3
+from ..compiled.records import List, record
+from .contacts import Patch, Simplex
+from .shapes import Convex
+
+
+@record
+class Candidate:
+    """A point that might join a patch."""
+
+    on_a: Vec3
+    gap: float  # m
+    worth: float  # 1 if it bears now or soon, and less the higher it stays
+
+
+@record
+class Meeting:
+    """Two pieces of concave bodies that are near each other."""
+
+    piece_a: int
+    piece_b: int
+    normal: Vec3
+    gap: float  # m
+    rank: float  # m: the gap, for sorting
+    on_a: Vec3
+    witnessed: bool  # the normal is its own, so on_a is a point of contact
+    leader: int  # the meeting whose normal it shares
+
+
+@record
+class Search:
+    axes: Mat3  # b's pose
+    origin: Vec3
+    motion: Twist  # b's, about its origin
+    world_axes: Mat3  # a's, to get back to the world
+    up: Vec3
+    elapsed: float  # s of this step gone
+    horizon: float  # s of it left
+    size: float  # m
+    margin: float  # m: how much a gap may shrink, apart from straight travel
+
+    a: Convex
+    b: Convex
+    simplex: Simplex
+    witness: Vec3  # the point of a that is closest to b
+    polygon: List[Vec3]
+    clipped: List[Vec3]
+    candidates: List[Candidate]
+    sides: int  # of the face that the candidates came from
+    area: float  # m²
+    meetings: List[Meeting]
+    order: List[int]
+    old_patches: List[Patch]
+
+    stack: List[int]  # for walking and building trees
+    boxes: List[Box]

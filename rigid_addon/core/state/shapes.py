@@ -1,0 +1,80 @@
+"""Colliders as the engine holds them, in body frames. Every shape is one convex piece, or a tree of them."""
+
+from typing import Annotated
+
+from ..compiled.algebra import Box, Mat3, Vec3
+from ..compiled.records import Inline, List, record
+
+HULL, TRIANGLE, SPHERE, CAPSULE, CYLINDER = range(5)
+
+
+@record
+class Node:
+    """In a tree of boxes, children come in twos, after their parent."""
+
+    box: Box
+    child: int  # the first; or, for a leaf, ~item
+    count: int  # of leaves under it
+
+
+@record
+class Collider:
+    kind: int  # of its pieces
+    first_piece: int  # in the scene's hulls or triangles
+    piece_count: int
+    first_vertex: int
+    round_radius: float  # m
+    half_height: float  # m
+    bounds: Box
+    radius: float  # m, about the origin
+    deforms: bool
+    surface_speed: float  # m/s: of its fastest vertex, if it deforms
+    tree: List[Node]
+
+
+@record
+class Hull:
+    first_vertex: int
+    vertex_count: int
+    first_face: int
+    face_count: int
+
+
+@record
+class Face:
+    normal: Vec3
+    first_corner: int
+    corner_count: int
+
+
+@record
+class Spoke:
+    """An edge that leaves a vertex."""
+
+    tip: int
+    face: int  # on its left
+
+
+@record
+class Triangle:
+    vertices: Annotated[Inline[int], 3]
+
+
+@record
+class Convex:
+    """One piece, posed in the frame of a pair's first body."""
+
+    kind: int
+    axes: Mat3
+    origin: Vec3
+    hull: Hull
+    vertex: int  # the hull's latest support, where the next climb starts
+    corners: Annotated[Inline[Vec3], 3]  # a triangle's, already posed
+    padding: float  # m: a sphere is a padded point and a capsule a padded segment
+    radius: float  # m, of a cylinder
+    half_height: float  # m
+    middle: Vec3
+
+    # The polygon, segment or point that faces the other piece.
+    outline: List[Vec3]
+    outline_normal: Vec3

@@ -1,0 +1,135 @@
+"""An island's contacts and joints, laid out for solving.
+
+In a patch's own frame, z is the normal, and the relative motion of its bodies falls into two triples:
+the press (v_z, ω_x, ω_y), which the normal impulses act on, and the slip (v_x, v_y, ω_z), which friction acts on.
+"""
+
+from typing import Annotated
+
+from ..compiled.algebra import Mat3, Twist, Vec3
+from ..compiled.records import Inline, record, wide_record
+from .contacts import MOST_POINTS
+
+OPEN = -1e30  # m/s: a target that any motion meets
+
+
+@wide_record
+class Impulses:
+    """N s on body b."""
+
+    normal: Annotated[Inline[float], MOST_POINTS]
+    friction: Vec3  # along x, along y, and the twist over the patch's mean radius
+    twist: float  # N m s about the patch's origin, from all of the friction
+    rolling: Vec3  # N m s, as a press
+
+
+@wide_record
+class Row:
+    """A contact point at (x, y)."""
+
+    lever: Vec3  # (1, y, -x): it opens at lever · press
+    response: Vec3  # the change in the press from a unit impulse
+    mass: float  # kg
+    target: float  # m/s: the least at which it may open
+
+
+@wide_record
+class Block:
+    """Patches that share no body, one in each lane. This is all that a sweep reads."""
+
+    a: int  # slots
+    b: int
+    rows: int  # in lane 0: the most that any lane has
+    rolls: bool  # in lane 0: whether any lane has rolling friction
+    frame: Mat3  # world to patch
+    arm_a: Vec3
+    arm_b: Vec3
+    inverse_mass_a: float
+    inverse_mass_b: float
+    inverse_inertia_a: Mat3
+    inverse_inertia_b: Mat3
+    slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
+    slip_per_slip: Mat3
+    friction: float
+    spread: float
+    rolling: float  # m: the greatest rolling torque over the normal force
+    least_impulse: float  # N s at each point: negative where glue can pull
+    slip_target: Vec3
+    error_weight: float  # 1/(kg m²): turns an energy into the square of sizes per second
+    impulses: Impulses
+    row: Annotated[Inline[Row], MOST_POINTS]
+    gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
+    absorbed: Annotated[Inline[float], MOST_POINTS]  # N s, over the interval's finished substeps
+    press_per_press: Mat3
+    bond: float  # N that glue can pull with at each point
+    bond_slip: Vec3  # how far the glue has already slipped
+    opened: Vec3  # a press and a slip, left here by a stage that goes on lane by lane
+    slipped: Vec3
+
+
+@record
+class Seat:
+    """A patch's place in a block, and what the stages between the sweeps know about it."""
+
+    pair: int  # -1 in an empty lane
+    patch: int
+    a: int  # slots
+    b: int
+    key: int  # for sorting by colour, then by number of points
+    size: float  # m
+    restitution: float
+    pull: float  # m/s²: the acceleration that closes it, so far as can be foreseen
+    least_bounce: float  # m/s: a slower rebound could not be seen
+    least_impact: float  # m/s: a slower landing is left to lasting contact
+    least_load: float  # N: a point that carries this much is a support
+    struck: int  # a bit for each point
+
+
+@record
+class Report:
+    """What a task found in one block. Adding these up in order keeps the bits the same on any number of threads."""
+
+    energy: float  # J: the size of a sweep's correction
+    error: float  # 1/s²: the same, as the square of sizes per second
+    work: float  # J
+    banked: float  # J
+    struck: bool
+    overlapped: bool
+    next_impact: float  # s
+    next_violence: float  # s
+    restitution: float
+
+
+@wide_record
+class Momentum:
+    """The memory of the conjugate-gradient acceleration."""
+
+    last: Impulses
+    direction: Impulses
+
+
+LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR = range(5)
+
+
+@record
+class JointRow:
+    """One equation: speed + softness × impulse = target, while the impulse is within its bounds."""
+
+    joint: int
+    axis: int
+    kind: int
+    a: int  # slots
+    b: int
+    along_a: Twist  # speed = along_b · (v_b, ω_b) - along_a · (v_a, ω_a)
+    along_b: Twist
+    length: float  # 1 for an angle, else the joint's size in m
+    target: float
+    softness: float
+    least: float
+    most: float
+    weight: float  # its stiffness in the direct solve
+    impulse: float
+    residual: float
+    active: bool
+    last: float  # as in Momentum
+    direction: float
