@@ -1,0 +1,1 @@
+"""Contacts and joints -> motion: integration, impacts, the solver and islands."""

@@ -1,0 +1,193 @@
+"""Patches -> blocks at the start of an interval, and forces back to the patches at its end."""
+
+import math
+
+from ..compiled.algebra import (
+    TINY,
+    ZERO,
+    Mat3,
+    Twist,
+    Vec3,
+    at_arm,
+    cross,
+    diagonal,
+    dot,
+    norm,
+    perpendicular,
+    skew,
+    square,
+    transposed,
+)
+from ..compiled.decorators import inlined_kernel, kernel, task
+from ..compiled.formulas import LANES, formula
+from ..compiled.lanes import gather, lane_of
+from ..compiled.lists import zero
+from ..compiled.records import List
+from ..state.bench import Bench
+from ..state.bodies import DYNAMIC, Body
+from ..state.contacts import MOST_POINTS, Pair, Patch
+from ..state.scene import Scene
+from ..state.solver import OPEN, Block, Seat
+
+ABSENT = 1e30  # m: the gap of a point that a lane does not have
+LEAST_BOUNCE = 1e-3  # of the size: a rebound that would rise less than this cannot be seen
+LEAST_SPEED = 1e-4  # sizes per second: nor can a slower one, even with no gravity
+HARD_LANDING = 0.3  # of √(g size): a faster landing is an impact even if it does not rebound
+SUPPORT = 0.02  # of the lighter body's weight
+
+
+@formula
+def _relative_motion(frame: Mat3, arm_a: Vec3, arm_b: Vec3, a: Twist, b: Twist) -> tuple[Vec3, Vec3]:
+    linear, angular = frame @ (at_arm(b, arm_b) - at_arm(a, arm_a)), frame @ (b.angular - a.angular)
+    return Vec3(linear.z, angular.x, angular.y), Vec3(linear.x, linear.y, angular.z)
+
+
+@inlined_kernel
+def press_and_slip(block: Block, motions: List[Twist]) -> tuple[Vec3, Vec3]:
+    return _relative_motion(block.frame, block.arm_a, block.arm_b, gather(motions, block.a), gather(motions, block.b))
+
+
+@formula
+def _mobility(
+    frame: Mat3, arm_a: Vec3, arm_b: Vec3, inverse_mass: float, inertia_a: Mat3, inertia_b: Mat3
+) -> tuple[Mat3, Mat3, Mat3]:
+    """How an impulse j with moment m at the patch's origin changes the relative motion there. Summed over both bodies,
+
+    Δω = I⁻¹ (r × j + m) and Δv = j/m + Δω × r.
+    """
+    turn_a, turn_b = frame @ inertia_a @ transposed(frame), frame @ inertia_b @ transposed(frame)
+    lever_a, lever_b = skew(frame @ arm_a), skew(frame @ arm_b)
+    mixed_a, mixed_b = turn_a @ lever_a, turn_b @ lever_b
+    v = diagonal(Vec3(inverse_mass, inverse_mass, inverse_mass)) - lever_a @ mixed_a - lever_b @ mixed_b
+    m, w = mixed_a + mixed_b, turn_a + turn_b
+    return (
+        Mat3(Vec3(v.z.z, m.x.z, m.y.z), Vec3(m.x.z, w.x.x, w.x.y), Vec3(m.y.z, w.x.y, w.y.y)),
+        Mat3(Vec3(v.x.z, m.x.x, m.y.x), Vec3(v.y.z, m.x.y, m.y.y), Vec3(m.z.z, w.x.z, w.y.z)),
+        Mat3(Vec3(v.x.x, v.x.y, m.z.x), Vec3(v.x.y, v.y.y, m.z.y), Vec3(m.z.x, m.z.y, w.z.z)),
+    )
+
+
+@kernel
+def _weigh(bench: Bench, block: Block, rows: int) -> None:
+    block.inverse_mass_a = gather(bench.inverse_masses, block.a)
+    block.inverse_mass_b = gather(bench.inverse_masses, block.b)
+    block.inverse_inertia_a = gather(bench.inverse_inertias, block.a)
+    block.inverse_inertia_b = gather(bench.inverse_inertias, block.b)
+    inverse_mass = block.inverse_mass_a + block.inverse_mass_b
+    block.press_per_press, block.slip_per_press, block.slip_per_slip = _mobility(
+        block.frame, block.arm_a, block.arm_b, inverse_mass, block.inverse_inertia_a, block.inverse_inertia_b
+    )
+    block.error_weight *= inverse_mass
+    for index in range(rows):
+        row = block.row[index]
+        row.response = block.press_per_press @ row.lever
+        row.mass = 1.0 / (dot(row.response, row.lever) + 1e-100)
+
+
+@kernel
+def _set_thresholds(seat: Seat, pair: Pair, patch: Patch, a: Body, b: Body, friction: float) -> None:
+    gravity = a.acceleration if a.mode == DYNAMIC else b.acceleration
+    falling_a = a.acceleration if a.mode == DYNAMIC and not a.supported else ZERO
+    falling_b = b.acceleration if b.mode == DYNAMIC and not b.supported else ZERO
+    strength = norm(gravity)
+    # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
+    restoring = abs(dot(gravity, patch.normal)) + 0.01 * friction * strength
+    seat.size, seat.restitution, seat.struck = pair.size, max(a.restitution, b.restitution), 0
+    seat.pull = max(dot(falling_a - falling_b, patch.normal), 0.0)
+    seat.least_bounce = math.sqrt(2 * restoring * LEAST_BOUNCE * pair.size) + LEAST_SPEED * pair.size
+    hard = HARD_LANDING * math.sqrt(strength * pair.size) + seat.least_bounce
+    seat.least_impact = min(hard, seat.least_bounce / (seat.restitution + TINY))
+    seat.least_load = SUPPORT * strength / max(a.inverse_mass, b.inverse_mass)
+
+
+@kernel
+def _measure_slip(lane: Block, patch: Patch) -> None:
+    """The rigid slide and twist that best fit how far the glued points have parted."""
+    slide, twist, spread = ZERO, 0.0, TINY
+    for index in range(patch.count):
+        opening, lever = lane.frame @ patch.points[index].opening, lane.row[index].lever
+        slide += opening / patch.count
+        twist -= lever.z * opening.y + lever.y * opening.x
+        spread += lever.y**2 + lever.z**2
+    lane.bond_slip = Vec3(slide.x, slide.y, twist / spread)
+
+
+@kernel
+def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
+    pair = scene.pairs[seat.pair]
+    patch, a, b = pair.patches[seat.patch], scene.bodies[pair.a], scene.bodies[pair.b]
+    tangent = perpendicular(patch.normal)
+    frame = Mat3(tangent, cross(patch.normal, tangent), patch.normal)
+    middle, lowest = ZERO, patch.points[0]
+    for index in range(patch.count):
+        middle += patch.points[index].arm / patch.count
+        if patch.points[index].gap < lowest.gap:
+            lowest = patch.points[index]
+    # Friction acts at the height of the lowest point, on the surface of the body that gives way.
+    height = dot(lowest.arm - middle, patch.normal) - lowest.gap * a.inverse_mass / (a.inverse_mass + b.inverse_mass)
+    origin = middle + patch.normal * height
+    lane.frame, lane.arm_b, lane.arm_a = frame, origin, origin + pair.offset
+    for index in range(patch.count):
+        point = patch.points[index]
+        place = frame @ (point.arm - origin)
+        lane.row[index].lever, lane.gap[index] = Vec3(1.0, place.y, -place.x), point.gap
+    lane.friction, lane.spread = math.sqrt(a.friction * b.friction), patch.spread if patch.count > 2 else 0.5
+    lane.rolling = max(a.rolling_friction, b.rolling_friction) * pair.size
+    lane.error_weight = 1 / pair.size**2
+    _set_thresholds(seat, pair, patch, a, b, lane.friction)
+    if patch.bonded:
+        lane.bond, lane.friction = min(a.glue, b.glue) * patch.area / patch.count, 1.0
+        _measure_slip(lane, patch)
+
+
+@kernel
+def fill_block(scene: Scene, bench: Bench, number: int) -> None:
+    block, rows, rolls = bench.blocks[number], 0, False
+    zero(block)
+    for place in range(LANES):
+        lane, seat = lane_of(block, place), bench.seats[number * LANES + place]
+        lane.a, lane.b = seat.a, seat.b
+        for index in range(MOST_POINTS):
+            lane.gap[index], lane.row[index].target = ABSENT, OPEN
+        if seat.pair >= 0:
+            _fill_lane(scene, lane, seat)
+            rows, rolls = max(rows, patch_of(scene, seat).count), rolls or lane.rolling > 0
+    lane_of(block, 0).rows, lane_of(block, 0).rolls = rows, rolls
+    _weigh(bench, block, rows)
+
+
+@inlined_kernel
+def patch_of(scene: Scene, seat: Seat) -> Patch:
+    return scene.pairs[seat.pair].patches[seat.patch]
+
+
+@kernel
+def recall_forces(lane: Block, patch: Patch, seconds: float) -> None:
+    """The warm start: the impulses that the patch's last forces would give over this time."""
+    impulses = lane.impulses
+    for index in range(patch.count):
+        impulses.normal[index] = patch.points[index].force * seconds
+    friction, rolling = lane.frame @ patch.friction, lane.frame @ patch.rolling
+    impulses.friction = Vec3(friction.x, friction.y, patch.twist) * seconds
+    impulses.rolling, lane.least_impulse = Vec3(0.0, rolling.x, rolling.y) * seconds, -lane.bond * seconds
+
+
+@task
+def store_forces(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+    for number in range(first * LANES, last * LANES):
+        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+        if seat.pair < 0:
+            continue
+        patch, impulses, bears = patch_of(scene, seat), lane.impulses, False
+        for index in range(patch.count):
+            point = patch.points[index]
+            point.absorbed = lane.absorbed[index] + impulses.normal[index] if point.approach > 0 else 0.0
+            point.force = 0.0 if point.approach > 0 else impulses.normal[index] / bench.kick  # a landing is no load
+            bears |= point.force != 0
+        per_second = 1 / bench.kick if bears else 0.0
+        patch.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
+        patch.twist = impulses.friction.z * per_second
+        patch.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
+        if bears or square(impulses.friction) > 0:
+            pair = scene.pairs[seat.pair]
+            scene.bodies[pair.a].supported = scene.bodies[pair.b].supported = True

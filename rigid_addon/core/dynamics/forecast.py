@@ -1,0 +1,75 @@
+"""Looks ahead for the next impact, so that an interval can end at its true moment."""
+
+import math
+
+from ..compiled.algebra import dot
+from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES
+from ..compiled.lanes import lane_of
+from ..state.bench import Bench
+from ..state.scene import Scene
+from ..state.solver import Block, Seat
+from .blocks import patch_of, press_and_slip
+from .effort import MOST_FORCED_INTERVALS, longest_smooth_interval, may_stop_for_impacts
+from .impacts import touching_distance
+from .joint_rows import longest_joint_interval
+from .solver import share_blocks
+
+VIOLENT = 1.5  # sizes in an interval: even a crowd stops for this, or the body would hit things that it should pass
+
+
+@kernel
+def _forecast_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> tuple[float, float]:
+    """When the first of its points will land, and how fast. A point falls as gap = u t + a t²/2."""
+    patch, soonest, fastest = patch_of(scene, seat), math.inf, 0.0
+    lag = seat.pull * scene.bodies[bench.bodies[0]].owed
+    for index in range(patch.count):
+        point = patch.points[index]
+        point.approach = point.absorbed = 0.0
+        approach = lag - dot(lane.row[index].lever, lane.opened)
+        gap = max(point.gap - touching_distance(scene, seat, approach) / 2, 0.0)
+        landing = approach**2 + 2 * seat.pull * gap
+        if patch.bonded or point.force > seat.least_load or landing <= seat.least_impact**2:
+            continue
+        landing = math.sqrt(landing)
+        wait = 2 * gap / (approach + landing) if approach > 0 else (landing - approach) / seat.pull
+        if wait < scene.step - bench.elapsed:
+            point.approach = landing
+            if wait > 0:
+                soonest, fastest = min(soonest, wait), max(fastest, landing)
+    return soonest, fastest
+
+
+@task
+def _forecast(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+    for number in range(first, last):
+        block, report = bench.blocks[number], bench.reports[number]
+        block.opened = press_and_slip(block, bench.velocities)[0]
+        report.next_impact = report.next_violence = math.inf
+        report.restitution = 0.0
+        for place in range(LANES):
+            seat = bench.seats[number * LANES + place]
+            if seat.pair >= 0:
+                wait, speed = _forecast_lane(scene, bench, lane_of(block, place), seat)
+                if speed > 0:
+                    report.next_impact = min(report.next_impact, wait)
+                    report.next_violence = min(report.next_violence, max(wait, VIOLENT * seat.size / speed))
+                    report.restitution = max(report.restitution, seat.restitution)
+
+
+@kernel
+def choose_interval(scene: Scene, bench: Bench) -> None:
+    remaining = scene.step - bench.elapsed
+    longest = min(longest_smooth_interval(scene, bench), longest_joint_interval(scene, bench))
+    if len(bench.pairs) + len(bench.joints) == 0:
+        longest = remaining
+    bench.interval = remaining / max(math.ceil(remaining / longest - 1e-6), 1)
+    share_blocks(scene, bench, _forecast)
+    impact, violence, restitution = math.inf, math.inf, 0.0
+    for report in bench.reports:
+        impact, violence = min(impact, report.next_impact), min(violence, report.next_violence)
+        restitution = max(restitution, report.restitution)
+    if may_stop_for_impacts(bench, restitution):
+        bench.interval = min(bench.interval, max(impact, 1e-7 * scene.step))
+    elif bench.intervals < MOST_FORCED_INTERVALS:
+        bench.interval = min(bench.interval, violence)

@@ -1,0 +1,78 @@
+"""A body on its own: its velocities from its momenta, and how it turns when nothing twists it."""
+
+import math
+
+from ..compiled.algebra import (
+    ZERO,
+    Quat,
+    Vec3,
+    in_world,
+    inverse,
+    largest,
+    matrix,
+    norm,
+    normalised,
+    reciprocals,
+    rotate,
+    small_turn,
+    times,
+)
+from ..compiled.decorators import inlined_kernel, kernel
+from ..state.bodies import DRIVEN, DYNAMIC, Body
+
+LONGEST_TURN = 0.3  # rad in one piece
+GENTLE_TURN = 0.01  # rad: below this the second-order splitting is as good
+MOST_PIECES = 10_000
+OUTER = 1 / (2 - 2 ** (1 / 3))  # Yoshida's weights lift the splitting to fourth order
+INNER = 1 - 2 * OUTER
+
+
+@kernel
+def derive_motion(body: Body) -> None:
+    """v = P/m and ω = R I₀⁻¹ Rᵀ L."""
+    body.axes = matrix(body.rotation)
+    free = body.mode == DYNAMIC
+    body.inverse_mass = 1 / body.mass if free else 0.0
+    body.inverse_inertia = in_world(reciprocals(body.moments) if free else ZERO, body.axes)
+    if body.mode != DRIVEN:
+        body.velocity = body.momentum * body.inverse_mass
+        body.spin = body.inverse_inertia @ body.angular_momentum
+
+
+@inlined_kernel
+def _turn_about(rotation: Quat, momentum: Vec3, rates: Vec3) -> tuple[Quat, Vec3]:
+    turn = small_turn(times(momentum, rates))
+    return rotation * turn, rotate(inverse(turn), momentum)
+
+
+@kernel
+def turned_freely(rotation: Quat, angular_momentum: Vec3, moments: Vec3, seconds: float) -> Quat:
+    """Symmetric-top splitting. With m the angular momentum in the body's frame and I₂ the middle moment,
+
+        E = |m|²/2I₂ + m₁² (1/I₁ - 1/I₂)/2 + m₃² (1/I₃ - 1/I₂)/2.
+
+    Each term alone is a steady turn, and the first commutes with the others. L is never touched.
+    """
+    momentum, rates = rotate(inverse(rotation), angular_momentum), reciprocals(moments)
+    middle = max(min(rates.x, rates.y), min(max(rates.x, rates.y), rates.z))
+    excess = rates - Vec3(middle, middle, middle)
+    fast = Vec3(max(excess.x, 0.0), max(excess.y, 0.0), max(excess.z, 0.0))
+    slow = excess - fast
+    angle = (norm(momentum) * middle + norm(times(momentum, excess))) * seconds
+    pieces = math.ceil(min(angle / LONGEST_TURN, MOST_PIECES)) if angle > LONGEST_TURN else 1
+    piece = seconds / pieces
+    is_symmetric = min(largest(fast), largest(-slow)) < 1e-9 * middle
+    for _ in range(pieces):
+        if is_symmetric or angle < GENTLE_TURN:
+            rotation, momentum = _turn_about(rotation, momentum, slow * (piece / 2))
+            rotation, momentum = _turn_about(rotation, momentum, fast * piece)
+            rotation, momentum = _turn_about(rotation, momentum, slow * (piece / 2))
+        else:
+            for stage in range(7):
+                if stage % 2:
+                    rate = fast * (INNER if stage == 3 else OUTER)
+                else:
+                    rate = slow * ((OUTER if stage % 6 == 0 else OUTER + INNER) / 2)
+                rotation, momentum = _turn_about(rotation, momentum, rate * piece)
+        rotation = normalised(rotation * small_turn(momentum * (middle * piece)))
+    return rotation

@@ -1,0 +1,148 @@
+"""Impacts, at one instant.
+
+The points that are approaching are solved together, each for Newton's rebound of e times its approach, while
+supports and inelastic contacts only hold. That may set other points approaching, so it is repeated, and a blow
+travels through a row of bodies. If a round would gain energy, as Newton's law can with friction or with mixed
+restitution, its impulses are scaled back until it does not.
+"""
+
+import math
+
+from ..compiled.algebra import ZERO, dot
+from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES
+from ..compiled.lanes import lane_of, sum_of_lanes
+from ..compiled.lists import copy_list, one_more
+from ..state.bench import Bench
+from ..state.contacts import Point
+from ..state.scene import Scene
+from ..state.solver import OPEN, Block, Seat
+from ..state.tolerances import BLOW, SKIN, TOUCH
+from .blocks import patch_of, press_and_slip
+from .effort import most_sweeps
+from .joint_rows import aim_joints_still, break_overloaded_joints
+from .solver import AT_AN_INSTANT, share_blocks, solve
+from .sweep import scale_impulses, whole_impulse
+
+WIDEST_TOUCH = 2e-3  # of the size
+PROMPT = 5e-3  # of a step: a point this close to landing has landed
+ROUNDS_A_SWEEP = 4  # of the island's allowance
+
+
+@kernel
+def touching_distance(scene: Scene, seat: Seat, approach: float) -> float:
+    return min(max(approach * PROMPT * scene.step, TOUCH * seat.size), WIDEST_TOUCH * seat.size)
+
+
+@kernel
+def has_landed(seat: Seat, point: Point) -> bool:
+    """Whether lasting contact has already begun to stop it. A crowd cannot wait for each impact's own moment."""
+    return point.absorbed > 0 and point.gap < SKIN * seat.size
+
+
+@kernel
+def is_striking(scene: Scene, seat: Seat, point: Point, approach: float) -> bool:
+    touches = point.gap < touching_distance(scene, seat, approach)
+    return touches and approach > seat.least_impact and point.force <= seat.least_load
+
+
+@kernel
+def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> float:
+    """Returns the energy that landings have lent to lasting contact, and may have back."""
+    patch, banked, struck = patch_of(scene, seat), 0.0, 0
+    for index in range(patch.count):
+        point, row = patch.points[index], lane.row[index]
+        approach = -dot(row.lever, lane.opened)
+        landed = bench.first_round and has_landed(seat, point)
+        if not patch.bonded and (landed or is_striking(scene, seat, point, approach)):
+            rebound = seat.restitution * (max(approach, point.approach) if landed else approach)
+            row.target = rebound if rebound > seat.least_bounce else 0.0
+            banked += (
+                seat.restitution**2 * point.absorbed * (point.approach + max(approach, 0.0)) / 2 if landed else 0.0
+            )
+            struck |= 1 << index
+        else:
+            inelastic = seat.restitution == 0 and point.gap < TOUCH * seat.size
+            row.target = 0.0 if patch.bonded or inelastic or point.force > seat.least_load else OPEN
+    seat.struck, lane.least_impulse = struck, -lane.bond * BLOW
+    return banked
+
+
+@task
+def _aim_at_rebounds(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+    for number in range(first, last):
+        block, report = bench.blocks[number], bench.reports[number]
+        scale_impulses(block, 0.0)
+        block.opened, block.slipped = press_and_slip(block, bench.velocities)
+        report.struck, report.banked = False, 0.0
+        for place in range(LANES):
+            seat = bench.seats[number * LANES + place]
+            if seat.pair >= 0:
+                report.banked += _aim_lane(scene, bench, lane_of(block, place), seat)
+                report.struck |= seat.struck != 0
+
+
+@task
+def _measure_work(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+    """Impulses J scaled by s add the energy s J·u + s² J·Δu / 2, with u the relative motion before them."""
+    for number in range(first, last):
+        block, report = bench.blocks[number], bench.reports[number]
+        pressed, rubbed = whole_impulse(block)
+        press, slip = press_and_slip(block, bench.velocities)
+        report.work = sum_of_lanes(dot(pressed, block.opened) + dot(rubbed, block.slipped))
+        report.energy = sum_of_lanes(dot(pressed, press) + dot(rubbed, slip)) - report.work
+
+
+@kernel
+def _keep_energy_from_growing(scene: Scene, bench: Bench, banked: float) -> float:
+    share_blocks(scene, bench, _measure_work)
+    work = change = 0.0
+    for report in bench.reports:
+        work, change = work + report.work, change + report.energy
+    if change <= 0 or work + change / 2 <= banked:
+        return 1.0
+    scale = (math.sqrt(work**2 + 2 * change * banked) - work) / change
+    for slot in range(len(bench.bodies)):
+        bench.velocities[slot] = bench.earlier[slot] + (bench.velocities[slot] - bench.earlier[slot]) * scale
+    return scale
+
+
+@kernel
+def _log(scene: Scene, bench: Bench, scale: float) -> None:
+    for number in range(len(bench.seats)):
+        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+        if seat.pair < 0 or not seat.struck:
+            continue
+        pair, patch, impulse, arm = scene.pairs[seat.pair], patch_of(scene, seat), 0.0, ZERO
+        for index in range(patch.count):
+            point = patch.points[index]
+            part = lane.impulses.normal[index] * scale + (point.absorbed if bench.first_round else 0.0)
+            impulse, arm = impulse + part, arm + point.arm * part
+        if impulse > 0:
+            impact, b = one_more(bench.impacts), scene.bodies[pair.b]
+            impact.time, impact.a, impact.b, impact.impulse = scene.time + bench.elapsed, pair.a, pair.b, impulse
+            impact.point, impact.normal = b.position + arm / impulse, patch.normal
+
+
+@kernel
+def resolve_impacts(scene: Scene, bench: Bench) -> None:
+    bench.first_round = True
+    for _ in range(max(ROUNDS_A_SWEEP * (most_sweeps(bench) - 3), 1)):
+        share_blocks(scene, bench, _aim_at_rebounds)
+        struck, banked = False, 0.0
+        for report in bench.reports:
+            struck, banked = struck or report.struck, banked + report.banked
+        if not struck:
+            break
+        copy_list(bench.earlier, bench.velocities)
+        aim_joints_still(scene, bench)
+        solve(scene, bench, AT_AN_INSTANT)
+        if break_overloaded_joints(scene, bench, True):  # then the blow falls on what is left
+            copy_list(bench.velocities, bench.earlier)
+            continue
+        scale = _keep_energy_from_growing(scene, bench, banked)
+        if scene.logs_impacts:
+            _log(scene, bench, scale)
+        bench.first_round = False
+        if scale < 0.5:  # repeating it would get no further
+            break

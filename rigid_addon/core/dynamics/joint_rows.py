@@ -1,0 +1,254 @@
+"""Joints -> rows, and the target of each row for each kind of solve."""
+
+import math
+
+from ..collision.contacts import pose_at
+from ..compiled.algebra import ZERO, Vec3, dot, in_world, norm, normalised, rotate, small_turn, square
+from ..compiled.decorators import kernel
+from ..compiled.lists import one_more, resize, zero
+from ..state.bench import Bench
+from ..state.bodies import DYNAMIC, Body
+from ..state.joints import AXES, TWIST, Axis, Joint
+from ..state.scene import Scene
+from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, UPPER_LIMIT, JointRow
+from ..state.tolerances import BLOW, GRAZE
+from .effort import island_weight
+from .free_motion import turned_freely
+from .joint_geometry import Pose, coordinate, jacobian
+from .joint_solver import mobility, order_jointed_bodies, speed_of
+from .layout import slot_of
+from .preparation import body_of
+
+LONGEST_PULL = 0.1  # of the size, in one interval, for a joint that starts out of place
+LONGEST_SWING = 0.03  # rad of a body's turn or of a spring's phase in one interval
+LONGEST_WHIP = 0.7  # rad of the fastest sideways vibration of a taut chain; 2 is unstable
+JOINT_ALLOWANCE = 4000  # joints and patches times intervals in one step
+SWING_ALLOWANCE = 400
+
+
+@kernel
+def _present_pose(body: Body, elapsed: float) -> Pose:
+    position, rotation = pose_at(body, elapsed)
+    return Pose(position, rotation)
+
+
+@kernel
+def _needs(axis: Axis, kind: int) -> bool:
+    if axis.low == axis.high:
+        return kind == LOCK
+    if kind == LOWER_LIMIT or kind == UPPER_LIMIT:
+        return abs(axis.low if kind == LOWER_LIMIT else axis.high) < math.inf
+    return axis.stiffness + axis.damping > 0 if kind == SPRING else kind == MOTOR and axis.motor_force > 0
+
+
+@kernel
+def _error(axis: Axis, kind: int) -> float:
+    """How far the coordinate is from its lock or limit, counted as the coordinate is."""
+    return axis.value - (axis.high if kind == UPPER_LIMIT else axis.low)
+
+
+@kernel
+def _violation(axis: Axis, kind: int) -> float:
+    error = _error(axis, kind)
+    return error if kind == LOCK else min(error, 0.0) if kind == LOWER_LIMIT else max(error, 0.0)
+
+
+@kernel
+def lay_out_joints(scene: Scene, bench: Bench) -> bool:
+    """Returns whether any joint is out of place by more than a substep may mend."""
+    resize(bench.joint_rows, 0)
+    displaced = False
+    for index in bench.joints:
+        joint = scene.joints[index]
+        a, b = body_of(scene, joint.a), body_of(scene, joint.b)
+        slot_a, slot_b = slot_of(bench, a), slot_of(bench, b)
+        pose_a, pose_b = _present_pose(a, bench.elapsed), _present_pose(b, bench.elapsed)
+        for number in range(0 if joint.broken else AXES):
+            axis = joint.axes[number]
+            axis.value = coordinate(joint, number, pose_a, pose_b)
+            for kind in range(MOTOR + 1):
+                if _needs(axis, kind):
+                    row = one_more(bench.joint_rows)
+                    zero(row)
+                    row.joint, row.axis, row.kind, row.a, row.b = index, number, kind, slot_a, slot_b
+                    row.along_a, row.along_b = jacobian(joint, number, pose_a, pose_b)
+                    row.length = min(a.size, b.size) if number < TWIST else 1.0
+                    displaced |= kind < SPRING and abs(_violation(axis, kind)) > 2 * GRAZE * row.length
+    if len(bench.joint_rows):
+        order_jointed_bodies(scene, bench)
+    return displaced
+
+
+@kernel
+def _aim_rigid(row: JointRow, target: float) -> None:
+    row.target, row.softness = target, 0.0
+    row.least = 0.0 if row.kind == LOWER_LIMIT else -math.inf
+    row.most = 0.0 if row.kind == UPPER_LIMIT else math.inf
+
+
+@kernel
+def _switch_off(row: JointRow) -> None:
+    row.target = row.least = row.most = row.softness = 0.0
+
+
+@kernel
+def _aim_motor(row: JointRow, axis: Axis, seconds: float) -> None:
+    row.target, row.softness = axis.motor_speed, 0.0
+    row.least, row.most = -axis.motor_force * seconds, axis.motor_force * seconds
+
+
+@kernel
+def _aim_spring(bench: Bench, row: JointRow, axis: Axis, stretch: float, speed: float) -> None:
+    """impulse = -τ (k x + c u), with u the speed after the kick so far as stability needs it.
+
+    A spring that the substep resolves is left explicit, which keeps its energy. A stiffer one is taken at the end
+    of the substep, which calms it. `speed` is the row's before the kick.
+    """
+    give, h = mobility(bench, row), bench.substep
+    stiff, thick = min(axis.stiffness * give * h * h, 1.0), min(axis.damping * give * h, 1.0)
+    explicit = axis.damping * (1 - thick) / 2
+    drag = bench.kick * (axis.stiffness * h * stiff + axis.damping - explicit) + 1e-12 / give
+    _aim_rigid(row, -bench.kick * (axis.stiffness * stretch + explicit * speed) / drag)
+    row.softness = 1 / drag
+
+
+@kernel
+def _aim_touching(scene: Scene, row: JointRow) -> None:
+    """Holds a lock, and a limit that has been reached."""
+    axis = scene.joints[row.joint].axes[row.axis]
+    side = -1.0 if row.kind == UPPER_LIMIT else 1.0
+    reached = row.kind == LOCK or side * _error(axis, row.kind) < GRAZE * row.length
+    _aim_rigid(row, 0.0 if reached else side * OPEN)
+
+
+@kernel
+def aim_joints_now(scene: Scene, bench: Bench) -> None:
+    """For the half kick that brings velocities up to the present."""
+    for row in bench.joint_rows:
+        axis, row.impulse = scene.joints[row.joint].axes[row.axis], 0.0
+        if row.kind == SPRING:
+            _aim_spring(bench, row, axis, axis.value - axis.rest, speed_of(row, bench.initial))
+        elif row.kind == MOTOR:
+            _aim_motor(row, axis, bench.kick)
+        else:
+            _aim_touching(scene, row)
+
+
+@kernel
+def aim_joints_still(scene: Scene, bench: Bench) -> None:
+    """For an impact, which is over before a spring or a motor can answer."""
+    for row in bench.joint_rows:
+        row.impulse = 0.0
+        if row.kind >= SPRING or scene.joints[row.joint].broken:
+            _switch_off(row)
+        else:
+            _aim_touching(scene, row)
+
+
+@kernel
+def aim_joints_home(scene: Scene, bench: Bench) -> None:
+    """For the removal of overlap, where a step's travel stands for a displacement."""
+    for row in bench.joint_rows:
+        row.impulse = 0.0
+        if row.kind >= SPRING:
+            _switch_off(row)
+            continue
+        axis, most = scene.joints[row.joint].axes[row.axis], LONGEST_PULL * row.length
+        violation = _violation(axis, row.kind)
+        _aim_rigid(row, -(min(max(violation, -most), most) if violation else _error(axis, row.kind)) / scene.step)
+
+
+@kernel
+def _pose_ahead(bench: Bench, body: Body, slot: int) -> Pose:
+    """Where the body would be after this substep, at its present velocity."""
+    seconds = bench.drifted + bench.substep
+    if body.mode != DYNAMIC:
+        return _present_pose(body, bench.elapsed + seconds)
+    push = bench.pushes[slot]
+    drift = bench.shifts[slot] - push + bench.velocities[slot] * bench.substep
+    gain = in_world(body.moments, body.axes) @ (drift.angular / seconds - bench.initial[slot].angular)
+    rotation = turned_freely(body.rotation, body.angular_momentum + gain, body.moments, seconds)
+    return Pose(body.position + drift.linear + push.linear, normalised(small_turn(push.angular) * rotation))
+
+
+@kernel
+def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
+    """A round of Newton's method for a joint that holds at the end of the substep, however its bodies turn."""
+    posed, pose_a = -1, _present_pose(scene.world, 0.0)
+    pose_b = pose_a
+    for row in bench.joint_rows:
+        joint = scene.joints[row.joint]
+        axis = joint.axes[row.axis]
+        if joint.broken:
+            _switch_off(row)
+        elif row.kind == MOTOR:
+            _aim_motor(row, axis, bench.kick)
+        elif row.kind == SPRING:
+            stretch = axis.value - axis.rest + speed_of(row, bench.shifts)
+            _aim_spring(bench, row, axis, stretch, speed_of(row, bench.earlier))
+        else:
+            if posed != row.joint:
+                posed = row.joint
+                pose_a = _pose_ahead(bench, body_of(scene, joint.a), row.a)
+                pose_b = _pose_ahead(bench, body_of(scene, joint.b), row.b)
+            # Mending a large error here would leave the speed of the mending behind.
+            left = _violation(axis, row.kind) + speed_of(row, bench.pushes) * (_violation(axis, row.kind) != 0)
+            left -= min(max(left, -2 * GRAZE * row.length), 2 * GRAZE * row.length)
+            miss = coordinate(joint, row.axis, pose_a, pose_b) - axis.value + _error(axis, row.kind) - left
+            _aim_rigid(row, speed_of(row, bench.velocities) - miss / bench.substep)
+
+
+@kernel
+def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
+    for index in bench.joints:
+        scene.joints[index].force = scene.joints[index].torque = ZERO
+    for row in bench.joint_rows:
+        joint = scene.joints[row.joint]
+        if row.axis < TWIST:
+            joint.force += row.along_b.linear * (row.impulse / seconds)
+        else:
+            joint.torque += row.along_b.angular * (row.impulse / seconds)
+        body_of(scene, joint.a).supported = body_of(scene, joint.b).supported = True
+
+
+@kernel
+def break_overloaded_joints(scene: Scene, bench: Bench, by_impact: bool) -> bool:
+    """Notes each joint's load from the last solve. Returns whether any broke."""
+    _sum_loads(scene, bench, BLOW if by_impact else bench.kick)
+    broke = False
+    for index in bench.joints:
+        joint = scene.joints[index]
+        strength = min(joint.break_force, joint.break_impulse / BLOW) if by_impact else joint.break_force
+        if not joint.broken and (norm(joint.force) > strength or norm(joint.torque) > joint.break_torque):
+            joint.broken, joint.broken_at, broke = True, scene.time + bench.elapsed, True
+    return broke
+
+
+@kernel
+def _whip_rate_squared(body: Body, other: Body, anchor: Vec3, force: float) -> float:
+    """A tension F at arm r stiffens a body's turning by F r, which an explicit step must resolve."""
+    arm, inertia = rotate(body.rotation, anchor), body.inverse_inertia
+    if body.mode != DYNAMIC or square(arm) == 0:
+        return 0.0
+    give = inertia.x.x + inertia.y.y + inertia.z.z - dot(arm, inertia @ arm) / square(arm)
+    if other.mode != DYNAMIC:  # then it can only swing about the anchor
+        give = 1 / (1 / give + body.mass * square(arm))
+    return 2 * force * norm(arm) * give
+
+
+@kernel
+def longest_joint_interval(scene: Scene, bench: Bench) -> float:
+    whip, swing = 1e-100, 1e-100
+    for row in bench.joint_rows:
+        joint = scene.joints[row.joint]
+        a, b, force = body_of(scene, joint.a), body_of(scene, joint.b), norm(joint.force)
+        whip = max(whip, _whip_rate_squared(a, b, joint.anchor_a, force))
+        whip = max(whip, _whip_rate_squared(b, a, joint.anchor_b, force))
+        if joint.radial:
+            whip = max(whip, 2 * force * (a.inverse_mass + b.inverse_mass) / max(joint.axes[0].value, row.length))
+        swing = max(swing, square(bench.velocities[row.a].angular), square(bench.velocities[row.b].angular))
+        if row.kind == SPRING:
+            swing = max(swing, joint.axes[row.axis].stiffness * mobility(bench, row))
+    unit_cost = scene.step * island_weight(bench)
+    stable = max(LONGEST_WHIP / math.sqrt(whip), unit_cost / JOINT_ALLOWANCE)
+    return min(stable, max(LONGEST_SWING / math.sqrt(swing), unit_cost / SWING_ALLOWANCE, scene.step / 16))

@@ -1,0 +1,85 @@
+"""The start of a step: everything that follows from what Python may have changed."""
+
+from ..collision.loading import follow_deformation
+from ..collision.pairs import keep_within_bounds
+from ..compiled.algebra import NO_BOX, ZERO, Quat, largest, norm, square
+from ..compiled.decorators import kernel, task
+from ..state.bench import Bench
+from ..state.bodies import DRIVEN, DYNAMIC, FAILED, FIXED, WAITING, Body
+from ..state.joints import WORLD
+from ..state.scene import Scene
+from .free_motion import derive_motion
+
+THINNEST = 0.05  # of its radius: the least that a plate or a rod counts as thick
+ABSURD = 1e15  # in any unit: a body past this is treated as non-finite
+
+
+@kernel
+def body_of(scene: Scene, index: int) -> Body:
+    return scene.world if index == WORLD else scene.bodies[index]
+
+
+@task
+def size_bodies(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+    scene.world.mode, scene.world.rotation = FIXED, Quat(1.0, ZERO)
+    scene.world.size = ABSURD
+    derive_motion(scene.world)
+    for body in scene.bodies:
+        collider = scene.colliders[body.collider]
+        thickness = -largest(collider.bounds.low - collider.bounds.high)
+        body.radius, body.size, body.bounds = collider.radius, max(thickness / 2, THINNEST * collider.radius), NO_BOX
+        body.snapshot.position, body.snapshot.rotation = body.position, body.rotation
+
+
+@kernel
+def take_snapshot(body: Body) -> None:
+    snapshot = body.snapshot
+    snapshot.position, snapshot.rotation = body.position, body.rotation
+    snapshot.velocity, snapshot.spin = body.velocity, body.spin
+
+
+@kernel
+def fail_if_not_finite(body: Body) -> None:
+    measure = norm(body.position) + norm(body.velocity) + norm(body.spin) + norm(body.acceleration) + body.rotation.w
+    if not measure < ABSURD:
+        body.mode, body.position, body.rotation = FAILED, body.snapshot.position, body.snapshot.rotation
+        body.momentum = body.angular_momentum = body.acceleration = ZERO
+        derive_motion(body)
+
+
+@kernel
+def _chain_joints(scene: Scene) -> None:
+    for index in range(len(scene.joints)):
+        joint = scene.joints[index]
+        a, b = body_of(scene, joint.a), body_of(scene, joint.b)
+        joint.next_of_a, joint.next_of_b = a.first_joint, b.first_joint
+        a.first_joint = b.first_joint = index
+    scene.world.first_joint = -1
+
+
+@task
+def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+    for collider in scene.colliders:
+        if collider.deforms:
+            follow_deformation(scene, collider, bench.search)
+    scene.stamp += 1
+    scene.moving = 0
+    for index in range(len(scene.bodies)):
+        body = scene.bodies[index]
+        body.first_joint = -1
+        body.asleep &= body.mode == DYNAMIC
+        if body.asleep and not body.moves:
+            continue
+        derive_motion(body)
+        fail_if_not_finite(body)
+        take_snapshot(body)
+        if body.mode == DRIVEN:
+            body.moves = square(body.velocity) + square(body.spin) + scene.colliders[body.collider].surface_speed > 0
+        else:
+            body.moves = body.mode == DYNAMIC and not body.asleep
+        if body.mode != DYNAMIC and body.mode != WAITING:
+            body.owed = 0.0
+        body.reach = 0.0
+        scene.moving += body.moves
+        keep_within_bounds(scene, index)
+    _chain_joints(scene)

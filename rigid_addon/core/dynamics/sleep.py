@@ -1,0 +1,43 @@
+"""An island sleeps when all of its bodies have stayed put for a while and none is gathering speed."""
+
+import math
+
+from ..compiled.algebra import ZERO, chord, norm
+from ..compiled.decorators import kernel
+from ..state.bench import Bench
+from ..state.bodies import Body
+from ..state.scene import Scene
+from .free_motion import derive_motion
+
+WATCH = 0.3  # s for which a body must stay put, or two of its own swing times if that is longer
+STAY_PUT = 1e-4  # of its size, for each body in the island: a heap never gets as still as a single box
+MOST_STAY_PUT = 2e-2
+STOPPED = 1e-8  # sizes per second: rounding error
+
+
+@kernel
+def _is_still(body: Body, seconds: float, leeway: float) -> bool:
+    wander = norm(body.position - body.still_position) + chord(body.rotation, body.still_rotation) * body.radius
+    body.still_time += seconds
+    if wander > leeway * body.size:
+        body.still_position, body.still_rotation, body.still_time = body.position, body.rotation, 0.0
+    # However slowly a body starts to topple or drifts along, its speed does not fall. Settling and noise both do.
+    pace = norm(body.velocity) + norm(body.spin) * body.radius
+    gaining = pace > STOPPED * body.size and pace > body.pace * (1 - 1e-6)
+    body.pace, body.gaining_time = pace, body.gaining_time + seconds if gaining else 0.0
+    gravity = norm(body.acceleration)
+    watch = max(WATCH, 2 * math.sqrt(body.radius / gravity)) if gravity > 0 and body.supported else WATCH
+    return body.still_time >= watch and body.gaining_time < watch / 2
+
+
+@kernel
+def sleep_if_still(scene: Scene, bench: Bench) -> None:
+    leeway, all_still = min(STAY_PUT * len(bench.bodies), MOST_STAY_PUT), True
+    for index in bench.bodies:
+        all_still &= _is_still(scene.bodies[index], scene.step, leeway)
+    if all_still:
+        for index in bench.bodies:
+            body = scene.bodies[index]
+            body.asleep, body.owed = True, 0.0
+            body.momentum = body.angular_momentum = ZERO
+            derive_motion(body)
