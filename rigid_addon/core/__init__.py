@@ -4,9 +4,13 @@ from .animation import Keyed, Track
 from .body import Body
 from .field import Field
 from .joint import Axis, Joint
+from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
 from .motion import Motion, Settled
+from .rays import Hit
+from .recording import Recording
 from .shape import Shape
+from .simulation import Simulation
 from .world import World
 
 __all__ = [
@@ -14,11 +18,15 @@ __all__ = [
     "Axis",
     "Body",
     "Field",
+    "Hit",
     "Joint",
     "Keyed",
     "Motion",
+    "Recording",
     "Settled",
     "Shape",
+    "Simulation",
     "Track",
     "World",
+    "compile_kernels",
 ]

@@ -44,6 +44,15 @@ class Track:
         position = self.positions[before] + share * (self.positions[after] - self.positions[before])
         return position, quaternions.blend(self.rotations[before], self.rotations[after], share)
 
+    def rates(self, frame: float) -> tuple[Floats, Floats]:
+        """The shift and the turn (axis times angle) per frame with which it arrives at a frame, or leaves its first."""
+        if len(self.frames) == 1 or not self.frames[0] <= frame <= self.frames[-1]:
+            return np.zeros(3), np.zeros(3)
+        after = max(1, int(self.frames.searchsorted(frame)))
+        span = self.frames[after] - self.frames[after - 1]
+        turn = quaternions.turn_between(self.rotations[after - 1], self.rotations[after])
+        return (self.positions[after] - self.positions[after - 1]) / span, turn / span
+
 
 def bracket(frames: Floats, frame: float) -> tuple[int, int, float]:
     """The samples on either side of a frame, and how far it lies from the first to the second."""

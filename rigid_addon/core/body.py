@@ -73,5 +73,6 @@ class Body:
             checks.instance("deformation", self.deformation, Keyed)
             if not self.passive:
                 raise ValueError("deformation is for passive bodies only")
-            if self.deformation.values.shape[2:] != (3,):
-                raise ValueError("deformation must be keyed with an array (vertices, 3) a frame")
+            size = self.deformation.values.shape
+            if size[2:] != (3,) or size[1] <= self.shape.source_vertices.max():
+                raise ValueError("deformation must be keyed with three numbers for each vertex of the mesh")

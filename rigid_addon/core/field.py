@@ -53,8 +53,8 @@ class Field:
         except ValueError as error:
             raise ValueError(f"{checks.label('Field', self.name)}: {error}") from None
 
-    def push_and_drag(self, frame: float, points: Floats, speeds: Floats) -> tuple[Floats, Floats]:
-        """The force on a body at each point is push − drag × velocity."""
+    def push_and_drag(self, frame: float, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """Three arrays with a row for each point. The force on a body there is push − (linear + quadratic |v|) v."""
         position, rotation = self.track.at(frame) if self.track else (np.array(self.position), np.array(self.rotation))
         axes = quaternions.rotate(rotation, np.eye(3))
         local = (points - position) @ axes.T
@@ -64,8 +64,8 @@ class Field:
         push = value_at(self.strength, frame) * self._pattern(local, away, distance)
         if self.kind == "VORTEX":
             push -= value_at(self.inflow, frame) * weight * local * (1 - Z)
-        drag = value_at(self.linear_drag, frame) + value_at(self.quadratic_drag, frame) * speeds
-        return (weight * push) @ axes, weight[:, 0] * drag
+        linear, quadratic = value_at(self.linear_drag, frame), value_at(self.quadratic_drag, frame)
+        return (weight * push) @ axes, weight * linear, weight * quadratic
 
     def _pattern(self, local: Floats, away: Floats, distance: Floats) -> Floats:
         """The push at unit strength, in the field's axes."""

@@ -8,3 +8,5 @@ MAX_FRAMES = 1_000_000
 MAX_POSES = 50_000_000  # frames x bodies; a pose with its velocities takes 105 bytes
 MAX_STEPS = 20_000_000  # in one run
 MAX_TIME_SCALE = 1000.0
+MIN_FPS = 1e-3
+MAX_FPS = 1e6

@@ -95,7 +95,7 @@ class Motion:
             if missing:
                 raise ValueError(f"path {os.fspath(path)!r} is not a saved Motion: it has no {missing[0]}")
             arrays = {field.name: file[field.name] for field in fields(cls)}
-        return cls(**arrays | {"timings": dict(arrays["timings"].tolist())})
+        return cls(timings=dict(arrays.pop("timings").tolist()), **arrays)
 
     @cached_property
     def _totals(self) -> Floats:

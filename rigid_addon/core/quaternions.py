@@ -15,11 +15,11 @@ def multiply(p: Floats, q: Floats) -> Floats:
         a * y - b * z + c * w + d * x,
         a * z + b * y - c * x + d * w,
     )
-    return np.stack(product, axis=-1)
+    return _joined(*product)
 
 
 def inverse(q: Floats) -> Floats:
-    return q * np.array([1.0, -1.0, -1.0, -1.0])
+    return _joined(q[..., 0], -q[..., 1], -q[..., 2], -q[..., 3])
 
 
 def rotate(q: Floats, v: Floats) -> Floats:
@@ -27,7 +27,7 @@ def rotate(q: Floats, v: Floats) -> Floats:
     w, x, y, z = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
     a, b, c = v[..., 0], v[..., 1], v[..., 2]
     r, s, t = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
-    return np.stack((a + w * r + y * t - z * s, b + w * s + z * r - x * t, c + w * t + x * s - y * r), axis=-1)
+    return _joined(a + w * r + y * t - z * s, b + w * s + z * r - x * t, c + w * t + x * s - y * r)
 
 
 def from_turn(turn: Floats) -> Floats:
@@ -58,3 +58,9 @@ def from_matrices(m: Floats) -> Floats:
     outer[:, 1:, 1:] = m + m.transpose(0, 2, 1) + (1 - trace)[:, None, None] * np.eye(3)
     rows = outer[np.arange(len(m)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]
     return np.asarray(rows / np.linalg.norm(rows, axis=1, keepdims=True))
+
+
+def _joined(*components: Floats) -> Floats:
+    """Each component stays in one piece in memory, which is what numpy is quick with."""
+    joined = np.array(components)
+    return joined.transpose(*range(1, joined.ndim), 0)

@@ -1,16 +1,25 @@
 """A world: bodies, joints and fields, and the ways to run them."""
 
+import math
 from collections.abc import Callable
+
+import numpy as np
 
 from . import checks
 from .animation import Keyed, keyable_number, keyable_vector
 from .body import Body
 from .checks import Vector
+from .clock import Clock
+from .driver import Driver
 from .field import Field
 from .joint import Joint
-from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_STEP_SIZE, MAX_TIME_SCALE, MIN_STEP_SIZE
+from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_STEP_SIZE, MAX_TIME_SCALE, MIN_STEP_SIZE
+from .motion import Motion, Settled
+from .recording import Recording
+from .simulation import Simulation
+from .state.joints import WORLD
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], None]  # is told the share done, and cancels by raising
 
 
 class World:
@@ -22,9 +31,10 @@ class World:
         step_size: float = DEFAULT_STEP_SIZE,
         time_scale: float | Keyed = 1.0,
     ) -> None:
-        self.gravity = keyable_vector("gravity", gravity)  # m/s²
-        self.step_size = checks.number("step_size", step_size, MIN_STEP_SIZE, MAX_STEP_SIZE)  # s: the longest step
-        self.time_scale = keyable_number("time_scale", time_scale, 0, MAX_TIME_SCALE)  # simulated s in 1 s of frames
+        self.gravity = gravity  # m/s²
+        self.step_size = step_size  # s: the longest step
+        self.time_scale = time_scale  # simulated seconds in one second of frames
+        self._check_settings()
         self.bodies: list[Body] = []
         self.joints: list[Joint] = []
         self.fields: list[Field] = []
@@ -51,17 +61,80 @@ class World:
             return len(self.fields) - 1
         raise ValueError(f"item must be a Body, a Joint or a Field, not {type(item).__name__}")
 
+    def simulate(
+        self,
+        frames: int,
+        fps: float = 24,
+        *,
+        impacts: bool = False,
+        subframes: bool = False,
+        progress: Progress | None = None,
+    ) -> Motion:
+        """Frame 0 is the start. `impacts` asks for a log of them, and `subframes` for poses between frames."""
+        recording = self._recording(frames, fps, impacts, subframes, progress)
+        for share in recording:
+            if progress:
+                progress(share)
+        return recording.motion
+
+    def recording(self, frames: int, fps: float = 24, *, impacts: bool = False, subframes: bool = False) -> Recording:
+        """The work of `simulate`, a frame at a time."""
+        return self._recording(frames, fps, impacts, subframes, None)
+
+    def settle(self, time_limit: float = 30.0, progress: Progress | None = None, *, fps: float = 24) -> Settled:
+        """Runs until every body has been released and all are at rest, or for `time_limit` seconds."""
+        clock = self._clock(fps)
+        limit = checks.number("time_limit", time_limit, 0) * clock.fps
+        clock.refuse_too_many_steps(0, limit)
+        driver = Driver(self, clock, progress=_only_cancelling(progress))
+        while driver.frame < limit and not (driver.frame and driver.at_rest().all() and not driver.held().any()):
+            for step in driver.steps_until(min(math.floor(driver.frame) + 1, limit)):
+                driver.take(step)
+            if progress:
+                progress(driver.frame / limit)
+        unsettled = np.flatnonzero(~driver.at_rest() & (driver.table["mass"] > 0) | driver.held())
+        return Settled(*driver.poses(), np.union1d(unsettled, driver.failed()), driver.time)
+
+    def start(self, fps: float = 24) -> Simulation:
+        """A run to step by hand. `fps` says how long the frames of keyed values are."""
+        return Simulation(Driver(self, self._clock(fps)))
+
+    def overlaps(self) -> list[tuple[int, int, float]]:
+        """The pairs of bodies that start inside each other, with the depth in metres."""
+        return Driver(self, self._clock(24)).overlaps
+
     def ends(self, joint: Joint) -> tuple[int, int]:
         """The indices of a joint's two bodies, with -1 for the world."""
-        owner = checks.label("Joint", joint.name)
-        a = self.index(joint.body_a, f"{owner}: body_a")
-        return a, -1 if joint.body_b is None else self.index(joint.body_b, f"{owner}: body_b")
+        a = self._index(joint, "body_a", joint.body_a)
+        return a, WORLD if joint.body_b is None else self._index(joint, "body_b", joint.body_b)
 
-    def index(self, body: Body | int, argument: str = "body") -> int:
-        """The index of a body of this world, given as itself or as an index."""
-        index = (
-            self._indices.get(body) if isinstance(body, Body) else checks.whole_number(argument, body, 0, MAX_BODIES)
-        )
+    def _index(self, joint: Joint, argument: str, body: Body | int) -> int:
+        index = self._indices.get(body) if isinstance(body, Body) else int(body)
         if index is None or index >= len(self.bodies):
-            raise ValueError(f"{argument} is not in this world")
+            raise ValueError(f"{checks.label('Joint', joint.name)}: {argument} is not in this world")
         return index
+
+    def _check_settings(self) -> None:
+        self.gravity = keyable_vector("gravity", self.gravity)
+        self.step_size = checks.number("step_size", self.step_size, MIN_STEP_SIZE, MAX_STEP_SIZE)
+        self.time_scale = keyable_number("time_scale", self.time_scale, 0, MAX_TIME_SCALE)
+
+    def _clock(self, fps: float) -> Clock:
+        self._check_settings()
+        return Clock(fps, self.step_size, self.time_scale)
+
+    def _recording(
+        self, frames: int, fps: float, impacts: bool, subframes: bool, progress: Progress | None
+    ) -> Recording:
+        frames, clock = checks.whole_number("frames", frames, 1, MAX_FRAMES), self._clock(fps)
+        if frames * len(self.bodies) > MAX_POSES:
+            raise ValueError(
+                f"{frames:,} frames of {len(self.bodies):,} bodies is more than the limit of {MAX_POSES:,} poses"
+            )
+        clock.refuse_too_many_steps(0, frames - 1)
+        return Recording(Driver(self, clock, impacts, _only_cancelling(progress)), frames, subframes)
+
+
+def _only_cancelling(progress: Progress | None) -> Progress | None:
+    """For work that comes before the first frame: it can be cancelled, but counts for nothing."""
+    return (lambda _: progress(0.0)) if progress else None

@@ -1,0 +1,87 @@
+"""What acts on bodies from outside the engine: gravity, force fields and keyed motors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from .animation import Keyed, value_at
+from .assembly import engine_axes
+from .checks import Floats, Vector
+from .dynamics.engine import Engine, Table
+from .field import Field
+from .joint import Joint
+from .state.bodies import DYNAMIC
+from .state.joints import WORLD
+
+NOTICED_CHANGE = 1e-3  # of its acceleration: what it takes to wake a sleeper
+
+
+def velocities_now(table: Table) -> Floats:
+    """The engine's velocities lag its poses by part of a step. That is made up here for bodies in free flight."""
+    dynamic = table["mode"] == DYNAMIC
+    velocities = np.array(table["velocity"])
+    flying = dynamic & ~table["supported"]
+    velocities[dynamic] = table["momentum"][dynamic] / table["mass"][dynamic, None]
+    velocities[flying] += table["owed"][flying, None] * table["acceleration"][flying]
+    return velocities
+
+
+class Forcing:
+    """Gives each body one acceleration for the coming step, and each keyed motor one speed."""
+
+    def __init__(
+        self, gravity: Vector | Keyed, fields: Sequence[Field], joints: Sequence[Joint], engine: Engine
+    ) -> None:
+        self.gravity = gravity
+        self._fields, self._engine = tuple(fields), engine
+        self._motors = [
+            (index, number, axis.motor_speed)
+            for index, joint in enumerate(joints)
+            for number, axis in enumerate(engine_axes(joint)[0])
+            if isinstance(axis.motor_speed, Keyed)
+        ]
+        self._active = np.flatnonzero(engine.bodies["mass"] > 0)
+        engine.bodies["acceleration"][self._active] = value_at(gravity, 0)
+        self._pull_when_awake = engine.bodies["acceleration"][self._active]
+
+    def begin_step(self, frame: float, seconds: float) -> None:
+        """`frame` is the middle of the step."""
+        for index, number, keyed in self._motors:
+            joint, speed = self._engine.joints[index], keyed.at(frame)
+            if joint["axes"]["motor_speed"][number] != speed:
+                joint["axes"]["motor_speed"][number] = speed
+                self._engine.wake([body for body in (joint["a"], joint["b"]) if body != WORLD])
+        if self._fields or isinstance(self.gravity, Keyed):
+            # A force too great for floating point is left for the engine to find, which freezes that body.
+            with np.errstate(over="ignore", invalid="ignore"):
+                self._accelerate(frame, seconds)
+
+    def _accelerate(self, frame: float, seconds: float) -> None:
+        table, active = self._engine.bodies, self._active
+        asleep, masses = table["asleep"][active], table["mass"][active, None]
+        velocities = np.where(asleep[:, None], 0.0, velocities_now(table)[active])
+        midway = table["position"][active] + seconds / 2 * velocities
+        pull = np.zeros_like(midway) + value_at(self.gravity, frame)
+        linear, quadratic = np.zeros((2, len(active), 1))
+        for field in self._fields:
+            push, linear_drag, quadratic_drag = field.push_and_drag(frame, midway)
+            pull += push / masses
+            linear += linear_drag / masses
+            quadratic += quadratic_drag / masses
+        table["acceleration"][active] = _with_drag(pull, linear, quadratic, velocities, seconds)
+
+        change = np.abs(pull - self._pull_when_awake).max(axis=1)
+        undisturbed = asleep & (change <= NOTICED_CHANGE * np.abs(self._pull_when_awake).max(axis=1))
+        self._engine.wake(active[asleep & ~undisturbed])
+        self._pull_when_awake[~undisturbed] = pull[~undisturbed]
+
+
+def _with_drag(a: Floats, linear: Floats, quadratic: Floats, v: Floats, h: float) -> Floats:
+    """The mean of v' = a − (linear + quadratic |v|) v over a step h. It is stable however strong the drag."""
+    # The speed s at mid-step, by a backward Euler step: s (1 + (linear + quadratic s) h/2) = |v + a h/2|
+    undragged = np.linalg.norm(v + h / 2 * a, axis=1, keepdims=True)
+    b = 1 + h / 2 * np.maximum(linear, 0)
+    speed = 2 * undragged / (b + np.sqrt(b * b + 2 * h * np.maximum(quadratic, 0) * undragged))
+    # With k held, Δv = (a − k v) (1 − exp(−k h)) / k exactly.
+    k = linear + quadratic * speed
+    return np.asarray((a - k * v) * np.divide(-np.expm1(-k * h), k * h, out=np.ones_like(k), where=k != 0))

@@ -1,0 +1,131 @@
+"""A world in motion, stepped by hand: for live play."""
+
+import math
+
+import numpy as np
+
+from . import assembly, checks, quaternions
+from .checks import UNTURNED, Flags, Floats, Vector
+from .driver import Driver
+from .dynamics.engine import Engine, new_joints
+from .rays import Hit, first_hit
+from .state.bodies import DYNAMIC, WAITING
+from .state.joints import WORLD
+
+GRIP_FREQUENCY = 2 * math.pi * 5  # rad/s; under Earth's gravity a held body hangs 1 cm low
+GRIP_TURN_DAMPING = 15.0  # 1/s, so that a held body stops swinging
+GRIP_STRETCH = 1.0  # m, or the body's diameter if more: the spring pulls no harder than at this stretch
+
+
+class Simulation:
+    """Made by `World.start`. Its arrays are copies, with one row for each body."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._grip: Grip | None = None
+
+    @property
+    def time(self) -> float:
+        """Seconds simulated so far."""
+        return self._driver.time
+
+    @property
+    def frame(self) -> float:
+        return self._driver.frame
+
+    @property
+    def positions(self) -> Floats:
+        return self._driver.poses()[0].copy()
+
+    @property
+    def rotations(self) -> Floats:
+        return self._driver.poses()[1].copy()
+
+    @property
+    def linear_velocities(self) -> Floats:
+        return self._driver.velocities()[0]
+
+    @property
+    def angular_velocities(self) -> Floats:
+        return self._driver.velocities()[1]
+
+    @property
+    def at_rest(self) -> Flags:
+        return self._driver.at_rest()
+
+    def step(self, seconds: float) -> None:
+        """Plays on for this long, in as many steps as the step size calls for. The world's time scale applies."""
+        driver = self._driver
+        end = driver.frame + checks.number("seconds", seconds, 0) * driver.clock.fps
+        driver.clock.refuse_too_many_steps(driver.frame, end)
+        if end == driver.frame:
+            return
+        for step in driver.steps_until(end):
+            if self._grip:
+                self._grip.follow((step.end - step.start) / (end - step.start))
+            driver.take(step)
+
+    def ray_cast(self, origin: Vector, direction: Vector) -> Hit | None:
+        """The first mesh that a ray meets, active or passive."""
+        start, heading = np.array(checks.vector("origin", origin)), checks.vector("direction", direction)
+        if not any(heading):
+            raise ValueError("direction must not be zero")
+        return first_hit(self._driver, start, np.array(heading) / math.hypot(*heading))
+
+    def grab(self, body: int, point: Vector) -> None:
+        """Takes hold of an active body by a point in the world, and lets go of any other."""
+        bodies = self._driver.bodies
+        index = checks.whole_number("body", body, 0, len(bodies) - 1)
+        if bodies[index].passive:
+            raise ValueError(f"{checks.label('Body', bodies[index].name)} is passive, so it cannot be held")
+        held_at = np.array(checks.vector("point", point))
+        self.release()
+        self._grip = Grip(self._driver.engine, index, held_at)
+
+    def drag(self, point: Vector) -> None:
+        """Says where the held point should be by the end of the next call of `step`."""
+        if not self._grip:
+            raise ValueError("There is nothing to drag: call grab first")
+        self._grip.target = np.array(checks.vector("point", point))
+
+    def release(self) -> None:
+        """Lets go, if anything is held. The body keeps its velocity."""
+        if self._grip:
+            self._grip.let_go()
+            self._grip = None
+
+
+class Grip:
+    """A critically damped spring from a hand to a point of a body. It is a joint, so contacts can resist it."""
+
+    def __init__(self, engine: Engine, index: int, point: Floats) -> None:
+        self._engine, self._index, self._body = engine, index, engine.bodies[index]
+        self._hand = self.target = point
+        spring = new_joints(1)
+        spring["a"], spring["b"], spring["collide"] = WORLD, index, True
+        spring["axes"]["stiffness"][:, :3] = self._body["mass"] * GRIP_FREQUENCY**2
+        spring["axes"]["damping"][:, :3] = 2 * self._body["mass"] * GRIP_FREQUENCY
+        for side in "ab":
+            assembly.attach(spring, side, point[None], np.array([UNTURNED]), engine.bodies)
+        # Concatenating would repack the rows, whose layout the engine relies on.
+        joints = new_joints(len(engine.joints) + 1)
+        joints[:-1], joints[-1:] = engine.joints, spring
+        engine.set_joints(joints)
+        self._own_damping = float(self._body["angular_damping"])
+        self._body["angular_damping"] += GRIP_TURN_DAMPING
+        if self._body["mode"] == WAITING:
+            self._body["mode"] = DYNAMIC
+
+    def follow(self, share: float) -> None:
+        """Moves the hand this share of its remaining way to the target."""
+        self._hand = self._hand + share * (self.target - self._hand)
+        body, spring = self._body, self._engine.joints[-1]
+        held = body["position"] + quaternions.rotate(body["rotation"], spring["anchor_b"])
+        stretch, most = self._hand - held, max(GRIP_STRETCH, 2 * body["radius"])
+        spring["anchor_a"] = held + stretch * most / max(most, math.hypot(*stretch))
+        self._engine.wake(self._index)
+
+    def let_go(self) -> None:
+        self._engine.set_joints(self._engine.joints[:-1])
+        self._body["angular_damping"] = self._own_damping
+        self._engine.wake(self._index)
