@@ -1,0 +1,90 @@
+"""A Simulation: stepping by hand, ray casts, and dragging a body by a point."""
+
+import numpy as np
+import pytest
+from core_scenes import G, X, Y, Z, ball, box, capsule, cube, cylinder, floor, matrix, sheet, turn, world_of
+
+from rigid_addon.core import Body
+
+
+def wait(simulation, seconds):
+    for _ in range(round(30 * seconds)):
+        simulation.step(1 / 30)
+
+
+def test_stepping_a_frame_at_a_time_matches_simulate():
+    world = world_of(Body(box(0.1, 0.2, 0.3), 0.5 * Z, turn((1, 1, 0), 20)), floor())
+    simulation = world.start(fps=30)
+    wait(simulation, 1)
+    assert simulation.time == pytest.approx(1)
+    assert simulation.positions == pytest.approx(world.simulate(31, 30).positions[-1], abs=1e-9)
+
+
+def test_steps_of_any_length_add_up():
+    simulation = world_of(Body(cube(0.1))).start()
+    for seconds in 0.003, 0, 0.41, 0.087:
+        simulation.step(seconds)
+    assert simulation.frame == pytest.approx(12)
+    assert simulation.positions[0] == pytest.approx(-G / 8 * Z)
+
+
+@pytest.mark.parametrize(
+    ("shape", "top"),
+    [
+        (box(0.4, 0.3, 0.6), 0.3),
+        (ball(0.2), 0.2),
+        (cylinder(0.1, 0.5), 0.25),
+        (capsule(0.1, 0.3), 0.4),
+        (sheet(1, 3), 0),
+    ],
+)
+def test_a_ray_meets_the_nearest_surface(shape, top):
+    rotation, centre = turn((1, 2, 0), 50), np.array([1.0, 2, 3])
+    up = matrix(rotation) @ Z
+    simulation = world_of(Body(cube(1), centre - 3 * up), Body(shape, centre, rotation, passive=True)).start()
+    hit = simulation.ray_cast(centre + 2 * up, -7 * up)
+    assert (hit.body, hit.distance) == (1, pytest.approx(2 - top))
+    assert hit.point == pytest.approx(centre + top * up)
+    assert hit.normal == pytest.approx(up, abs=0.1)  # a facet of the mesh
+    assert simulation.ray_cast(centre + 2 * up, up) is None
+
+
+@pytest.mark.parametrize("mass", [0.001, 5000])
+def test_a_dragged_body_hangs_from_the_point_where_it_is_held(mass):
+    simulation = world_of(Body(cube(0.2), 0.1 * Z, mass=mass), floor()).start()
+    wait(simulation, 2)
+    simulation.grab(0, (0.1, 0.1, 0.2))
+    simulation.drag((1, 0, 1))
+    wait(simulation, 5)
+    held = simulation.positions[0] + matrix(simulation.rotations[0]) @ (0.1, 0.1, 0.1)
+    assert held == pytest.approx((1, 0, 1), abs=0.02)
+    assert simulation.positions[0] == pytest.approx(held - 0.1 * np.sqrt(3) * Z, abs=0.02)
+
+
+def test_a_drag_cannot_pull_a_body_through_a_wall():
+    simulation = world_of(Body(cube(0.2)), Body(box(0.01, 9, 9), X, passive=True), gravity=0).start()
+    simulation.grab(0, (0, 0, 0))
+    simulation.drag(20 * X)
+    wait(simulation, 2)
+    assert simulation.positions[0] == pytest.approx(0.895 * X, abs=2e-3)
+
+
+def test_a_body_let_go_on_the_move_is_thrown():
+    simulation = world_of(Body(cube(0.2)), gravity=0).start()
+    simulation.grab(0, (0, 0, 0))
+    for tick in range(1, 31):
+        simulation.drag(3 * tick / 30 * Y)
+        simulation.step(1 / 30)
+    simulation.release()
+    wait(simulation, 1)
+    assert simulation.linear_velocities[0] == pytest.approx(3 * Y, abs=0.15)
+
+
+def test_only_an_active_body_can_be_held_and_only_a_held_one_dragged():
+    simulation = world_of(Body(cube(0.2), Z), floor(name="Ground")).start()
+    with pytest.raises(ValueError, match='"Ground"'):
+        simulation.grab(1, (0, 0, 0))
+    with pytest.raises(ValueError, match="body"):
+        simulation.grab(2, (0, 0, 0))
+    with pytest.raises(ValueError, match="grab"):
+        simulation.drag(Z)
