@@ -6,9 +6,10 @@ from .field import Field
 from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
-from .motion import Motion, Settled
+from .motion import Motion
 from .rays import Hit
 from .recording import Recording
+from .settling import Settled, Settling
 from .shape import Shape
 from .simulation import Simulation
 from .world import World
@@ -24,6 +25,7 @@ __all__ = [
     "Motion",
     "Recording",
     "Settled",
+    "Settling",
     "Shape",
     "Simulation",
     "Track",

@@ -111,7 +111,7 @@ def colliders_of(
 def deformed_vertices(body: Body, frame: float) -> Floats:
     """The vertices of its surface at a frame, in the body frame."""
     shape = body.shape
-    vertices = body.deformation.at(frame)[shape.source_vertices] if body.deformation else shape.vertices
+    vertices = body.deformation.at(frame) if body.deformation else shape.vertices
     return np.asarray((vertices - shape.center_of_mass) @ shape.principal_axes)
 
 

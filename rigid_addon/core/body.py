@@ -73,6 +73,5 @@ class Body:
             checks.instance("deformation", self.deformation, Keyed)
             if not self.passive:
                 raise ValueError("deformation is for passive bodies only")
-            size = self.deformation.values.shape
-            if size[2:] != (3,) or size[1] <= self.shape.source_vertices.max():
+            if self.deformation.values.shape[1:] != self.shape.vertices.shape:
                 raise ValueError("deformation must be keyed with three numbers for each vertex of the mesh")

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
+from . import geometry
 from .dynamics.engine import compile_engine
-from .shape import compile_geometry
 
 GEOMETRY_SHARE = 0.25  # of the time
 
@@ -12,6 +12,6 @@ def compile_kernels(progress: Callable[[float], None] | None = None) -> None:
     """Compiles every kernel, or loads it from the cache. Otherwise that happens when each is first needed."""
     report = progress or (lambda _: None)
     report(0.0)
-    compile_geometry()
+    geometry.warm_up()
     compile_engine(lambda share: report(GEOMETRY_SHARE + (1 - GEOMETRY_SHARE) * share))
     report(1.0)

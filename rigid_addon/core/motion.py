@@ -36,6 +36,7 @@ class Motion:
     angular_velocities: Floats  # (frames, bodies, 3) rad/s, world axes
     at_rest: Flags  # (frames, bodies)
     gravity: Floats  # (frames, 3) m/s²
+    names: NDArray[np.str_]  # (bodies,)
     masses: Floats  # (bodies,) kg, 0 for a passive body
     centers_of_mass: Floats  # (bodies, 3) m, mesh axes
     inertias: Floats  # (bodies, 3, 3) kg m², mesh axes
@@ -112,13 +113,3 @@ class Motion:
         kinetic = (np.vdot(p, v) + np.vdot(own, w)) / 2
         potential = -self.masses @ x @ self.gravity[frame]
         return np.concatenate(([kinetic, potential], p.sum(axis=0), (np.cross(x, p) + own).sum(axis=0)))
-
-
-@dataclass(frozen=True, eq=False)
-class Settled:
-    """Where `World.settle` left the bodies."""
-
-    positions: Floats  # (bodies, 3) m, of each mesh's own origin
-    rotations: Floats  # (bodies, 4)
-    unsettled: Indices  # active bodies that were still moving at the time limit, or had failed
-    time: float  # s of simulated time that it took

@@ -53,7 +53,7 @@ class Recording:
                     subframes.end_frame()
             positions[frame], rotations[frame] = driver.poses()
             times[frame], at_rest[frame] = driver.time, driver.at_rest()
-        masses, own = driver.table["mass"].copy(), driver.frames
+        own = driver.frames
         self._motion = Motion(
             times=times,
             positions=positions,
@@ -62,7 +62,8 @@ class Recording:
             angular_velocities=spins,
             at_rest=at_rest,
             gravity=np.array([value_at(driver.forcing.gravity, frame) for frame in range(frames)]),
-            masses=masses,
+            names=np.array([body.name for body in driver.bodies], str),
+            masses=driver.table["mass"].copy(),
             centers_of_mass=own.centers,
             inertias=own.axes * driver.table["moments"][:, None] @ own.axes.transpose(0, 2, 1),
             impacts=_impacts(driver),

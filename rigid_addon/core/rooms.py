@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from . import quaternions
-from .assembly import deformed_vertices
 from .body import Body
 from .checks import Flags, Floats
 from .dynamics.engine import Table
@@ -26,7 +25,8 @@ def find_rooms(bodies: Sequence[Body], table: Table) -> Flags:
         return quaternions.rotate(quaternions.inverse(rotations[room]), points - positions[room])
 
     def corners(guest: int) -> Floats:
-        return positions[guest] + quaternions.rotate(rotations[guest], deformed_vertices(bodies[guest], 0))
+        surface = bodies[guest].shape.surface()
+        return positions[guest] + quaternions.rotate(rotations[guest], surface.vertices[np.unique(surface.triangles)])
 
     for index, body in enumerate(bodies):
         if not body.passive or body.deformation or body.shape.kind == "MESH":

@@ -1,9 +1,6 @@
 """A world: bodies, joints and fields, and the ways to run them."""
 
-import math
-from collections.abc import Callable
-
-import numpy as np
+from collections.abc import Callable, Iterator
 
 from . import checks
 from .animation import Keyed, keyable_number, keyable_vector
@@ -14,8 +11,9 @@ from .driver import Driver
 from .field import Field
 from .joint import Joint
 from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_STEP_SIZE, MAX_TIME_SCALE, MIN_STEP_SIZE
-from .motion import Motion, Settled
+from .motion import Motion
 from .recording import Recording
+from .settling import Settled, Settling
 from .simulation import Simulation
 from .state.joints import WORLD
 
@@ -72,9 +70,7 @@ class World:
     ) -> Motion:
         """Frame 0 is the start. `impacts` asks for a log of them, and `subframes` for poses between frames."""
         recording = self._recording(frames, fps, impacts, subframes, progress)
-        for share in recording:
-            if progress:
-                progress(share)
+        _finish(recording, progress)
         return recording.motion
 
     def recording(self, frames: int, fps: float = 24, *, impacts: bool = False, subframes: bool = False) -> Recording:
@@ -83,17 +79,13 @@ class World:
 
     def settle(self, time_limit: float = 30.0, progress: Progress | None = None, *, fps: float = 24) -> Settled:
         """Runs until every body has been released and all are at rest, or for `time_limit` seconds."""
-        clock = self._clock(fps)
-        limit = checks.number("time_limit", time_limit, 0) * clock.fps
-        clock.refuse_too_many_steps(0, limit)
-        driver = Driver(self, clock, progress=_only_cancelling(progress))
-        while driver.frame < limit and not (driver.frame and driver.at_rest().all() and not driver.held().any()):
-            for step in driver.steps_until(min(math.floor(driver.frame) + 1, limit)):
-                driver.take(step)
-            if progress:
-                progress(driver.frame / limit)
-        unsettled = np.flatnonzero(~driver.at_rest() & (driver.table["mass"] > 0) | driver.held())
-        return Settled(*driver.poses(), np.union1d(unsettled, driver.failed()), driver.time)
+        settling = self._settling(time_limit, fps, progress)
+        _finish(settling, progress)
+        return settling.settled
+
+    def settling(self, time_limit: float = 30.0, *, fps: float = 24) -> Settling:
+        """The work of `settle`, a frame at a time."""
+        return self._settling(time_limit, fps, None)
 
     def start(self, fps: float = 24) -> Simulation:
         """A run to step by hand. `fps` says how long the frames of keyed values are."""
@@ -133,6 +125,18 @@ class World:
             )
         clock.refuse_too_many_steps(0, frames - 1)
         return Recording(Driver(self, clock, impacts, _only_cancelling(progress)), frames, subframes)
+
+    def _settling(self, time_limit: float, fps: float, progress: Progress | None) -> Settling:
+        clock = self._clock(fps)
+        last_frame = checks.number("time_limit", time_limit, 0) * clock.fps
+        clock.refuse_too_many_steps(0, last_frame)
+        return Settling(Driver(self, clock, progress=_only_cancelling(progress)), last_frame)
+
+
+def _finish(turns: Iterator[float], progress: Progress | None) -> None:
+    for share in turns:
+        if progress:
+            progress(share)
 
 
 def _only_cancelling(progress: Progress | None) -> Progress | None:

@@ -24,17 +24,18 @@ ARGUMENTS = {
     "Field": "kind strength position rotation track linear_drag quadratic_drag inflow inverse_square size seed shape "
     "falloff z_direction falloff_power min_distance max_distance radial_power radial_min radial_max name",
     "World": "gravity step_size time_scale",
-    "Motion": "times positions rotations linear_velocities angular_velocities at_rest gravity masses centers_of_mass "
-    "inertias impacts subframes overlaps broken_joints failed timings",
+    "Motion": "times positions rotations linear_velocities angular_velocities at_rest gravity names masses "
+    "centers_of_mass inertias impacts subframes overlaps broken_joints failed timings",
     "Settled": "positions rotations unsettled time",
     "Hit": "body point normal distance",
     "compile_kernels": "progress",
 }
 MEMBERS = {
     "Shape": "from_mesh volume center_of_mass inertia",
-    "World": "add overlaps start simulate recording settle",
+    "World": "add overlaps start simulate recording settle settling",
     "Motion": "energy kinetic_energy momentum angular_momentum track save load",
     "Recording": "motion",
+    "Settling": "settled",
     "Simulation": "step positions rotations linear_velocities angular_velocities at_rest ray_cast grab drag release",
 }
 

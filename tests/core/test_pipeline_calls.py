@@ -35,8 +35,9 @@ def assert_same(first, second):
 
 def test_energy_and_momentum_are_those_of_mechanics():
     body = Body(box(0.1, 0.2, 0.4), (1, 0, 2), turn(Z, 90), linear_velocity=3 * Y, angular_velocity=5 * X)
-    motion = run(0, body, floor())
+    motion = run(0, body, floor(name="Ground"))
     inertia = 8 * (0.1**2 + 0.4**2) / 12
+    assert motion.names.tolist() == ["", "Ground"]
     assert motion.masses == pytest.approx([8, 0])
     assert motion.kinetic_energy == pytest.approx([36 + inertia * 12.5])
     assert motion.energy - motion.kinetic_energy == pytest.approx([8 * G * 2])
@@ -195,6 +196,14 @@ def test_settling_names_the_bodies_that_do_not_settle():
     settled = world_of(Body(cube(0.2), Z), Body(cube(0.2), 99 * X), floor()).settle(time_limit=2.01)
     assert settled.unsettled.tolist() == [1]
     assert settled.time == pytest.approx(2.01)
+
+
+def test_settling_can_be_done_a_frame_a_turn():
+    world = world_of(Body(cube(0.2), Z), floor())
+    settling = world.settling(10)
+    shares = list(settling)
+    assert shares[:2] + shares[-1:] == pytest.approx([1 / 240, 2 / 240, 1])
+    assert np.array_equal(settling.settled.positions, world.settle(10).positions)
 
 
 def test_settling_waits_for_a_release():

@@ -1,0 +1,50 @@
+"""A run that keeps only the poses in which the bodies come to rest."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from .checks import Floats, Indices
+from .driver import Driver
+
+
+@dataclass(frozen=True, eq=False)
+class Settled:
+    positions: Floats  # (bodies, 3) m, of each mesh's own origin
+    rotations: Floats  # (bodies, 4)
+    unsettled: Indices  # active bodies that were still moving or held at the time limit, or had failed
+    time: float  # s of simulated time that it took
+
+
+class Settling:
+    """Iterating does one frame a turn and yields the share of the time limit used. Then `settled` has the result."""
+
+    def __init__(self, driver: Driver, last_frame: float) -> None:
+        self._settled: Settled | None = None
+        self._turns = self._settle(driver, last_frame)
+
+    def __iter__(self) -> "Settling":
+        return self
+
+    def __next__(self) -> float:
+        return next(self._turns)
+
+    @property
+    def settled(self) -> Settled:
+        if self._settled is None:
+            raise RuntimeError("The settling has not finished")
+        return self._settled
+
+    def _settle(self, driver: Driver, last_frame: float) -> Iterator[float]:
+        while driver.frame < last_frame:
+            for step in driver.steps_until(min(math.floor(driver.frame) + 1, last_frame)):
+                driver.take(step)
+            if driver.at_rest().all() and not driver.held().any():
+                break
+            yield driver.frame / last_frame
+        unsettled = np.flatnonzero(~driver.at_rest() & (driver.table["mass"] > 0) | driver.held())
+        positions, rotations = (poses.copy() for poses in driver.poses())
+        self._settled = Settled(positions, rotations, np.union1d(unsettled, driver.failed()), driver.time)
+        yield 1.0
