@@ -3,10 +3,10 @@
 Nothing imported from here may import the core at module level: enabling the add-on must not load numba.
 """
 
-from . import examples, materials, settings
+from . import compiling, examples, materials, operators, panels, settings, watching
 
 # Each has register() and unregister().
-MODULES = (settings, materials, examples)
+MODULES = (settings, compiling, materials, operators, panels, examples, watching)
 
 
 def register() -> None:

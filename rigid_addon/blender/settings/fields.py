@@ -8,7 +8,7 @@ Item = tuple[str, str, str, int]  # identifier, label, tooltip, the number store
 
 
 def number(name: str, description: str, default: float = 0.0, keyable: bool = False, **more: Any) -> Any:
-    options = {"ANIMATABLE"} if keyable else set()
+    options: set[Any] = {"ANIMATABLE"} if keyable else set()
     more.setdefault("precision", 3)
     return FloatProperty(name=name, description=description, default=default, options=options, **more)
 

@@ -28,19 +28,23 @@ AXES = ("linear_x", "linear_y", "linear_z", "angular_x", "angular_y", "angular_z
 
 
 class KomaLinearAxis(PropertyGroup):
-    mode: choice("Mode", "How body B may slide along this axis", AXIS_MODES)
+    mode: choice("Mode", "How body A may slide along this axis", AXIS_MODES)
     lower: number("Lower", "The least travel from the starting pose", -1, unit="LENGTH")
     upper: number("Upper", "The greatest travel from the starting pose", 1, unit="LENGTH")
     stiffness: number("Stiffness (N/m)", "A spring towards the starting pose; 0 is none", min=0)
     damping: number("Damping (N·s/m)", "Force against each unit of speed", min=0)
+    motor_force: number("Motor Force (N)", "The most that a motor on this axis can push; 0 is no motor", min=0)
+    motor_speed: number("Motor Speed", "The speed that the motor aims for", keyable=True, unit="VELOCITY")
 
 
 class KomaAngularAxis(PropertyGroup):
-    mode: choice("Mode", "How body B may turn about this axis", AXIS_MODES)
+    mode: choice("Mode", "How body A may turn about this axis", AXIS_MODES)
     lower: number("Lower", "The least turn from the starting pose", -pi / 4, unit="ROTATION", step=100)
     upper: number("Upper", "The greatest turn from the starting pose", pi / 4, unit="ROTATION", step=100)
     stiffness: number("Stiffness (N·m/rad)", "A spring towards the starting pose; 0 is none", min=0)
     damping: number("Damping (N·m·s/rad)", "Torque against each unit of spin", min=0)
+    motor_force: number("Motor Torque (N·m)", "The most that a motor on this axis can twist; 0 is no motor", min=0)
+    motor_speed: number("Turn per Second", "The spin that the motor aims for", keyable=True, unit="ROTATION", step=1000)
 
 
 def _remember_body_b(joint: "KomaJoint", _context: Context) -> None:

@@ -1,11 +1,15 @@
 """`Scene.koma`, with the report of the last operation. Frame range, frame rate and gravity are the scene's own."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from bpy.props import CollectionProperty, FloatProperty, PointerProperty, StringProperty
-from bpy.types import Collection, PropertyGroup
+from bpy.types import Collection, PropertyGroup, Scene
 
+from ..jobs import finish
 from .fields import choice, number
+
+if TYPE_CHECKING:
+    from ...core import Motion
 
 FINDINGS = (
     ("NOTE", "Note", "Something that Koma had to interpret or leave out", 0),
@@ -17,17 +21,31 @@ FINDINGS = (
 )
 
 
-def step_size_field(options: set[str]) -> Any:
+def step_size_field(options: set[Any]) -> Any:
     return FloatProperty(
         name="Step Size",
         description="The longest step of the simulation. Koma takes shorter ones by itself where it needs them",
         default=1 / 60,
-        min=1e-6,
-        max=1,
+        min=1e-5,
+        max=0.1,
         soft_min=1e-4,
         soft_max=0.05,
         step=0.1,
         precision=4,
+        unit="TIME_ABSOLUTE",
+        options=options,
+    )
+
+
+def time_limit_field(options: set[Any]) -> Any:
+    return FloatProperty(
+        name="Settle Limit",
+        description="Settle and Drop Selected give up after this much simulated time",
+        default=20,
+        min=0.01,
+        max=3600,
+        step=100,
+        precision=1,
         unit="TIME_ABSOLUTE",
         options=options,
     )
@@ -61,15 +79,18 @@ class KomaWorld(PropertyGroup):
         "Time Scale", "Simulated seconds for each second of the shot. Key it for slow motion",
         1, keyable=True, min=0, max=1000, soft_max=4,
     )  # fmt: skip
-    settle_time: number(
-        "Time Limit", "Settle and Drop Selected give up after this much simulated time",
-        20, min=0.01, max=3600, step=100, precision=1, unit="TIME_ABSOLUTE",
-    )  # fmt: skip
+    settle_time: time_limit_field(set())
     field_collection: PointerProperty(
         type=Collection, name="Fields From", description="Use only the force fields in this collection"
     )
     weights: PointerProperty(type=KomaWeights)
     report: PointerProperty(type=KomaReport)
+
+    def simulate(self, impacts: bool = False) -> "Motion":
+        """The scene's motion as arrays, in SI units. Writes no keys and changes nothing."""
+        from ..baking import simulate
+
+        return finish(simulate(cast(Scene, self.id_data), impacts=impacts))[1]
 
 
 CLASSES = (KomaFinding, KomaReport, KomaWeights, KomaWorld)

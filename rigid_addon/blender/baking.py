@@ -1,0 +1,88 @@
+"""The whole way from a scene to its keys, or to its settled poses."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from time import perf_counter
+
+from bpy.types import Object, Scene
+
+from ..core import Motion
+from . import freshness, review
+from .channels import POSE_PATHS
+from .curves import animated_paths
+from .findings import Finding, counted, finding, publish
+from .jobs import Job, Progress, timed
+from .reading import Reading, read_scene
+from .writing import apply_poses, write_keys
+
+
+@dataclass(frozen=True)
+class Outcome:
+    summary: str
+    findings: list[Finding]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Bake(Outcome):
+    motion: Motion
+    timings: dict[str, float]  # seconds by stage: read meshes, shapes, the core's stages, write keys
+
+
+def simulate(scene: Scene, step_size: float | None = None, impacts: bool = False) -> Job[tuple[Reading, Motion]]:
+    """Changes nothing in the scene."""
+    reading = yield from read_scene(scene, step_size=step_size)
+    return reading, (yield from _record(reading, impacts))
+
+
+def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) -> Job[Bake]:
+    """A `step_size` becomes the scene's own once the bake has succeeded."""
+    began = perf_counter()
+    reading = yield from read_scene(scene, step_size=step_size)
+    as_read = freshness.fingerprint(scene, step_size)
+    motion = yield from _record(reading, impacts)
+    timings = {
+        stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
+        for stage in reading.timings | motion.timings
+    }
+    writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
+    yield from timed(writing, timings, "write keys")
+    if step_size:
+        scene.koma.step_size = step_size
+    findings = review.of_motion(reading.world, motion) + reading.findings
+    seconds = perf_counter() - began
+    summary = f"Baked {counted(len(reading.placements), 'body', 'bodies')}, {reading.frame_count:,} frames"
+    summary += f" in {seconds:.1f} s"
+    publish(scene, summary, findings, seconds, as_read)
+    return Bake(summary, findings, seconds, motion, timings)
+
+
+def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None) -> Job[Outcome]:
+    """Simulates until all is at rest and keeps the poses: of the active bodies, or else of those `dropped`."""
+    began = perf_counter()
+    reading = yield from read_scene(scene, still=True, dropped=dropped)
+    settling = reading.world.settling(time_limit, fps=reading.fps)
+    yield from _reporting("Settling", settling)
+    settled = settling.settled
+    apply_poses(scene, reading, settled.positions, settled.rotations)
+    names = (reading.world.bodies[body].name for body in settled.unsettled)
+    keyed = (obj.name for obj in reading.active_objects(scene) if not POSE_PATHS.isdisjoint(animated_paths(obj)))
+    findings = finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings
+    findings += finding("NOTE", "Their own keys will move these back when the frame changes", keyed)
+    count = len(reading.placements)
+    summary = f"Settled {count - len(settled.unsettled):,} of {counted(count, 'body', 'bodies')}"
+    outcome = Outcome(summary, findings, perf_counter() - began)
+    # Whatever is left of a bake was made in another scene than this one.
+    publish(scene, summary, findings, outcome.seconds, scene.koma.report.fingerprint if dropped else "")
+    return outcome
+
+
+def _record(reading: Reading, impacts: bool) -> Job[Motion]:
+    recording = reading.world.recording(reading.frame_count, reading.fps, impacts=impacts, subframes=True)
+    yield from _reporting("Simulating", recording)
+    return recording.motion
+
+
+def _reporting(stage: str, shares: Iterable[float]) -> Job[None]:
+    for share in shares:
+        yield Progress(stage, share)

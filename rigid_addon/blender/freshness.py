@@ -1,0 +1,143 @@
+"""Whether the scene has changed since its bake, by a fingerprint of everything that the bake read.
+
+The fingerprint does not depend on the current frame, the selection or the bake itself. Each object's share is
+remembered until Blender reports a change to it, so that checking a large scene after a click is quick.
+"""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import ID, Collection, Key, Mesh, NodeTree, Object, Scene
+
+from . import curves, takeover
+from .channels import SCALE_PATHS, channel_names
+from .dependencies import node_inputs, targets
+from .settings.joint import AXES
+
+FIXED_TRANSFORMS = (*sorted(SCALE_PATHS), "delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
+SCENE_SETTINGS = (
+    *("frame_start", "frame_end", "render.fps", "render.fps_base", "gravity", "use_gravity", "koma.time_scale"),
+    *("unit_settings.system", "unit_settings.scale_length"),
+)
+
+_known: dict[int, bytes] = {}  # digests by session_uid
+
+
+def forget(block: ID | None = None) -> None:
+    if block is None:
+        _known.clear()
+    else:
+        _known.pop(block.session_uid, None)
+
+
+def is_stale(scene: Scene) -> bool:
+    baked = scene.koma.report.fingerprint
+    return bool(baked) and baked != _fingerprint(scene, scene.koma.step_size)
+
+
+def fingerprint(scene: Scene, step_size: float | None = None) -> str:
+    forget()
+    return _fingerprint(scene, step_size or scene.koma.step_size)
+
+
+def _fingerprint(scene: Scene, step_size: float) -> str:
+    waiting: list[ID] = [obj for obj in takeover.view_layer_of(scene).objects if _takes_part(obj)]
+    digests: dict[ID, bytes] = {}
+    while waiting:
+        block = waiting.pop()
+        if block not in digests:
+            if block.session_uid not in _known:
+                _known[block.session_uid] = _digest(_description(block, scene))
+            digests[block] = _known[block.session_uid]
+            waiting.extend(_sources(block))
+    return _digest([float(np.float32(step_size)), *_description(scene, scene), *sorted(digests.values())]).hex()
+
+
+def _digest(parts: Any) -> bytes:
+    return hashlib.sha1(repr(list(parts)).encode()).digest()
+
+
+def _takes_part(obj: Object) -> bool:
+    return obj.koma.role != "NONE" or obj.koma_joint.kind != "NONE" or bool(obj.field and obj.field.type != "NONE")
+
+
+def _sources(block: ID) -> Iterator[ID]:
+    """What else decides how it moves and what shape it has."""
+    if isinstance(block, Object):
+        yield from filter(None, (block.parent, block.data, block.instance_collection, block.koma_joint.anchor))
+        for part in (*block.modifiers, *block.constraints):
+            yield from targets(part)
+    elif isinstance(block, Collection):
+        yield from block.all_objects
+    elif isinstance(block, NodeTree):
+        yield from (target for node in block.nodes for part in (node, *node.inputs) for target in targets(part))
+    elif getattr(block, "shape_keys", None):
+        yield block.shape_keys
+    if getattr(block, "animation_data", None):
+        variables = (variable for curve in block.animation_data.drivers for variable in curve.driver.variables)
+        yield from (target.id for v in variables for target in v.targets if isinstance(target.id, Object))
+
+
+def _description(block: ID, scene: Scene) -> Iterator[Any]:
+    own = []
+    if getattr(block, "animation_data", None):
+        playing = (
+            curves.in_slot(*takeover.own_playback(block)[:2]) if isinstance(block, Object) else curves.playing(block)
+        )
+        own = [*playing, *curves.beside_the_action(block)]
+        yield from ((curves.digest(curve), curve.driver and curve.driver.expression) for curve in own)
+        yield from ((strip.frame_start, strip.frame_end, strip.mute) for strip in curves.strips(block))
+    animated = {curve.data_path for curve in own}
+    if isinstance(block, Object):
+        yield from _object_description(block, scene, animated)
+    elif isinstance(block, Scene):
+        yield [_plain(block.path_resolve(path)) for path in SCENE_SETTINGS if path not in animated]
+        yield _settings(block.koma.weights, animated), _plain(block.koma.field_collection)
+    elif isinstance(block, Mesh):
+        yield _numbers(block.vertices, "co", 3, np.float32), _numbers(block.loops, "vertex_index", 1, np.int32)
+    elif isinstance(block, Key):
+        yield [(_settings(key, animated), _numbers(key.data, "co", 3, np.float32)) for key in block.key_blocks]
+    elif isinstance(block, NodeTree):
+        sockets = (socket for node in block.nodes for socket in node.inputs)
+        yield [(socket.is_linked, animated or _plain(getattr(socket, "default_value", 0))) for socket in sockets]
+
+
+def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterator[Any]:
+    start = takeover.start_channels(obj, scene)
+    yield [value for (path, _), value in zip(channel_names(start.mode), start.values) if path not in animated]
+    yield [getattr(obj, path)[:] for path in FIXED_TRANSFORMS if path not in animated]
+    yield obj.parent and (obj.parent_bone, _plain(obj.matrix_parent_inverse))
+    structs = [obj.koma, *obj.modifiers, *obj.constraints]
+    if obj.field and obj.field.type != "NONE":
+        structs.append(obj.field)
+    joint = obj.koma_joint
+    if joint.kind != "NONE":
+        structs += [joint, *(getattr(joint, axis) for axis in AXES)]
+        yield _plain(joint.body_a), _plain(joint.body_b)
+    yield [_settings(struct, animated) for struct in structs]
+    if not any(path.startswith("modifiers") for path in animated):
+        yield [_plain(value) for modifier in obj.modifiers for value in node_inputs(modifier)]
+
+
+def _settings(struct: Any, animated: set[str]) -> list[Any]:
+    settings = curves.plain_settings(struct)
+    return [_plain(value) for name, value in settings if not (animated and struct.path_from_id(name) in animated)]
+
+
+def _plain(value: Any) -> Any:
+    """A form whose text is the same in every session."""
+    if isinstance(value, int | float | str | None):
+        return value
+    if isinstance(value, ID):
+        return value.name
+    if isinstance(value, set):
+        return sorted(value)
+    return [_plain(item) for item in value] if hasattr(value, "__len__") else None
+
+
+def _numbers(collection: Any, attribute: str, width: int, kind: type) -> bytes:
+    values: np.ndarray = np.empty(width * len(collection), kind)
+    collection.foreach_get(attribute, values)
+    return hashlib.sha1(values.tobytes()).digest()

@@ -1,0 +1,7 @@
+"""Operators. They are thin: what each does is an ordinary function elsewhere."""
+
+import bpy
+
+from . import editing, simulating
+
+register, unregister = bpy.utils.register_classes_factory((*simulating.CLASSES, *editing.CLASSES))

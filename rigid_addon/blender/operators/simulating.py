@@ -1,0 +1,107 @@
+"""The operators that run the simulator, and Clear. The core is imported only when one of them runs."""
+
+from typing import Any
+
+from bpy.types import Context, Operator
+
+from .. import readout, takeover
+from ..findings import SceneError, counted, publish
+from ..jobs import Job
+from ..settings.world import step_size_field, time_limit_field
+from .sliced import SlicedOperator
+
+
+class SceneOperator(SlicedOperator):
+    def check_first(self, context: Context) -> None:
+        if not any(obj.koma.role == "ACTIVE" for obj in context.scene.objects):
+            raise SceneError("The scene has no active bodies: select a mesh and press Active")
+
+    def own_or_scenes(self, name: str, default: float) -> float:
+        """An operator's field starts as the scene's setting, which the redo panel then shows."""
+        if not self.properties.is_property_set(name):
+            setattr(self, name, default)
+        return getattr(self, name)
+
+
+class KOMA_OT_bake(SceneOperator):
+    """Simulate the scene's frame range and write the motion as keyframes"""
+
+    bl_idname = "koma.bake"
+    bl_label = "Bake"
+
+    step_size: step_size_field({"SKIP_SAVE"})
+
+    def job(self, context: Context) -> Job[Any]:
+        from ..baking import bake
+
+        return bake(context.scene, self.own_or_scenes("step_size", context.scene.koma.step_size))
+
+
+class KOMA_OT_settle(SceneOperator):
+    """Simulate until everything is at rest and leave the bodies there, with no keyframes"""
+
+    bl_idname = "koma.settle"
+    bl_label = "Settle"
+
+    time_limit: time_limit_field({"SKIP_SAVE"})
+
+    def job(self, context: Context) -> Job[Any]:
+        from ..baking import settle
+
+        return settle(context.scene, self.own_or_scenes("time_limit", context.scene.koma.settle_time))
+
+
+class KOMA_OT_drop_selected(SceneOperator):
+    """Let the selected objects fall onto the other visible meshes and leave them there. They need no settings"""
+
+    bl_idname = "koma.drop_selected"
+    bl_label = "Drop Selected"
+
+    time_limit: time_limit_field({"SKIP_SAVE"})
+
+    def check_first(self, context: Context) -> None:
+        if not context.view_layer.objects.selected:
+            raise SceneError("Select the meshes to drop")
+
+    def job(self, context: Context) -> Job[Any]:
+        from ..baking import settle
+
+        limit = self.own_or_scenes("time_limit", context.scene.koma.settle_time)
+        return settle(context.scene, limit, list(context.view_layer.objects.selected))
+
+
+class KOMA_OT_measure(SlicedOperator):
+    """Work out the shape and mass of this dense mesh now. The next bake will find them ready"""
+
+    bl_idname = "koma.measure"
+    bl_label = "Measure"
+    bl_options = {"INTERNAL"}
+
+    def job(self, context: Context) -> Job[Any]:
+        if context.object is None:
+            raise SceneError("There is no active object to measure")
+        return readout.measure(context.object)
+
+    def conclude(self, _outcome: None) -> None:
+        readout.redraw()
+
+
+class KOMA_OT_clear(Operator):
+    """Remove the baked keyframes, and give each object back its pose and its own animation"""
+
+    bl_idname = "koma.clear"
+    bl_label = "Clear"
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, _context: Context) -> bool:
+        return SlicedOperator.running is None
+
+    def execute(self, context: Context) -> set[str]:
+        count = takeover.give_back(context.scene.objects, context.scene)
+        publish(context.scene, "")
+        self.report({"INFO"}, f"Cleared {counted(count, 'body', 'bodies')}")
+        return {"FINISHED"}
+
+
+CLASSES = (KOMA_OT_bake, KOMA_OT_settle, KOMA_OT_drop_selected, KOMA_OT_measure, KOMA_OT_clear)

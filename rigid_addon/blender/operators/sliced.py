@@ -1,0 +1,128 @@
+"""An operator whose work is a job: it blocks in a script, and runs in slices from a button."""
+
+from time import perf_counter
+from typing import Any, ClassVar
+
+import bpy
+from bpy.types import Context, Event, Operator
+
+from .. import compiling, readout
+from ..findings import Finding
+from ..jobs import Job, Progress, finish
+
+SLICE = 0.08  # s of work between two redraws
+LOOKING_AROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM"}
+
+
+def tell(operator: Operator, summary: str, findings: list[Finding]) -> None:
+    """The status bar shows the last report, so the summary comes last."""
+    for entry in findings:
+        operator.report({"INFO" if entry.kind in ("RESTLESS", "BROKEN") else "WARNING"}, entry.text)
+    operator.report({"INFO"}, summary)
+
+
+class Run:
+    """The one job in progress. It is apart from its operator, which Blender may free at any time."""
+
+    def __init__(self, job: Job[Any], context: Context) -> None:
+        self.job = job
+        self.progress = Progress("Starting", 0.0)
+        self.timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        self.workspace = context.workspace
+
+    def work(self) -> None:
+        """Raises StopIteration, which carries the job's result, at the end."""
+        deadline = perf_counter() + SLICE
+        self.progress = next(self.job)
+        while perf_counter() < deadline and not self.progress.is_waiting:
+            self.progress = next(self.job)
+
+    def show(self) -> None:
+        self.workspace.status_text_set(f"Koma: {self.progress.stage}, {self.progress.share:.0%}. Esc cancels")
+        readout.redraw()
+
+    def stop(self) -> None:
+        if SlicedOperator.running is self:
+            SlicedOperator.running = None
+            bpy.context.window_manager.event_timer_remove(self.timer)
+            self.workspace.status_text_set(None)
+            self.job.close()
+            readout.redraw()
+
+
+class SlicedOperator(Operator):
+    bl_options = {"REGISTER", "UNDO"}
+    running: ClassVar[Run | None] = None
+
+    def job(self, context: Context) -> Job[Any]:
+        raise NotImplementedError
+
+    def check_first(self, context: Context) -> None:
+        """Raises what can be known without waiting for the first compile."""
+
+    def conclude(self, outcome: Any) -> None:
+        tell(self, outcome.summary, outcome.findings)
+
+    @classmethod
+    def poll(cls, _context: Context) -> bool:
+        cls.poll_message_set("Koma is busy: wait, or press Esc")
+        return SlicedOperator.running is None
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            self.conclude(finish(self.job(context)))
+        except (ValueError, MemoryError) as error:
+            return self._refuse(error)
+        return {"FINISHED"}
+
+    def invoke(self, context: Context, _event: Event) -> set[str]:
+        try:
+            self.check_first(context)
+        except ValueError as error:
+            return self._refuse(error)
+        self._run = SlicedOperator.running = Run(self._after_compiling(), context)
+        self._shown = 0.0
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def _after_compiling(self) -> Job[Any]:
+        yield from compiling.in_background()
+        return (yield from self.job(bpy.context))
+
+    def modal(self, _context: Context, event: Event) -> set[str]:
+        run = self._run
+        if event.type == "ESC" or SlicedOperator.running is not run:
+            run.stop()
+            self.report({"INFO"}, "Cancelled: nothing has changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            is_blocked = run.progress.holds_scene and event.type not in LOOKING_AROUND
+            return {"RUNNING_MODAL" if is_blocked else "PASS_THROUGH"}
+        return self._take_a_turn(run)
+
+    def _take_a_turn(self, run: Run) -> set[str]:
+        goes_on = False
+        try:
+            run.work()
+            goes_on = True
+        except StopIteration as end:
+            self.conclude(end.value)
+            return {"FINISHED"}
+        except (ValueError, MemoryError, ReferenceError) as error:
+            return self._refuse(error)
+        finally:
+            if not goes_on:
+                run.stop()
+        # Redrawing all the time would take a core from the compiler.
+        if not run.progress.is_waiting or perf_counter() > self._shown + 0.5:
+            run.show()
+            self._shown = perf_counter()
+        return {"PASS_THROUGH"}
+
+    def cancel(self, _context: Context) -> None:
+        self._run.stop()
+
+    def _refuse(self, error: Exception) -> set[str]:
+        causes = {MemoryError: "There is not enough memory for this", ReferenceError: "An object was deleted meanwhile"}
+        self.report({"ERROR"}, next((text for kind, text in causes.items() if isinstance(error, kind)), str(error)))
+        return {"CANCELLED"}

@@ -1,0 +1,134 @@
+"""Scene -> World. This package imports the core, so the add-on imports it only once there is work to do."""
+
+from dataclasses import dataclass, field
+
+from bpy.types import Object, Scene
+
+from ...core import Body, World, limits
+from .. import compiling, units
+from ..dependencies import Changes
+from ..findings import Finding, SceneError, finding, refusal
+from ..jobs import Job, Progress, timed
+from ..takeover import view_layer_of
+from . import placement, poses, shapes
+from .bodies import BodyReader
+from .cast import Cast, from_selection, from_settings
+from .forces import FieldReader, WorldReader
+from .joints import JointReader
+from .meshes import Surfaces
+from .placement import Placement
+from .stage import staged
+from .timeline import Timeline
+
+MAX_KEYS = 100_000_000  # about 7 GB in Blender
+CURVES_PER_BODY = 7
+
+
+@dataclass
+class Reading:
+    """A scene as the core sees it. It refers to no Blender data, so the user may go on editing."""
+
+    first_frame: int
+    frame_count: int
+    fps: float
+    world: World = field(default_factory=World)
+    placements: list[Placement] = field(default_factory=list)  # of the active bodies
+    findings: list[Finding] = field(default_factory=list)
+    timings: dict[str, float] = field(default_factory=dict)  # seconds, by stage
+
+    def active_objects(self, scene: Scene) -> list[Object]:
+        """One for each placement."""
+        objects = {obj.session_uid: obj for obj in scene.objects}
+        for placed in self.placements:
+            if placed.session_uid not in objects:
+                raise SceneError(f'"{placed.name}" was deleted during the simulation')
+        return [objects[placed.session_uid] for placed in self.placements]
+
+
+def read_scene(
+    scene: Scene, *, still: bool = False, step_size: float | None = None, dropped: list[Object] | None = None
+) -> Job[Reading]:
+    """With `still`, all animation is held at the start frame. With `dropped`, those are the only active bodies."""
+    view_layer_of(scene).update()
+    cast = from_settings(scene) if dropped is None else from_selection(scene, dropped)
+    frame_count = 1 if still else scene.frame_end - scene.frame_start + 1
+    step_size = step_size or scene.koma.step_size
+    if not still:
+        _check_size(scene, cast, frame_count, step_size)
+    compiling.announce()
+    reading = Reading(scene.frame_start, frame_count, units.frame_rate(scene), findings=cast.findings)
+    yield from timed(_read(scene, cast, reading, step_size, still), reading.timings, "read meshes")
+    reading.timings["read meshes"] -= reading.timings["shapes"]
+    yield from timed(_prepare_colliders(reading.world), reading.timings, "shapes")
+    return reading
+
+
+def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) -> None:
+    if frame_count < 2:
+        raise SceneError(f"The frame range {scene.frame_start} to {scene.frame_end} is empty: nothing can move in it")
+    steps = (frame_count - 1) / units.frame_rate(scene) * scene.koma.time_scale / step_size
+    sizes = (
+        (len(cast.bodies), limits.MAX_BODIES, "bodies", "use fewer"),
+        (frame_count, limits.MAX_FRAMES, "frames", "shorten the frame range"),
+        (len(cast.active) * frame_count * CURVES_PER_BODY, MAX_KEYS, "keys", "shorten the frame range"),
+        (len(cast.bodies) * frame_count, limits.MAX_POSES, "poses", "shorten the frame range"),
+        (round(steps), limits.MAX_STEPS, "steps", "lengthen the step or shorten the frame range"),
+    )
+    for size, limit, what, remedy in sizes:
+        if size > limit:
+            raise SceneError(f"This bake would take {size:,} {what}, and the limit is {limit:,}: {remedy}")
+
+
+def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: bool) -> Job[None]:
+    with staged(scene, cast) as depsgraph:
+        timeline, changes = Timeline(scene, reading.frame_count), Changes(scene)
+        bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
+        world = WorldReader(timeline)
+        joints = [JointReader(obj, timeline) for obj in cast.joints]
+        fields = [FieldReader(obj, timeline, changes) for obj in cast.fields]
+        yield from timeline.play()
+        reading.world = world.world(step_size, still)
+        added = yield from timed(_add_bodies(bodies, cast, reading, still), reading.timings, "shapes")
+        for item in [joint.joint(added) for joint in joints] + [force.field() for force in fields]:
+            reading.world.add(item)
+
+
+def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Changes) -> Job[list[BodyReader]]:
+    usable = {}
+    for done, obj in enumerate(cast.bodies):
+        yield Progress("Reading meshes", done / len(cast.bodies), holds_scene=True)
+        surface = surfaces.of_body(obj, cast.parts.get(obj, ()))
+        if not (problem := poses.problem_with(obj) or surface.problem):
+            usable[obj] = surface
+        elif obj in cast.active or not cast.as_seen:
+            raise refusal(obj, problem)
+    readers = []
+    for (obj, surface), *pose in zip(usable.items(), *poses.split(list(usable))):
+        readers.append(BodyReader(obj, obj in cast.active, surface, pose, timeline.scene))
+        readers[-1].watch(timeline, changes, surfaces, cast.parts.get(obj, ()))
+    return readers
+
+
+def _add_bodies(readers: list[BodyReader], cast: Cast, reading: Reading, still: bool) -> Job[dict[Object, Body]]:
+    added = {}
+    notes: dict[str, list[str]] = {}
+    shapes.make_room_for(len(readers))
+    for done, reader in enumerate(readers):
+        yield Progress("Making shapes", done / len(readers), holds_scene=True)
+        added[reader.obj] = reader.body(still, at_rest=cast.as_seen)
+        index = reading.world.add(added[reader.obj])
+        if reader.is_active:
+            reading.placements.append(placement.place(reader.obj, index, reader.parent, reader.unit))
+        if reader.note and not still:
+            notes.setdefault(reader.note, []).append(reader.obj.name)
+    for note, names in notes.items():
+        reading.findings += finding("NOTE", note, names)
+    return added
+
+
+def _prepare_colliders(world: World) -> Job[None]:
+    """The core would do this by itself, but not in slices."""
+    needed = dict.fromkeys((body.shape, not body.passive) for body in world.bodies if body.deformation is None)
+    for done, (shape, is_active) in enumerate(needed):
+        for share in shape.preparing(is_active):
+            yield Progress("Making shapes", (done + share) / len(needed))

@@ -1,0 +1,124 @@
+"""The triangles that a body shows: its evaluated mesh, its instances and its parts, in the body's own axes."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import cast
+
+import numpy as np
+from bpy.types import Depsgraph, Mesh, Object
+
+from ..dependencies import DEFORMING_PARENTS
+from ..findings import refusal
+from ..roles import SURFACE_TYPES
+
+MAX_TRIANGLES = 5_000_000  # in one body
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    vertices: np.ndarray  # (n, 3), Blender units
+    triangles: np.ndarray  # (m, 3)
+
+    @cached_property
+    def digest(self) -> bytes:
+        return hashlib.sha1(self.vertices.tobytes() + self.triangles.tobytes()).digest()
+
+    @cached_property
+    def problem(self) -> str:
+        """Why no body can be made from it, if that is so."""
+        if len(self.triangles) == 0:
+            return "has an empty mesh: there are no faces to collide with"
+        if not np.isfinite(self.vertices).all():
+            return "has vertices whose coordinates are not finite numbers (NaN or infinity)"
+        return ""
+
+    def transformed(self, matrix: object) -> "Surface":
+        m = np.array(matrix, np.float64)
+        mirrored = np.linalg.det(m[:3, :3]) < 0
+        return Surface(self.vertices @ m[:3, :3].T + m[:3, 3], self.triangles[:, ::-1] if mirrored else self.triangles)
+
+
+NOTHING = Surface(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
+
+
+class Surfaces:
+    """Reads from one dependency graph. A mesh that no modifier changes is read once, however many objects use it."""
+
+    def __init__(self, depsgraph: Depsgraph) -> None:
+        self.depsgraph = depsgraph
+        self._plain: dict[Mesh, Surface] = {}
+        self._instances: dict[Object, list[tuple[Surface, object]]] | None = None
+        self._instances_frame = 0.0
+
+    def of_body(self, obj: Object, parts: Sequence[Object] = ()) -> Surface:
+        pieces = self._pieces(obj) if obj.koma.use_own_mesh or not parts else []
+        for part in parts:
+            into_body = obj.matrix_world.inverted_safe() @ part.matrix_world
+            pieces += [piece.transformed(into_body) for piece in self._pieces(part)]
+        if len(pieces) <= 1:
+            return pieces[0] if pieces else NOTHING
+        _check_count(obj, sum(len(piece.triangles) for piece in pieces))
+        offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
+        triangles = [piece.triangles + offset for piece, offset in zip(pieces, offsets)]
+        return Surface(np.concatenate([piece.vertices for piece in pieces]), np.concatenate(triangles))
+
+    def _pieces(self, obj: Object) -> list[Surface]:
+        if obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS):
+            mesh = cast(Mesh, obj.data)
+            if mesh not in self._plain:
+                self._plain[mesh] = read_mesh(mesh, obj)
+            return [self._plain[mesh]]
+        pieces = [_read_evaluated(obj.evaluated_get(self.depsgraph))] if obj.type in SURFACE_TYPES else []
+        if _makes_instances(obj):
+            instances = self._instances_of(obj)
+            _check_count(obj, sum(len(surface.triangles) for surface, _ in instances))
+            pieces += [surface.transformed(matrix) for surface, matrix in instances]
+        return pieces
+
+    def _instances_of(self, obj: Object) -> list[tuple[Surface, object]]:
+        """Blender lists instances only for the whole scene, so they are gathered once a frame."""
+        frame = self.depsgraph.scene.frame_current_final
+        if self._instances is None or self._instances_frame != frame:
+            self._instances, self._instances_frame = {}, frame
+            read: dict[int, Surface] = {}
+            for instance in self.depsgraph.object_instances:
+                if instance.is_instance and instance.object.type == "MESH":
+                    mesh, parent = cast(Mesh, instance.object.data), instance.parent
+                    if mesh.as_pointer() not in read:
+                        read[mesh.as_pointer()] = read_mesh(mesh, parent)
+                    matrix = parent.matrix_world.inverted_safe() @ instance.matrix_world
+                    self._instances.setdefault(parent.original, []).append((read[mesh.as_pointer()], matrix))
+        return self._instances.get(obj, [])
+
+
+def read_mesh(mesh: Mesh, owner: Object) -> Surface:
+    corner_count = len(mesh.loops)
+    _check_count(owner, corner_count - 2 * len(mesh.polygons))
+    vertices = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", vertices.ravel())
+    vertex_of_corner = np.empty(corner_count, np.int32)
+    mesh.loops.foreach_get("vertex_index", vertex_of_corner)
+    corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("loops", corners.ravel())
+    return Surface(vertices, vertex_of_corner[corners])
+
+
+def _read_evaluated(evaluated: Object) -> Surface:
+    mesh = evaluated.to_mesh()
+    try:
+        return read_mesh(mesh, evaluated) if mesh else NOTHING
+    finally:
+        evaluated.to_mesh_clear()
+
+
+def _makes_instances(obj: Object) -> bool:
+    if obj.type == "MESH":
+        return any(modifier.type == "NODES" for modifier in obj.modifiers)
+    return obj.instance_type == "COLLECTION"
+
+
+def _check_count(obj: Object, triangles: int) -> None:
+    if triangles > MAX_TRIANGLES:
+        raise refusal(obj, f"has {triangles:,} triangles, and the limit for one body is {MAX_TRIANGLES:,}")

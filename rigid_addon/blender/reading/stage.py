@@ -1,0 +1,63 @@
+"""Borrows the scene to read it as it would be without a bake, and puts everything back."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+
+import bpy
+from bpy.types import Depsgraph, Object, Scene
+
+from .. import takeover
+from ..channels import Channels
+from ..curves import animated_paths
+from ..takeover import Playback
+from .cast import Cast
+
+
+@contextmanager
+def staged(scene: Scene, cast: Cast) -> Iterator[Depsgraph]:
+    """The scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
+    layer = takeover.view_layer_of(scene)
+    if cast.as_seen:
+        yield layer.depsgraph
+        return
+    baked = [obj for obj in layer.objects if takeover.is_taken_over(obj)]
+    starts = [takeover.start_channels(obj, scene) for obj in baked]
+    # Changing frame throws away a move that has not been keyed, so those are put back last.
+    shown = [(obj, Channels.of(obj)) for obj in layer.objects if obj.animation_data and obj.is_editable]
+    with ExitStack() as undo:
+        undo.callback(_return_to, scene, scene.frame_current, scene.frame_subframe, shown)
+        for obj, start in zip(baked, starts):
+            takeover.keep_edits(obj)
+            undo.callback(_put_on, Playback.of(obj), obj)
+            takeover.own_playback(obj).put_on(obj)
+            start.put_on(obj)
+        hidden = [obj for obj in cast.everyone() if not obj.visible_get(view_layer=layer) or _may_hide(obj)]
+        if hidden:
+            watcher = bpy.data.objects.new("Koma is reading", None)
+            undo.callback(bpy.data.objects.remove, watcher)
+            _depend_on(watcher, hidden, scene)
+        scene.frame_set(scene.frame_start)
+        yield layer.depsgraph
+
+
+def _may_hide(obj: Object) -> bool:
+    return "hide_viewport" in animated_paths(obj)
+
+
+def _depend_on(watcher: Object, hidden: list[Object], scene: Scene) -> None:
+    """Blender evaluates a hidden object only if a visible one depends on it."""
+    scene.collection.objects.link(watcher)
+    for obj in hidden:
+        constraint = watcher.constraints.new("SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION")
+        constraint.name, constraint.target, constraint.influence = str(obj.session_uid), obj, 0.0
+
+
+def _return_to(scene: Scene, frame: int, subframe: float, shown: list[tuple[Object, Channels]]) -> None:
+    scene.frame_set(frame, subframe=subframe)
+    for obj, channels in shown:
+        _put_on(channels, obj)
+
+
+def _put_on(state: Playback | Channels, obj: Object) -> None:
+    with suppress(ReferenceError):  # a script has deleted it meanwhile
+        state.put_on(obj)

@@ -1,0 +1,90 @@
+"""Listens to Blender: keeps the panel's facts current, and stops a running job before the ground moves under it."""
+
+import bpy
+from bpy.app import handlers
+from bpy.types import Depsgraph, Object, Scene
+
+from . import freshness, readout
+from .operators.sliced import SlicedOperator
+
+PAUSE = 0.3  # s without a change before the scene is compared with its bake
+
+_is_stale = False
+_is_checked = False
+
+
+def bake_is_stale() -> bool:
+    """The latest that is known. Drawing may ask at any time: the check is made later, from a timer."""
+    if not _is_checked and not bpy.app.timers.is_registered(_check):
+        bpy.app.timers.register(_check, first_interval=PAUSE)
+    return _is_stale
+
+
+def _check() -> float | None:
+    global _is_stale, _is_checked
+    if SlicedOperator.running:
+        return PAUSE
+    _is_stale, _is_checked = freshness.is_stale(bpy.context.scene), True
+    readout.redraw()
+    return None
+
+
+def _check_later() -> None:
+    global _is_checked
+    _is_checked = False
+    if bpy.app.timers.is_registered(_check):
+        bpy.app.timers.unregister(_check)
+        bpy.app.timers.register(_check, first_interval=PAUSE)
+
+
+@handlers.persistent
+def _on_change(_scene: Scene, depsgraph: Depsgraph) -> None:
+    for update in depsgraph.updates:
+        block = update.id.original
+        freshness.forget(block)
+        if isinstance(block, Object):
+            readout.outdate(block)
+        elif isinstance(block, Scene):
+            readout.outdate_all()  # Unit Scale may have changed
+    _check_later()
+
+
+@handlers.persistent
+def _after_replacing_data(*_: object) -> None:
+    freshness.forget()
+    readout.forget_all()
+    _check_later()
+
+
+@handlers.persistent
+def _before_replacing_data(*_: object) -> None:
+    if SlicedOperator.running:
+        SlicedOperator.running.stop()
+
+
+@handlers.persistent
+def _before_saving(*_: object) -> None:
+    if SlicedOperator.running and SlicedOperator.running.progress.holds_scene:
+        SlicedOperator.running.stop()
+
+
+HANDLERS = (
+    (handlers.depsgraph_update_post, _on_change),
+    (handlers.save_pre, _before_saving),
+    *((event, _before_replacing_data) for event in (handlers.undo_pre, handlers.redo_pre, handlers.load_pre)),
+    *((event, _after_replacing_data) for event in (handlers.undo_post, handlers.redo_post, handlers.load_post)),
+)
+
+
+def register() -> None:
+    for event, handler in HANDLERS:
+        event.append(handler)
+
+
+def unregister() -> None:
+    _before_replacing_data()
+    _after_replacing_data()
+    if bpy.app.timers.is_registered(_check):
+        bpy.app.timers.unregister(_check)
+    for event, handler in HANDLERS:
+        event.remove(handler)

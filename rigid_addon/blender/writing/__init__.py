@@ -1,0 +1,96 @@
+"""Simulated poses -> objects: as keys, or as they stand. Poses are the core's: in metres, for all bodies."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ...core.checks import Floats
+from .. import curves, takeover
+from ..channels import Channels, channel_names
+from ..findings import SceneError
+from ..jobs import Job, Progress
+from ..reading import MAX_KEYS, Reading
+from .sampling import Batch, Samples
+
+POSES_PER_BATCH = 16_000  # small enough for a live interface and for the processor's cache
+
+
+def write_keys(
+    scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
+) -> Job[None]:
+    """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Until its last turn it changes no object."""
+    made: dict[int, tuple[Action, int]] = {}
+    objects = dict(zip((placed.body for placed in reading.placements), reading.active_objects(scene)))
+    key_count = 0
+    try:
+        for batch in _batches(reading, max(POSES_PER_BATCH // len(positions), 1)):
+            yield Progress("Writing keys", len(made) / len(objects), holds_scene=True)
+            samples = batch.samples(positions, rotations)
+            if subframes is not None and len(subframes):
+                samples = samples.merged_with(batch.subframes(subframes))
+            samples, values = batch.refined(samples, [reading.world.bodies[i].shape for i in batch.indices])
+            key_count += values.size
+            if key_count > MAX_KEYS:
+                raise SceneError(f"With sub-frames this bake would pass the limit of {MAX_KEYS:,} keys: shorten it")
+            channels = [_keys(samples, column, reading.first_frame) for column in values.T]
+            for body, *points in zip(batch.indices.tolist(), *channels):
+                made[body] = _new_action(objects[body], reading.first_frame, batch.mode, points)
+        _swap_in(scene, reading, objects, made)
+    finally:
+        takeover.remove_unused_actions()
+    for body, (action, _) in made.items():
+        if action.name != (name := takeover.action_name(objects[body])):
+            action.name = name  # the previous bake had it until now
+    takeover.view_layer_of(scene).update()
+
+
+def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> None:
+    """Leaves the active bodies in these poses, arrays (bodies, 3 and 4), without their bake."""
+    objects = reading.active_objects(scene)
+    takeover.give_back(objects, scene)
+    takeover.view_layer_of(scene).update()  # or their own animation, coming back, would be evaluated over the poses
+    show_poses(objects, reading, positions, rotations)
+    takeover.view_layer_of(scene).update()
+
+
+def show_poses(objects: Sequence[Object], reading: Reading, positions: Floats, rotations: Floats) -> None:
+    """Only sets the transforms of `reading.active_objects`."""
+    by_body = dict(zip((placed.body for placed in reading.placements), objects))
+    for batch in _batches(reading, len(objects)):
+        bodies = [reading.world.bodies[i] for i in batch.indices]
+        rows, zeros = np.arange(len(bodies)), np.zeros(len(bodies))
+        start = Samples(rows, zeros, np.array([b.position for b in bodies]), np.array([b.rotation for b in bodies]))
+        end = Samples(rows, zeros, positions[batch.indices], rotations[batch.indices])
+        for body, values in zip(batch.indices.tolist(), batch.values(start.merged_with(end))[1::2].tolist()):
+            Channels(batch.mode, tuple(values)).put_on(by_body[body])
+
+
+def _batches(reading: Reading, size: int) -> Iterator[Batch]:
+    for mode in sorted({placed.start.mode for placed in reading.placements}):
+        alike = [placed for placed in reading.placements if placed.start.mode == mode]
+        for begin in range(0, len(alike), size):
+            yield Batch(alike[begin : begin + size])
+
+
+def _keys(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
+    """Each body's points on one curve, less those that lie inside or at the end of a level stretch."""
+    points = np.column_stack((samples.frames + first_frame, values)).astype(np.float32)
+    begins = np.diff(samples.bodies, prepend=-1) != 0
+    changes = (points[:, 1] != np.roll(points[:, 1], 1)) & ~begins
+    needed = begins | changes | np.roll(changes, -1)
+    return np.split(points[needed], np.flatnonzero(begins[needed])[1:])
+
+
+def _new_action(obj: Object, first_frame: int, mode: str, points: Sequence[Any]) -> tuple[Action, int]:
+    action, collection, handle = takeover.new_action(obj, first_frame)
+    for (path, index), keys in zip(channel_names(mode), points):
+        curves.add_linear(collection, path, index, keys)
+    return action, handle
+
+
+def _swap_in(scene: Scene, reading: Reading, objects: dict[int, Object], made: dict[int, tuple[Action, int]]) -> None:
+    for placed in reading.placements:
+        takeover.take_over(objects[placed.body], placed.start, *made[placed.body])
+    takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)
