@@ -29,6 +29,7 @@ def size_bodies(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: in
         thickness = -largest(collider.bounds.low - collider.bounds.high)
         body.radius, body.size, body.bounds = collider.radius, max(thickness / 2, THINNEST * collider.radius), NO_BOX
         body.snapshot.position, body.snapshot.rotation = body.position, body.rotation
+        body.still_position, body.still_rotation = body.position, body.rotation
 
 
 @kernel
