@@ -57,22 +57,26 @@ def measure(name: str, scale: float, engine: str, repeats: int) -> Measurement:
 
 
 def live_shares(scale: float) -> np.ndarray:
-    """The share of each frame that live mode's own work takes while rocks fall and one is stirred through them."""
+    """The share of each frame that live mode's own work takes while rocks fall and a hand stirs them."""
     import bpy
     from comparison import blender
-    from rigid_addon.blender.live import Performance
+
+    from rigid_addon.blender.hand import Hand, Pointer
+    from rigid_addon.blender.live import perform
 
     blender.set_up_koma(replace(pile(scale * LIVE_BODIES / 1000).setup, fps=LIVE_FPS))
-    performance = Performance.of(bpy.context.scene)
-    shares = []
-    for frame in range(10 * LIVE_FPS):
-        if frame == 3 * LIVE_FPS:
-            performance.simulation.grab(0, performance.simulation.positions[0])
-        if frame >= 3 * LIVE_FPS:
-            performance.simulation.drag((np.cos(frame / 10), np.sin(frame / 10), 0.5))
+    hand, frame, shares, down = Hand(), 0, [], (0, 0, -1)
+    job = perform(bpy.context.scene, hand, record=False, clock=lambda: frame / LIVE_FPS)
+    while not hand.is_playing:
+        next(job)
+    for frame in range(1, 10 * LIVE_FPS):
+        gesture = hand.press if frame % (2 * LIVE_FPS) == 0 else hand.move
+        gesture(Pointer((np.cos(frame / 10), np.sin(frame / 10), 20), down, down))
         start = perf_counter()
-        performance.advance()
+        next(job)
         shares.append((perf_counter() - start) * LIVE_FPS)
+        bpy.context.view_layer.update()  # Blender's own part, like drawing
+    job.close()
     return np.array(shares)
 
 

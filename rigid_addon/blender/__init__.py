@@ -3,10 +3,10 @@
 Nothing imported from here may import the core at module level: enabling the add-on must not load numba.
 """
 
-from . import compiling, examples, materials, operators, panels, settings, watching
+from . import cli, compiling, examples, materials, operators, overlay, panels, settings, watching
 
 # Each has register() and unregister().
-MODULES = (settings, compiling, materials, operators, panels, examples, watching)
+MODULES = (settings, compiling, materials, operators, panels, overlay, examples, cli, watching)
 
 
 def register() -> None:

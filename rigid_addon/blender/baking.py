@@ -26,6 +26,7 @@ class Outcome:
 @dataclass(frozen=True)
 class Bake(Outcome):
     motion: Motion
+    names: list[str]  # of the motion's bodies
     timings: dict[str, float]  # seconds by stage: read meshes, shapes, the core's stages, write keys
 
 
@@ -54,7 +55,7 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
     summary = f"Baked {counted(len(reading.placements), 'body', 'bodies')}, {reading.frame_count:,} frames"
     summary += f" in {seconds:.1f} s"
     publish(scene, summary, findings, seconds, as_read)
-    return Bake(summary, findings, seconds, motion, timings)
+    return Bake(summary, findings, seconds, motion, [body.name for body in reading.world.bodies], timings)
 
 
 def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None) -> Job[Outcome]:

@@ -17,7 +17,7 @@ class KOMA_PT_material_presets(PresetPanel, Panel):
     preset_add_operator = "koma.material_preset_add"
 
 
-class KOMA_OT_material_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
+class KOMA_OT_material_preset_add(AddPresetBase, Operator):
     """Save the body's density, friction and restitution as a preset, or remove one"""
 
     bl_idname = "koma.material_preset_add"

@@ -9,6 +9,7 @@ from bpy.types import Object
 from scipy.spatial.transform import Rotation
 
 import rigid_addon
+from rigid_addon.blender.jobs import finish
 
 from .scenes import Link, Part, Run, Setup, Unsupported
 
@@ -66,11 +67,11 @@ def set_up_koma(setup: Setup) -> dict[Part | Link, Object]:
 
 def koma_bake(setup: Setup) -> Run:
     """Timed from the call to the finished keyframes."""
-    from rigid_addon.blender import baking
+    from rigid_addon.blender import baking  # loads numba, which the built-in solver's process should not hold
 
     objects = set_up_koma(setup)
     start = perf_counter()
-    stages = baking.bake(bpy.context.scene).timings
+    stages = finish(baking.bake(bpy.context.scene)).timings
     seconds = perf_counter() - start
     return Run(*watch(setup, objects), seconds, stages)
 

@@ -174,7 +174,8 @@ def motor_cart(stage: Stage) -> None:
         at_hub, at_wheel = (x, 0.27 * side, 0.17), (x, 0.35 * side, 0.17)
         hub, wheel = stage.body(block, at_hub, density=2700), stage.body(tyre, at_wheel, (-90, 0, 0), density=400)
         wheel.koma.friction = 1
-        stage.joint("SLIDER", at_hub, (0, -90, 0), body_a=hub, body_b=chassis, stiffness=2000, damping=80)
+        strut = stage.joint("GENERIC", at_hub, body_a=hub, body_b=chassis).koma_joint.linear_z
+        strut.mode, strut.stiffness, strut.damping = "FREE", 2000, 80
         motor = {"use_motor": True, "motor_spin": 4.5, "motor_torque": 20}
         stage.joint("HINGE", at_wheel, (-90, 0, 0), body_a=wheel, body_b=hub, **motor)
 

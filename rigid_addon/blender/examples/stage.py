@@ -42,7 +42,7 @@ class Stage:
         scene.world = bpy.data.worlds.new("Sky")
         scene.world.color = (0.35, 0.39, 0.46)
         paint_nodes(scene.world, "BACKGROUND", (0.35, 0.39, 0.46))
-        scene.view_settings.view_transform = "Standard"
+        scene.view_settings.view_transform = "Standard"  # type: ignore[assignment]
 
     def add(self, name: str, data: Any, location: Triple = (0, 0, 0), rotation: Triple = (0, 0, 0)) -> Object:
         obj = bpy.data.objects.new(name, data)
@@ -121,7 +121,7 @@ def paint_nodes(owner: Any, node_type: str, colour: Colour) -> None:
 
 def painted(colour: Colour) -> Material:
     material = bpy.data.materials.new("Paint")
-    material.diffuse_color[:3] = colour
+    material.diffuse_color = (*colour, 1)  # type: ignore[assignment]
     paint_nodes(material, "BSDF_PRINCIPLED", colour)
     return material
 

@@ -2,6 +2,6 @@
 
 import bpy
 
-from . import editing, simulating
+from . import editing, live, simulating
 
-register, unregister = bpy.utils.register_classes_factory((*simulating.CLASSES, *editing.CLASSES))
+register, unregister = bpy.utils.register_classes_factory((*simulating.CLASSES, *live.CLASSES, *editing.CLASSES))

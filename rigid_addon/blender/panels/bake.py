@@ -28,6 +28,9 @@ class KOMA_PT_bake(SidebarPanel):
         row = layout.row(align=True)
         row.operator("koma.settle")
         row.operator("koma.drop_selected")
+        row = layout.row(align=True)
+        row.operator("koma.live", icon="VIEW_PAN")
+        row.prop(scene.koma, "record", icon="REC")
         if scene.rigidbody_world and scene.rigidbody_world.enabled:
             layout.operator("koma.convert", text="Convert Rigid Bodies", icon="RIGID_BODY")
         if units.scale_has_skewed_gravity(scene):

@@ -6,7 +6,7 @@ from bpy.props import CollectionProperty, FloatProperty, PointerProperty, String
 from bpy.types import Collection, PropertyGroup, Scene
 
 from ..jobs import finish
-from .fields import choice, number
+from .fields import choice, number, switch
 
 if TYPE_CHECKING:
     from ...core import Motion
@@ -85,6 +85,11 @@ class KomaWorld(PropertyGroup):
     )
     weights: PointerProperty(type=KomaWeights)
     report: PointerProperty(type=KomaReport)
+
+    record: switch("Record", "Play the timeline in live mode, and keep the performance as keyframes")
+    show_shapes: switch("Shapes", "Draw what a selected body collides as, its centre of mass and principal axes", True)
+    show_starts: switch("Start Motion", "Draw a selected body's start velocity and spin", True)
+    show_joints: switch("Joints", "Draw a selected joint's axes and limits", True)
 
     def simulate(self, impacts: bool = False) -> "Motion":
         """The scene's motion as arrays, in SI units. Writes no keys and changes nothing."""

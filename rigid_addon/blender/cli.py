@@ -1,0 +1,129 @@
+"""`blender -b shot.blend --command koma bake --output baked.blend`"""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from .findings import SceneError
+from .jobs import Progress, finish
+
+_handles: list[Any] = []
+
+
+def file_to_write(suffix: str) -> Callable[[str], Path]:
+    """An argument type. A slip is found before the bake, and the suffix keeps one output from replacing another."""
+
+    def parse(text: str) -> Path:
+        path = Path(text).absolute()
+        if path.suffix != suffix or path.is_dir():
+            raise argparse.ArgumentTypeError(f"{text} is not the name of a {suffix} file")
+        if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+            raise argparse.ArgumentTypeError(f"{path.parent} is not a folder that can be written to")
+        return path
+
+    return parse
+
+
+def parser() -> argparse.ArgumentParser:
+    koma = argparse.ArgumentParser("blender -b FILE.blend --command koma", description="Koma's rigid-body simulator.")
+    about = "Bake a scene to keyframes, and save the result."
+    bake = koma.add_subparsers(dest="command", required=True).add_parser(
+        "bake", help=about, description=about, epilog="Exit status: 0 done, 1 failed, 2 wrong arguments."
+    )
+    add = bake.add_argument
+    add("--output", required=True, type=file_to_write(".blend"), metavar="FILE.blend", help="where to save")
+    add("--scene", metavar="NAME", help="the scene to bake (default: the file's current one)")
+    add("--frame-start", type=int, metavar="FRAME", help="the frame that shows the starting pose")
+    add("--frame-end", type=int, metavar="FRAME", help="the last frame")
+    add("--step-size", type=float, metavar="SECONDS", help="the longest step")
+    add("--report", type=file_to_write(".json"), metavar="FILE.json", help="write the findings, or the error")
+    add("--arrays", type=file_to_write(".npz"), metavar="FILE.npz", help="write the motion and impacts as arrays")
+    return koma
+
+
+def execute(arguments: list[str]) -> int:
+    options = parser().parse_args(arguments)
+    try:
+        report = {"ok": True} | bake(options)
+    except (ValueError, OSError, RuntimeError) as error:  # a refusal, the disk, or Blender failing to save
+        report = {"ok": False, "error": str(error).strip()}
+        print(f"Koma: {report['error']}", file=sys.stderr)
+    if options.report:
+        with tempfile.TemporaryDirectory(dir=options.report.parent) as folder:
+            draft = Path(folder) / "report.json"
+            draft.write_text(json.dumps(report, indent=2) + "\n")
+            draft.replace(options.report)
+    return 0 if report["ok"] else 1
+
+
+def bake(options: argparse.Namespace) -> dict[str, Any]:
+    from ..core import World
+    from . import baking
+
+    if options.step_size is not None:
+        World(step_size=options.step_size)  # refuses one out of range
+    scene = chosen_scene(options.scene)
+    set_frames(scene, options.frame_start, options.frame_end)
+    result = finish(baking.bake(scene, options.step_size, impacts=bool(options.arrays)), progress_printer())
+    if options.arrays:
+        result.motion.save(options.arrays)
+    # Blender writes beside the file and then renames, so it appears whole or not at all.
+    bpy.ops.wm.save_as_mainfile(filepath=str(options.output), copy=True)
+    print(result.summary, *(finding.text for finding in result.findings), sep="\n")
+    return {
+        "output": str(options.output),
+        "scene": scene.name,
+        "frame_start": scene.frame_start,
+        "frame_end": scene.frame_end,
+        "step_size": scene.koma.step_size,
+        "bodies": result.names,
+        "seconds": result.seconds,
+        "timings": result.timings,
+        "findings": [finding._asdict() for finding in result.findings],
+    }
+
+
+def chosen_scene(name: str | None) -> Scene:
+    if name is not None and name not in bpy.data.scenes:
+        raise SceneError(f'The file has no scene "{name}", only {", ".join(bpy.data.scenes.keys())}')
+    return bpy.context.scene if name is None else bpy.data.scenes[name]
+
+
+def set_frames(scene: Scene, start: int | None, end: int | None) -> None:
+    start = scene.frame_start if start is None else start
+    end = scene.frame_end if end is None else end
+    limits = scene.bl_rna.properties["frame_end"]
+    if not limits.hard_min <= start < end <= limits.hard_max:  # or Blender would change them without a word
+        raise SceneError(
+            f"The frame range {start} to {end} must run forwards, within {limits.hard_min} to {limits.hard_max:,}"
+        )
+    scene.frame_start, scene.frame_end = start, end
+
+
+def progress_printer() -> Callable[[Progress], None]:
+    """A line for each tenth of a stage, which suits a log as well as a terminal."""
+    printed = set()
+
+    def show(progress: Progress) -> None:
+        line = f"{progress.stage}: {int(progress.share * 10) * 10}%"
+        if line not in printed:
+            printed.add(line)
+            print(line, file=sys.stderr, flush=True)
+
+    return show
+
+
+def register() -> None:
+    _handles.append(bpy.utils.register_cli_command("koma", execute))
+
+
+def unregister() -> None:
+    bpy.utils.unregister_cli_command(_handles.pop())

@@ -1,0 +1,111 @@
+"""Live mode: the simulation runs against the clock, and a hand moves its bodies."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from time import perf_counter
+
+import numpy as np
+from bpy.types import Scene
+
+from . import takeover, units
+from .baking import Outcome
+from .channels import Channels
+from .findings import counted, publish
+from .hand import Hand
+from .jobs import Job, Progress
+from .reading import Reading, read_scene
+from .writing import apply_poses, show_poses, write_keys
+
+Clock = Callable[[], float]  # s
+MOST_FRAMES_A_TURN = 4  # a viewport that draws more slowly than this shows slow motion
+
+
+class Performance:
+    """A running simulation that the scene's objects follow."""
+
+    def __init__(self, scene: Scene, reading: Reading, record: bool) -> None:
+        self.scene, self.reading, self.record = scene, reading, record
+        self.objects = reading.active_objects(scene)
+        self.bodies = np.array([placed.body for placed in reading.placements])
+        self.simulation = reading.world.start(reading.fps)
+        self.poses = [(self.simulation.positions, self.simulation.rotations)]  # every frame's, or else the latest
+        self._shown = self.poses[0]
+
+    @property
+    def has_ended(self) -> bool:
+        return self.record and len(self.poses) == self.reading.frame_count
+
+    def advance(self, frames: int, hand: Hand, clock: Clock) -> None:
+        """Stops early rather than keep the interface waiting for longer than a frame."""
+        unit, frame_time = units.metres_per_unit(self.scene), 1 / self.reading.fps
+        deadline = clock() + frame_time
+        for frames_left in range(frames, 0, -1):
+            if self.has_ended or clock() > deadline:
+                break
+            hand.act(self.simulation, self.reading.world, unit, 1 / frames_left)
+            self.simulation.step(frame_time)
+            self.poses.append((self.simulation.positions, self.simulation.rotations))
+            if not self.record:
+                del self.poses[0]
+
+    def show(self, everything: bool = False) -> None:
+        positions, rotations = self.poses[-1]
+        frame = self.reading.first_frame + len(self.poses) - 1
+        if everything or frame != self.scene.frame_current:
+            self.scene.frame_set(frame)  # moves the animated obstacles, but also every body that has keys
+            changed = np.ones(len(positions), bool)
+        else:
+            changed = (positions != self._shown[0]).any(axis=1) | (rotations != self._shown[1]).any(axis=1)
+        moved = np.flatnonzero(changed[self.bodies])
+        if len(moved):
+            movers = replace(self.reading, placements=[self.reading.placements[i] for i in moved])
+            show_poses([self.objects[i] for i in moved], movers, positions, rotations)
+        self._shown = positions, rotations
+
+    def progress(self) -> Progress:
+        if self.record:
+            stage, share = "Live: recording", (len(self.poses) - 1) / (self.reading.frame_count - 1)
+        else:
+            stage, share = "Live: bodies at rest", float(self.simulation.at_rest[self.bodies].mean())
+        return Progress(stage, share, holds_scene=True, is_waiting=True)
+
+
+def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter) -> Job[Outcome]:
+    """Plays until the hand is done, then keeps the poses or the recorded keys. Closing the job restores everything."""
+    reading = yield from read_scene(scene, still=not record)
+    performance = Performance(scene, reading, record)
+    with restored_afterwards(scene):
+        performance.show(everything=True)
+        hand.is_playing = True
+        began, played = clock(), 0
+        while not hand.is_done:
+            yield performance.progress()
+            due = round((clock() - began) * reading.fps)
+            if due > played:
+                performance.advance(min(due - played, MOST_FRAMES_A_TURN), hand, clock)
+                performance.show()
+                played = due
+    hand.is_playing = False
+    bodies = counted(len(reading.placements), "body", "bodies")
+    if record:
+        yield from write_keys(scene, reading, *map(np.array, zip(*performance.poses)))
+        summary = f"Recorded {bodies}, {counted(len(performance.poses), 'frame', 'frames')}"
+    else:
+        apply_poses(scene, reading, *performance.poses[-1])
+        summary = f"Kept the poses of {bodies}"
+    publish(scene, summary, reading.findings)
+    return Outcome(summary, reading.findings, played / reading.fps)
+
+
+@contextmanager
+def restored_afterwards(scene: Scene) -> Iterator[None]:
+    frame, subframe = scene.frame_current, scene.frame_subframe
+    as_found = [(obj, Channels.of(obj)) for obj in scene.objects if obj.is_editable]
+    try:
+        yield
+    finally:
+        scene.frame_set(frame, subframe=subframe)
+        for obj, channels in as_found:
+            channels.put_on(obj)
+        takeover.view_layer_of(scene).update()

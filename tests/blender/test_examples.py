@@ -1,0 +1,85 @@
+"""Each example does what its description says."""
+
+import bpy
+import numpy as np
+import pytest
+from props import add, corners, found, go_to, position
+
+from rigid_addon.blender import examples
+
+
+def bodies(name):
+    return [obj for obj in bpy.context.scene.objects if obj.name.startswith(name) and obj.koma.role == "ACTIVE"]
+
+
+def axis(obj, index):
+    return np.array(obj.matrix_world.col[index].xyz)
+
+
+def wavy_surface(end):
+    assert all(-0.01 < corners(obj, end)[:, 2].min() < 1.5 for obj in bodies(""))
+
+
+def leaning_planks(end):
+    assert position(bodies("Plank")[-1], end)[2] < 0.5
+
+
+def dominoes(end):
+    go_to(end)
+    assert all(axis(obj, 2)[2] < 0.6 for obj in bodies("Domino"))
+
+
+def spinning_top(end):
+    go_to(end)
+    assert axis(bodies("Top")[0], 2)[2] > 0.85
+
+
+def chain_of_rings(end):
+    chain = np.array([position(obj, end) for obj in bodies("Ring")])
+    assert np.linalg.norm(np.diff(chain, axis=0), axis=1).max() < 0.125
+    assert chain[-1, 2] < 1.2
+
+
+def cup_of_dice(end):
+    for die in bodies("Die"):
+        assert np.linalg.norm(position(die, 25) - (-0.08, 0, 0.02)) < 0.036
+        assert position(die, end)[2] == pytest.approx(0.008, abs=1e-4)
+
+
+def t_handle(end):
+    stems = []
+    for frame in range(1, end):
+        go_to(frame)
+        stems.append(axis(bodies("Handle")[0], 0)[0])
+    assert np.count_nonzero(np.diff(np.sign(stems))) >= 3
+
+
+def newtons_cradle(end):
+    heights = np.array([[position(obj, frame)[2] - 0.05 for obj in bodies("Ball")] for frame in range(1, 20)])
+    assert heights[:, 4].max() == pytest.approx(heights[0, 0], rel=0.05)
+    assert heights[:, 1:4].max() < 0.001
+
+
+def wrecking_ball(end):
+    start, before, after = (np.array([position(obj, at) for obj in bodies("Shard")]) for at in (1, 24, end))
+    assert np.abs(before - start).max() < 0.001
+    assert np.count_nonzero(np.linalg.norm(after - start, axis=1) > 1) > 10
+
+
+def motor_cart(end):
+    assert position(bodies("Chassis")[0], end) == pytest.approx((2.4, 0, 0.22), abs=0.5)
+
+
+@pytest.mark.parametrize("example", examples.EXAMPLES)
+def test_an_example_plays_as_described(example):
+    scene = examples.bake_in_new_file(example)
+    assert not found("OVERLAPPED") | found("FELL") | found("FAILED")
+    globals()[example.lower()](scene.frame_end)
+
+
+def test_the_menu_opens_a_new_scene_and_leaves_the_users_alone(scene):
+    own = add("Own")
+    assert bpy.ops.koma.add_example(example="T_HANDLE") == {"FINISHED"}
+    assert list(scene.objects) == [own]
+    assert scene.gravity.z < 0
+    assert "Handle" in bpy.data.scenes["T-Handle"].objects
