@@ -1,75 +1,152 @@
 """A mesh as the simulator sees it: its mass properties and what it collides as."""
 
+import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from .geometry import rounds
+from . import checks
+from .geometry import cleanup, rounds
 from .geometry.collider import Collider, Floats, Hull, Hulls, Indices, Triangles
-from .geometry.hull import convex_hull, hull_if_convex, noise_of
-from .geometry.mass import MassProperties, mass_properties
+from .geometry.concave import concave_collider
+from .geometry.decomposition import Work
+from .geometry.hull import convex_hull, noise_of
+from .geometry.outline import outline
+from .geometry.reading import Reading, read
+from .geometry.topology import compacted
 
-Progress = Callable[[float], None]
+KINDS = ("AUTO", "CONVEX_HULL", "MESH", *rounds.ROUND_KINDS)
+SLICE = 0.1  # s of work between two turns of Shape.preparing
 
 
-@dataclass(eq=False)
 class Shape:
-    kind: str
-    vertices: Floats
-    triangles: Indices
-    is_shell: bool
-    notes: tuple[str, ...]
-    _mass: MassProperties
-    _simple: Collider | None
+    """Make one with Shape.from_mesh. Any number of bodies can share it."""
+
+    def __init__(self, reading: Reading, kind: str) -> None:
+        self._reading, self._asked = reading, kind
+        self._round = _round_shape(reading, kind)
+        self._mass = self._round.mass_properties() if self._round else reading.mass
+        self._colliders: dict[bool, Collider] = {}
+        self._surface: Triangles | None = None
+        if self._round:
+            kind = self._round.kind
+        elif kind == "AUTO":
+            kind = "CONVEX_HULL" if reading.hull else "MESH"
+        self.kind = kind
+        self.notes = reading.notes
+        self.is_shell = not (reading.solid or self._round)
+        self.faces_inward = reading.faces_inward
 
     @classmethod
     def from_mesh(
-        cls, vertices: ArrayLike, triangles: ArrayLike, kind: str = "AUTO", progress: Progress | None = None
+        cls,
+        vertices: ArrayLike,
+        triangles: ArrayLike,
+        kind: str = "AUTO",
+        progress: Callable[[float], None] | None = None,
     ) -> "Shape":
-        points, faces = np.array(vertices, np.float64, order="C"), np.array(triangles, np.int32, order="C")
-        hull = hull_if_convex(points, faces)
-        ends = np.sort(np.stack([faces, np.roll(faces, 1, axis=1)], -1).reshape(-1, 2)).astype(np.int64)
-        closed = hull is not None or (np.unique(ends @ (len(points), 1), return_counts=True)[1] == 2).all()
-        mass = mass_properties(points, faces, len(faces) * int(closed), 0.005 * np.ptp(points, axis=0).max())
-        if closed and kind == "AUTO" and (found := rounds.recognise(points, faces, mass)):
-            return cls(found.kind, points, faces, False, (), found.mass_properties(), found.collider)
-        shape = cls("CONVEX_HULL" if hull else "MESH", points, faces, not closed, (), mass, None)
-        shape._simple = shape._placed(hull) if hull else None
-        return shape
+        """Reads vertices (n, 3) in metres and triangles (m, 3) of vertex numbers, tidy or not.
+
+        `kind` is one of KINDS. `progress` is called with the share that is done, and cancels by raising.
+        """
+        checks.choice("kind", kind, KINDS)
+        return cls(read(*cleanup.checked(vertices, triangles), progress or (lambda _: None)), kind)
 
     @property
     def volume(self) -> float:
+        """m³. For a shell, its area times a nominal thickness."""
         return self._mass.volume
 
     @property
     def center_of_mass(self) -> Floats:
+        """m, in the mesh's axes."""
         return self._mass.center
 
     @property
+    def inertia(self) -> Floats:
+        """m²: the inertia tensor per kilogram about the centre of mass, in the mesh's axes."""
+        return self._mass.axes * self._mass.moments @ self._mass.axes.T
+
+    @property
     def principal_moments(self) -> Floats:
+        """m², per kilogram. Least first, but a round shape's axis of symmetry is always the third."""
         return self._mass.moments
 
     @property
     def principal_axes(self) -> Floats:
+        """A proper rotation whose columns are the axes of the principal moments."""
         return self._mass.axes
 
     @property
-    def inertia(self) -> Floats:
-        return self._mass.axes * self._mass.moments @ self._mass.axes.T
+    def vertices(self) -> Floats:
+        """m, in the mesh's axes and numbered as they were given."""
+        return self._reading.drawn.vertices
 
-    def collider(self, active: bool, progress: Progress | None = None) -> Collider:
-        if self._simple:
-            return self._simple
-        return self._placed(convex_hull(self.vertices, noise_of(self.vertices))) if active else self.surface()
+    @property
+    def triangles(self) -> Indices:
+        """With seams joined, and without collapsed or repeated ones."""
+        return self._reading.drawn.triangles
+
+    def collider(self, active: bool, progress: Callable[[float], None] | None = None) -> Collider:
+        """What a body of this shape collides as, in the body frame. Slow the first time if active and concave."""
+        for done in self.preparing(active):
+            if progress:
+                progress(done)
+        return self._colliders[active]
 
     def preparing(self, active: bool) -> Iterator[float]:
+        """Does the work of collider() in short slices, yielding the share that is done. It may be abandoned."""
+        began = time.perf_counter()
+        for done in () if active in self._colliders else self._prepare(active):
+            if time.perf_counter() - began > SLICE:
+                yield done
+                began = time.perf_counter()
         yield 1.0
 
     def surface(self) -> Triangles:
-        return Triangles((self.vertices - self._mass.center) @ self._mass.axes, self.triangles)
+        """The triangles as drawn, in the body frame. Vertices are numbered as they were given."""
+        self._surface = self._surface or Triangles(self._in_body_frame(self.vertices), self.triangles)
+        return self._surface
 
-    def _placed(self, hull: Hull) -> Hulls:
-        vertices, normals = (hull.vertices - self._mass.center) @ self._mass.axes, hull.normals @ self._mass.axes
-        return Hulls((Hull(vertices, normals, hull.face_starts, hull.face_vertices),))
+    def outline(self, active: bool) -> tuple[Floats, Indices]:
+        """The collider as points in the mesh's axes and the pairs of them that lines join."""
+        points, edges = outline(self.collider(active))
+        return points @ self._mass.axes.T + self._mass.center, edges
+
+    def _prepare(self, active: bool) -> Work[None]:
+        reading = self._reading
+        collider: Collider
+        if not active and (self.kind == "MESH" or (self._asked == "AUTO" and reading.has_holes)):
+            collider = self._placed(compacted(self.vertices, self.triangles))
+        elif self._round:
+            collider = self._round.collider
+        elif reading.hull:
+            collider = self._placed(Hulls((reading.hull,)))
+        elif self.kind == "CONVEX_HULL":
+            points = compacted(self.vertices, self.triangles).vertices
+            collider = self._placed(Hulls((convex_hull(points, noise_of(points)),)))
+        else:
+            collider = self._placed((yield from concave_collider(reading)))
+        self._colliders[active] = collider
+
+    def _in_body_frame(self, points: Floats) -> Floats:
+        return (points - self._mass.center) @ self._mass.axes
+
+    def _placed(self, collider: Hulls | Triangles) -> Collider:
+        if isinstance(collider, Triangles):
+            return Triangles(self._in_body_frame(collider.vertices), collider.triangles)
+        return Hulls(
+            tuple(
+                Hull(self._in_body_frame(h.vertices), h.normals @ self._mass.axes, h.face_starts, h.face_vertices)
+                for h in collider.hulls
+            )
+        )
+
+
+def _round_shape(reading: Reading, kind: str) -> rounds.Round | None:
+    if kind in rounds.ROUND_KINDS:
+        mesh = compacted(reading.drawn.vertices, reading.drawn.triangles)
+        return rounds.fit(kind, mesh.vertices, mesh.triangles, reading.mass)
+    if kind == "AUTO" and reading.solid and not reading.sheets:
+        return rounds.recognise(reading.solid.vertices, reading.solid.triangles, reading.mass)
+    return None

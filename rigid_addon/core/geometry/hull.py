@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel
+from ..compiled.decorators import array_kernel, kernel
 from .collider import Floats, Hull, Indices
 from .quickhull import quickhull
 from .vectors import Vector, along, area_vector, bounds, cross, dot, length, minus, row, store, unit
@@ -11,18 +11,22 @@ DENSE = 1000  # points; the hull of more than this is simplified
 DENSE_COARSENESS = 7e-4  # share of the hull's thickness
 
 
+def size_of(points: Floats) -> float:
+    """The longest side of the box round the points."""
+    return float(np.ptp(points.T.copy(), axis=1).max())
+
+
 @array_kernel
 def noise_of(points: Floats) -> float:
     """The distance (m) below which a difference is rounding: Blender keeps coordinates as float32."""
-    centre, half = bounds(points, np.int64(0), len(points))
+    centre, half = bounds(points, 0, len(points))
     size = 2 * length(half)
     return min(max(1e-6 * size, 2.4e-7 * length(centre)), 1e-4 * size)
 
 
-@array_kernel
-def _largest_first(areas: Floats) -> Indices:
+@kernel
+def _sort_largest_first(areas: Floats, order: Indices, sizes: Floats) -> None:
     """A Shell sort, which compiles in a tenth of the time of numba's own."""
-    order, sizes = np.empty(len(areas), np.int32), np.empty(len(areas))
     for i in range(len(areas)):
         order[i], sizes[i] = i, length(row(areas, i))
     gap = len(areas)
@@ -34,10 +38,9 @@ def _largest_first(areas: Floats) -> Indices:
                 order[j] = order[j - gap]
                 j -= gap
             order[j] = moving
-    return order
 
 
-@array_kernel
+@kernel
 def _turns_left(a: Vector, b: Vector, c: Vector, up: Vector) -> bool:
     return dot(cross(minus(b, a), minus(c, b)), up) > 0
 
@@ -50,14 +53,16 @@ def _merge_faces(
     count = len(triangles)
     normals, vertices = np.empty((count, 3)), np.empty((count // 2 + 2, 3))
     starts, loops = np.empty(count + 1, np.int32), np.empty(3 * count, np.int32)
-    links, marks = np.empty((4, len(points)), np.int32), np.empty((2, count), np.int32)
+    links, marks = np.empty((4, len(points)), np.int32), np.empty((3, count), np.int32)
     after, before, last_face, numbers, taken, members = links[0], links[1], links[2], links[3], marks[0], marks[1]
     for triangle in range(count):
         taken[triangle] = 0
         for side in range(3):
             last_face[triangles[triangle, side]] = numbers[triangles[triangle, side]] = -1
     faces = corners = starts[0] = 0
-    for seed in _largest_first(areas):
+    _sort_largest_first(areas, marks[2], np.empty(count))
+    for rank in range(count):
+        seed = marks[2, rank]
         if taken[seed]:
             continue
         for side in range(3):
@@ -169,3 +174,14 @@ def hull_if_convex(vertices: Floats, triangles: Indices) -> Hull | None:
     gap = min(20 * noise, max(noise, 0.01 * depth))
     convex = _lies_on(vertices, triangles, hull.vertices, hull.normals, hull.face_starts, hull.face_vertices, gap)
     return hull if convex else None
+
+
+def hull_if_flat(vertices: Floats, area: float, noise: float) -> Hull | None:
+    """A sheet of this area (m²) as a Hull, if it is flat and convex."""
+    centred = vertices - vertices[0]
+    if np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1][:, 0]) > 2 * noise:
+        return None
+    hull = _polygon(vertices, noise)
+    corners = hull.vertices - vertices[0]
+    hull_area = np.cross(corners, np.roll(corners, -1, axis=0)).sum(axis=0) @ hull.normals[0] / 2
+    return hull if len(corners) > 2 and abs(hull_area - area) < 10 * noise * size_of(corners) else None

@@ -6,7 +6,7 @@ sliver or near-coplanar input can tangle the hull. Only true corners are added: 
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel
+from ..compiled.decorators import array_kernel, kernel
 from .collider import Floats, Indices
 from .vectors import Vector, along, area_vector, bounds, cross, dot, minus, row, store, unit
 
@@ -16,7 +16,7 @@ FLAT = 4.0  # a hull no thicker than this many times the noise is a polygon
 FREE, PENDING, SETTLED, VISIBLE = 0, 1, 2, 3
 
 
-@array_kernel
+@kernel
 def _is_above(grid: Floats, faces: Indices, face: int, point: int) -> bool:
     a = row(grid, faces[face, 0])
     u, v, w = minus(row(grid, faces[face, 1]), a), minus(row(grid, faces[face, 2]), a), minus(row(grid, point), a)
@@ -31,7 +31,7 @@ def _is_above(grid: Floats, faces: Indices, face: int, point: int) -> bool:
     return bool(np.int64(exact) > 0)
 
 
-@array_kernel
+@kernel
 def _farthest(grid: Floats, origin: Vector, ignored: Vector) -> int:
     """The point farthest from `origin`, leaving out distance along the unit vector `ignored`."""
     best, farthest = -1.0, 0
@@ -43,7 +43,7 @@ def _farthest(grid: Floats, origin: Vector, ignored: Vector) -> int:
     return farthest
 
 
-@array_kernel
+@kernel
 def _highest(grid: Floats, boxes: Floats, origin: Vector, up: Vector, least: float, noise: float) -> tuple[int, float]:
     """The highest point if it is more than `least` above `origin` (else -1), and its height.
 
@@ -64,7 +64,7 @@ def _highest(grid: Floats, boxes: Floats, origin: Vector, up: Vector, least: flo
     return winner, top
 
 
-@array_kernel
+@kernel
 def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, lists: Indices, first: int, point: int,
                used: int) -> int:  # fmt: skip
     """Replaces the faces that see `point` by a cone from their horizon. Returns how many slots are now in use."""
@@ -75,7 +75,7 @@ def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, l
         face = visible[done]
         done += 1
         for side in range(3):
-            other = across[face, side]
+            other = np.int64(across[face, side])
             if states[other] == VISIBLE:
                 continue
             if _is_above(grid, faces, other, point):
@@ -102,13 +102,12 @@ def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, l
     return used
 
 
-@array_kernel
-def _snapped(points: Floats) -> tuple[Floats, Floats, float]:
-    """The points on the grid, the box of each block of them, and the grid's steps per metre."""
+@kernel
+def _snap(points: Floats, grid: Floats, boxes: Floats) -> float:
+    """Fills in the points on the grid and the box of each block of them. Returns the grid's steps per metre."""
     count = len(points)
-    centre, half = bounds(points, np.int64(0), count)
+    centre, half = bounds(points, 0, count)
     scale = GRID_STEPS / max(2 * max(half[0], max(half[1], half[2])), 1e-200)
-    grid, boxes = np.empty((count, 3)), np.empty((2 * ((count + BLOCK - 1) // BLOCK), 3))
     for point in range(count):
         for axis in range(3):
             grid[point, axis] = np.rint((points[point, axis] - centre[axis]) * scale)
@@ -116,7 +115,7 @@ def _snapped(points: Floats) -> tuple[Floats, Floats, float]:
         centre, half = bounds(grid, block * BLOCK, min(count, (block + 1) * BLOCK))
         store(boxes, 2 * block, centre)
         store(boxes, 2 * block + 1, half)
-    return grid, boxes, scale
+    return scale
 
 
 @array_kernel
@@ -125,7 +124,8 @@ def quickhull(points: Floats, noise: float, coarseness: float) -> tuple[Indices,
 
     A point is left out if it adds less than `noise` (m), or less than `coarseness` times the hull's thickness.
     """
-    grid, boxes, scale = _snapped(points)
+    grid, boxes = np.empty((len(points), 3)), np.empty((2 * ((len(points) + BLOCK - 1) // BLOCK), 3))
+    scale = _snap(points, grid, boxes)
     noise, slots, zero = max(noise * scale, 2.0), 4 * len(points) + 4, (0.0, 0.0, 0.0)
     faces, across = np.empty((slots, 3), np.int32), np.empty((slots, 3), np.int32)
     states, lists = np.empty(slots, np.int32), np.empty((4, slots), np.int32)
