@@ -29,7 +29,7 @@ class Driver:
         positions, rotations = assembly.starting_poses(self.bodies)
         self.table = table = assembly.body_table(self.bodies, self.frames, positions, rotations)
         self._mesh_poses = _by_component(positions, rotations)
-        self._body_poses = _by_component(table["position"], table["rotation"])
+        self._body_poses = self.body_poses()
         colliders, table["collider"] = assembly.colliders_of(self.bodies, find_rooms(self.bodies, table), progress)
         joints = assembly.joint_table(world.joints, [world.ends(joint) for joint in world.joints], table)
         self.setup_time = time.perf_counter() - began
@@ -70,9 +70,17 @@ class Driver:
         moments, skipped = np.array(list(self._time_skipped.items())).T
         return np.asarray(engine_times + skipped[moments.searchsorted(engine_times, side="right") - 1])
 
-    def poses(self) -> tuple[Floats, Floats]:
-        """The meshes' positions and rotations, in arrays that later calls write over."""
-        now = _by_component(self.table["position"], self.table["rotation"])
+    def body_poses(self) -> Floats:
+        return _by_component(self.table["position"], self.table["rotation"])
+
+    def corrected(self, body_poses: Floats) -> Floats:
+        """Poses from just before the latest step, with the overlaps and joint errors that it began by removing."""
+        snapshot = self.table["snapshot"]
+        return np.where(self._was_awake, _by_component(snapshot["position"], snapshot["rotation"]), body_poses)
+
+    def poses(self, body_poses: Floats | None = None) -> tuple[Floats, Floats]:
+        """The meshes' positions and rotations, now by default, in arrays that later calls write over."""
+        now = self.body_poses() if body_poses is None else body_poses
         moved = np.flatnonzero((now != self._body_poses).any(axis=0))
         self._body_poses = now
         if len(moved):

@@ -23,9 +23,10 @@ class Subframes:
         self._moments: list[tuple[float, float]] = []  # the frame and the time of each state
         self._states: list[Floats] = []
         self._found = [np.empty(0, SUBFRAME)]
+        self.watch()
 
     def watch(self) -> None:
-        """Call at the start and after every step."""
+        """Call after every step."""
         driver, table = self._driver, self._driver.table
         spin = np.where(driver.at_rest()[:, None], 0.0, table["spin"])
         self._moments.append((driver.frame, driver.time))

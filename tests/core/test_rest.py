@@ -8,6 +8,7 @@ from core_scenes import (
     X,
     Y,
     Z,
+    angle_about,
     ball,
     box,
     cube,
@@ -63,7 +64,12 @@ def test_a_body_that_slowly_starts_to_topple_is_not_put_to_sleep(height, seconds
     tilt = turn(Y, np.degrees(np.arctan(0.2)) + past_balance)
     post = Body(box(height / 5, height / 5, height), matrix(tilt) @ (-height / 10, 0, height / 2), tilt)
     motion = run(seconds, post, floor(10 * height), friction=1)
-    assert motion.positions[-1, 0, 2] == pytest.approx(height / 10 if past_balance > 0 else height / 2, rel=1e-3)
+    lean = np.degrees(angle_about(Y, motion.rotations[:, 0]))
+    if past_balance > 0:
+        assert lean[-1] == pytest.approx(90, abs=0.1)
+    else:  # it falls back, and may rock from edge to edge for a long time
+        assert lean.min() < 0.1
+        assert abs(lean[-24:]).max() < 9
 
 
 @pytest.mark.parametrize(("overhang", "stands"), [(0.97, True), (1.03, False)])

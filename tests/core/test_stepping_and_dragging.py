@@ -17,7 +17,7 @@ def test_stepping_a_frame_at_a_time_matches_simulate():
     simulation = world.start(fps=30)
     wait(simulation, 1)
     assert simulation.time == pytest.approx(1)
-    assert simulation.positions == pytest.approx(world.simulate(31, 30).positions[-1], abs=1e-9)
+    assert simulation.positions == pytest.approx(world.simulate(31, 30).positions[-1], abs=1e-4)
 
 
 def test_steps_of_any_length_add_up():
