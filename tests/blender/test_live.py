@@ -54,6 +54,7 @@ def test_a_wall_stops_a_dragged_body(scene):
     live = Session(scene)
     live.drag((0, 0), (3, 0), 12)
     live.wait(12)
+    live.confirm()
     assert 0.8 < cube.location.x < 0.9
 
 
@@ -88,6 +89,7 @@ def test_a_slow_viewport_still_shows_real_time(scene):
     live.wait(6)
     assert scene.frame_current == 13
     assert cube.location.z == pytest.approx(-G / 8, abs=1e-5)
+    live.confirm()
 
 
 def test_a_take_meets_animated_obstacles_and_overrides_an_earlier_bake(scene):
@@ -100,6 +102,8 @@ def test_a_take_meets_animated_obstacles_and_overrides_an_earlier_bake(scene):
     bpy.context.view_layer.update()
     assert paddle.matrix_world.translation.x == pytest.approx(0.25)
     assert cube.matrix_world.translation.x == pytest.approx(0.45, abs=0.01)
+    live.confirm()
+    assert position(cube, 19)[0] == pytest.approx(0.45, abs=0.01)
 
 
 @pytest.mark.parametrize("record", [False, True])
