@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from . import checks
 from .animation import Keyed, Track
 from .checks import ORIGIN, UNTURNED, Vector
+from .limits import MASS_RANGE
 from .shape import Shape
 
 ALL_GROUPS = 2**32 - 1
@@ -53,9 +54,9 @@ class Body:
             linear_velocity=checks.vector("linear_velocity", self.linear_velocity),
             angular_velocity=checks.vector("angular_velocity", self.angular_velocity),
         )
-        checks.positive("density", self.density)
+        checks.number("density", self.density, *MASS_RANGE)
         if self.mass is not None:
-            checks.positive("mass", self.mass)
+            checks.number("mass", self.mass, *MASS_RANGE)
         checks.number("friction", self.friction, 0)
         checks.number("restitution", self.restitution, 0, 1)
         checks.number("rolling_friction", self.rolling_friction, 0)

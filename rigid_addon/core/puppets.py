@@ -46,8 +46,8 @@ class Puppets:
         self._frames, self._engine, self._table = frames, engine, engine.bodies
         self._indices = np.flatnonzero(self._table["mode"] == DRIVEN)
         self._bodies = [bodies[index] for index in self._indices.tolist()]
-        self._tracks = Tracks([body.track or Track([0], [body.position], [body.rotation]) for body in self._bodies])
-        self._deforming = [number for number, body in enumerate(self._bodies) if body.deformation]
+        self._tracks = Tracks([body.track or _standing_still(body) for body in self._bodies])
+        self._surfaces = {i: deformed_vertices(body, 0) for i, body in enumerate(self._bodies) if body.deformation}
         self._held = np.ones(len(self._bodies), bool)
         self._poses = self._poses_at(np.zeros(len(self._bodies)))
         self.release_frames = np.array([_release_frame(body) for body in self._bodies])
@@ -65,8 +65,8 @@ class Puppets:
         held = self._indices[self._held]
         table["velocity"][held] = (rate * (x1 - x0))[self._held]
         table["spin"][held] = (rate * moving[:, None] * quaternions.turn_between(q0, q1))[self._held]
-        for number in self._deforming:
-            before, after = (deformed_vertices(self._bodies[number], frame) for frame in (start, end))
+        for number, before in self._surfaces.items():
+            self._surfaces[number] = after = deformed_vertices(self._bodies[number], end)
             self._engine.deform(table["collider"][self._indices[number]], before, rate * (after - before))
             moving[number] |= (before != after).any()
         self.moving[self._indices] = moving
@@ -95,6 +95,10 @@ class Puppets:
         self._table["mode"][index] = WAITING if body.waits_for_hit else DYNAMIC
         launch(self._table, index, velocity, spin)
         self._engine.wake(index)
+
+
+def _standing_still(body: Body) -> Track:
+    return Track([0], np.array([body.position]), np.array([body.rotation]))
 
 
 def _release_frame(body: Body) -> float:

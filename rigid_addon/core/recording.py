@@ -62,9 +62,8 @@ class Sheet:
         )
         self.times, self.at_rest = np.zeros(frames), np.empty((frames, count), bool)
         self.positions[0], self.rotations[0] = driver.poses()
-        self.velocities[0], self.spins[0] = driver.velocities()
         self.at_rest[0] = driver.at_rest()
-        self._begun = self._finished = 1  # rows
+        self._begun, self._finished = 1, 0  # rows
         self._poses: Floats | None = None  # for the latest row, until they are written
 
     def begin_row(self, frame: int) -> None:
@@ -87,6 +86,7 @@ class Sheet:
         if self._finished < self._begun:
             step = next(self._driver.steps_until(self._begun))
             self.take(step._replace(seconds=step.seconds or self._driver.clock.step_size))
+        self.at_rest[0] &= ~(self.velocities[0].any(axis=1) | self.spins[0].any(axis=1))
 
 
 def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion:

@@ -24,9 +24,12 @@ def test_glue_needs_both_bodies_glued_and_touching(gap, glue):
     assert motion.positions[-1, 0, 2] == pytest.approx(-G / 8, abs=1e-3)
 
 
-def test_a_glued_beam_sticks_out_from_a_wall():
-    beam = [Body(cube(0.1), 0.1 * i * X, passive=i == 0, glue=1e7) for i in range(7)]
-    assert drift(run(2, *beam)) < 5e-4
+@pytest.mark.parametrize("start", [{}, {"release_frame": 6}, {"waits_for_hit": True}], ids=["free", "held", "waiting"])
+def test_a_glued_beam_sticks_out_from_a_wall_and_catches_a_ball(start):
+    beam = [Body(cube(0.1), 0.1 * i * X, passive=i == 0, glue=1e7, **start) for i in range(7)]
+    motion = run(2, *beam, Body(ball(0.02), (0.6, 0, 0.6)))
+    assert abs(motion.positions[:, :7] - motion.positions[0, :7]).max() < 5e-4
+    assert motion.positions[-1, 7, 2] == pytest.approx(0.07, abs=5e-4)
 
 
 def test_a_glued_wall_stands_until_it_is_hit_and_breaks_around_the_hit():

@@ -93,6 +93,13 @@ def test_a_released_body_leaves_with_its_tracks_velocity_and_spin(release):
     assert abs(motion.angular_velocities[free, 0] - 10 * Y).max() < 1e-6
 
 
+def test_the_first_frame_has_the_velocity_of_an_animation_under_way():
+    thrown = Body(cube(0.1), track=steady([-3, 0], velocity=2 * X), release_frame=0)
+    motion = run(0.5, thrown, Body(cube(0.1), passive=True, track=steady([0, 24], Y, Z)), gravity=0)
+    assert abs(motion.linear_velocities - np.array([2 * X, Z])).max() < 1e-9
+    assert not motion.at_rest.any()
+
+
 def test_a_body_swung_about_a_far_origin_leaves_along_the_tangent():
     vertices, triangles = box_mesh(0.1, 0.1, 0.1)
     stone = Body(Shape.from_mesh(vertices + X, triangles), track=steady(range(7), spin=2 * np.pi))
@@ -117,8 +124,9 @@ def test_a_joint_to_an_animated_body_drags_its_load_along():
     assert motion.positions[-1, 0] == pytest.approx(0.5 * Z, abs=1e-3)
 
 
-def test_a_body_that_waits_hangs_in_the_air_until_it_is_hit():
-    shot = Body(cube(0.2), (-3.2, 0, -G / 2), linear_velocity=3 * X + G * Z)
+@pytest.mark.parametrize("gap", [3.0, 3.02], ids=["as a step ends", "within a step"])
+def test_a_body_that_waits_hangs_in_the_air_until_it_is_hit(gap):
+    shot = Body(cube(0.2), (-0.2 - gap, 0, -G / 2), linear_velocity=3 * X + G * Z)
     motion = run(1.5, Body(cube(0.2), waits_for_hit=True), Body(cube(0.2), 5 * Y, waits_for_hit=True), shot, friction=0)
     assert abs(motion.positions[:24, 0]).max() == 0
     assert motion.positions[-1, 0] == pytest.approx((0.75, 0, -G / 8), abs=0.05)
@@ -137,6 +145,14 @@ def test_a_keyed_time_scale_slows_and_stops_the_same_motion():
     motion = run(1, Body(ball(0.1), linear_velocity=X), time_scale=scale)
     assert motion.times[[6, 12, 18, 24]] * 24 == pytest.approx([6, 9, 9, 9.75 + 16.5])
     assert motion.positions[:, 0] == pytest.approx(motion.times[:, None] * X - G / 2 * motion.times[:, None] ** 2 * Z)
+
+
+def test_a_stack_goes_on_unchanged_after_time_has_stood_still():
+    scene = Body(cube(0.2), 0.15 * Z), Body(cube(0.2), (0.05, 0, 0.9), restitution=0.4), floor()
+    pause = Keyed([9, 9 + 1e-9, 21 - 1e-9, 21], [1, 0, 0, 1])
+    paused, plain = run(1.5, *scene, time_scale=pause), run(1, *scene)
+    assert paused.positions[21:] == pytest.approx(plain.positions[9:], abs=1e-4)
+    assert abs(paused.positions[10:22] - paused.positions[10]).max() < 1e-4
 
 
 def test_while_time_stands_still_only_animation_moves():

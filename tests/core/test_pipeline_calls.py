@@ -57,6 +57,13 @@ def test_the_impact_log_has_each_bounce_and_nothing_of_lasting_contact():
     assert len(world.simulate(72).impacts) == 0
 
 
+def test_impacts_and_breaks_after_a_long_stillness_have_their_true_times():
+    hung = Body(cube(0.2), 1.1 * Z, release_frame=48), Joint("FIXED", 0, break_force=1)
+    motion = world_of(*hung, floor()).simulate(72, impacts=True)
+    assert motion.broken_joints["time"] == pytest.approx([2], abs=0.03)
+    assert motion.impacts["time"][0] == pytest.approx(2 + np.sqrt(2 / G), abs=0.03)
+
+
 def test_a_flat_landing_is_one_impact():
     impacts = world_of(Body(cube(0.2), 0.6 * Z, mass=3), floor()).simulate(24, impacts=True).impacts
     assert impacts["impulse"] == pytest.approx([3 * np.sqrt(G)], rel=0.03)

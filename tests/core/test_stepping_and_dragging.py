@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from core_scenes import G, X, Y, Z, ball, box, capsule, cube, cylinder, floor, matrix, sheet, turn, world_of
 
-from rigid_addon.core import Body
+from rigid_addon.core import Body, Joint
 
 
 def wait(simulation, seconds):
@@ -78,6 +78,17 @@ def test_a_body_let_go_on_the_move_is_thrown():
     simulation.release()
     wait(simulation, 1)
     assert simulation.linear_velocities[0] == pytest.approx(3 * Y, abs=0.15)
+
+
+def test_a_hinged_door_is_pulled_open_and_stays_on_its_hinge_when_let_go():
+    door = Body(box(1, 0.04, 2), 0.5 * X, angular_damping=1)
+    simulation = world_of(door, Joint("HINGE", 0)).start()
+    simulation.grab(0, X)
+    simulation.drag(Y)
+    wait(simulation, 2)
+    simulation.release()
+    wait(simulation, 1)
+    assert simulation.positions[0] == pytest.approx(0.5 * Y, abs=5e-3)
 
 
 def test_only_an_active_body_can_be_held_and_only_a_held_one_dragged():
