@@ -68,6 +68,8 @@ def bake(options: argparse.Namespace) -> dict[str, Any]:
     from ..core import World
     from . import baking
 
+    if not bpy.data.is_saved:  # when Blender cannot read a file, it goes on with its startup scene
+        raise SceneError("No file is open: name a .blend that Blender can read, before --command")
     if options.step_size is not None:
         World(step_size=options.step_size)  # refuses one out of range
     scene = chosen_scene(options.scene)

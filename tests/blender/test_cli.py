@@ -11,7 +11,8 @@ from rigid_addon.core import Motion
 
 
 @pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
+def with_a_file_open_in_an_empty_folder(scene, tmp_path, tmp_path_factory, monkeypatch):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path_factory.mktemp("shots") / "shot.blend"))
     monkeypatch.chdir(tmp_path)
 
 
@@ -27,6 +28,13 @@ def test_it_bakes_with_overrides_and_reports(tmp_path, capsys):
     assert Motion.load("out.npz").positions[48, 0, 2] == pytest.approx(-2 * G)
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "out.blend"))
     assert position(bpy.data.objects['A "cube"'], 58)[2] == pytest.approx(-2 * G)
+
+
+def test_the_startup_scene_is_not_baked_in_place_of_an_unreadable_file(capsys):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    add("Cube")
+    assert execute(["bake", "--output", "out.blend"]) == 1
+    assert "No file is open" in capsys.readouterr().err
 
 
 def test_it_bakes_another_scene(scene):

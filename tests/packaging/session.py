@@ -68,6 +68,7 @@ def command_line():
     """The bpy module has no --command, so this calls what Blender's executable would."""
     enable()
     bpy.data.objects["Cube"].koma.role = "ACTIVE"
+    bpy.ops.wm.save_as_mainfile(filepath=str(Path("shot.blend").resolve()))
     command = importlib.import_module(f"{MODULE}.blender.cli").execute
     assert command(["bake", "--output", "baked.blend", "--report", "report.json"]) == 0
     assert json.loads(Path("report.json").read_text())["ok"]

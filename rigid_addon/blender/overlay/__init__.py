@@ -6,15 +6,17 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, SpaceView3D
+from bpy.types import Context, RegionView3D, SpaceView3D
 import gpu
 from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
 
 from ..operators.sliced import SlicedOperator
 from ..panels.sidebar import SidebarPanel, wide_fields
 from . import bodies, joints
 from .strokes import Stroke
 
+DEPTH_BIAS = 0.003  # of the distance from the eye
 MOST_OBJECTS = 32  # selecting a thousand shards must not slow the viewport
 
 _handles: list[Any] = []
@@ -40,7 +42,9 @@ def draw() -> None:
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     gpu.state.blend_set("ALPHA")
     for stroke in sketch(context):
-        with gpu.matrix.push_pop():
+        gpu.state.depth_test_set("NONE" if stroke.shows_through else "LESS_EQUAL")
+        with gpu.matrix.push_pop(), gpu.matrix.push_pop_projection():
+            gpu.matrix.load_projection_matrix(brought_nearer(context.region_data))
             gpu.matrix.multiply_matrix(stroke.to_world)
             shader.bind()
             shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
@@ -48,6 +52,16 @@ def draw() -> None:
             shader.uniform_float("color", stroke.colour)
             batch_for_shader(shader, "LINES", {"pos": np.ascontiguousarray(stroke.points, np.float32)}).draw(shader)
     gpu.state.blend_set("NONE")
+    gpu.state.depth_test_set("NONE")
+
+
+def brought_nearer(view: RegionView3D) -> Matrix:
+    """The view's projection with depths a little short, so that lines which lie on a surface are not lost in it."""
+    projection = view.window_matrix.copy()
+    projection[2][3] += DEPTH_BIAS * (
+        projection[2][3] if view.is_perspective else projection[2][2] * view.view_distance
+    )
+    return projection
 
 
 class KOMA_PT_overlays(SidebarPanel):

@@ -29,7 +29,7 @@ def shape_strokes(obj: Object, scene: Scene) -> Iterator[Stroke]:
     if shape is None or (to_world := _shape_to_world(obj, scene)) is None:
         return
     if (is_active or len(shape.triangles) <= MOST_TRIANGLES) and (lines := _outline(shape, is_active)) is not None:
-        yield Stroke("collider", COLLIDER, lines, to_world, 1.0)
+        yield Stroke("collider", COLLIDER, lines, to_world, width=1.0, shows_through=False)
     if is_active:
         centre, moments = shape.center_of_mass, shape.principal_moments
         # Half the sides of the box that has the same inertia, and a little more.

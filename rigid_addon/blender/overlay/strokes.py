@@ -15,6 +15,7 @@ class Stroke(NamedTuple):
     points: np.ndarray
     to_world: Matrix = Matrix.Identity(4).freeze()
     width: float = 2.0  # pixels
+    shows_through: bool = True
 
 
 def path(*points: Any) -> np.ndarray:
