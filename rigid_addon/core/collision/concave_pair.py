@@ -63,6 +63,7 @@ def _meet(scene: Scene, search: Search, a: Collider, b: Collider, piece_a: int, 
     far_enough = search.margin + norm(search.motion.linear) * search.horizon
     if gap_along(scene, search, guess) > search.margin + closing_travel(search, guess):
         return
+    search.stat_meet += 1
     normal, gap = separate_afresh(scene, search, guess, far_enough)
     if gap > search.margin + closing_travel(search, normal):
         return

@@ -88,6 +88,7 @@ def _is_bonded(pair: Pair) -> bool:
 
 @kernel
 def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
+    search.stat_search += 1
     copy_list(search.old_patches, pair.patches)
     resize(pair.patches, 0)
     pair.searched_to = search.margin
@@ -116,7 +117,7 @@ def _measure_points(pair: Pair, a: Body, b: Body, axes_a: Mat3, axes_b: Mat3, ho
             velocity = b.velocity + cross(b.spin, arm_b) - a.velocity - cross(a.spin, arm_a) + patch.surface_velocity
             closing = max(-dot(velocity, normal), 0.0)
             patch.may_close |= point.gap - closing * horizon < ready
-            if closing * horizon > point.gap:
+            if point.gap - closing * horizon < ready - pair.reach:
                 pair.closing = max(pair.closing, closing)
         pair.may_close |= patch.may_close
 

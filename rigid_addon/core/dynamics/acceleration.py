@@ -44,8 +44,8 @@ def accelerate(bench: Bench, ratio: float) -> None:
         now.friction, last.friction, way.friction = _stride(now.friction, last.friction, way.friction, share, keep)
         now.twist, last.twist, way.twist = _stride(now.twist, last.twist, way.twist, share, keep)
         now.rolling, last.rolling, way.rolling = _stride(now.rolling, last.rolling, way.rolling, share, keep)
-    for row in bench.joint_rows:
-        row.impulse, row.last, row.direction = _stride(row.impulse, row.last, row.direction, share, keep)
+    for each in bench.equations:
+        each.impulse, each.last, each.direction = _stride(each.impulse, each.last, each.direction, share, keep)
     velocities, lasts, ways = bench.velocities, bench.last_velocities, bench.velocity_directions
     for slot in range(len(bench.bodies)):
         velocities[slot], lasts[slot], ways[slot] = _stride(velocities[slot], lasts[slot], ways[slot], share, keep)

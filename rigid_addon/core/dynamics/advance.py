@@ -7,7 +7,7 @@ from ..compiled.algebra import STILL, dot, in_world, norm, normalised, small_tur
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
-from ..compiled.lists import fill, resize
+from ..compiled.lists import copy_list, fill, resize
 from ..compiled.records import List
 from ..compiled.team import share
 from ..state.bench import Bench, Island
@@ -15,10 +15,11 @@ from ..state.bodies import Body
 from ..state.scene import Scene
 from ..state.tolerances import MOST_REACH, SKIN
 from .blocks import fill_block, patch_of, press_and_slip, store_forces
+from .effort import weigh_demand
 from .forecast import choose_interval
 from .free_motion import derive_motion, turned_freely
 from .impacts import has_landed, is_striking, resolve_impacts
-from .joint_rows import lay_out_joints
+from .joint_equations import lay_out_joints
 from .lasting_contact import catch_up, leapfrog
 from .layout import lay_out
 from .overlap import allowed_overlap, push_apart
@@ -40,11 +41,15 @@ def _fill_blocks(scene: Scene, bench: Bench, _own: Bench, first: int, last: int)
         block, report = bench.blocks[number], bench.reports[number]
         block.opened = press_and_slip(block, bench.velocities)[0]
         report.struck = report.overlapped = False
+        report.load = report.stress = 0.0
         for place in range(LANES):
             seat, lane = bench.seats[number * LANES + place], lane_of(block, place)
-            if seat.pair < 0 or lane.bond > 0:
+            if seat.pair < 0:
                 continue
             pair, patch = scene.pairs[seat.pair], patch_of(scene, seat)
+            weigh_demand(report, seat, lane, patch)
+            if patch.bonded:
+                continue
             lag = seat.pull * max(scene.bodies[pair.a].owed, scene.bodies[pair.b].owed)
             for index in range(patch.count):
                 point, approach = patch.points[index], lag - dot(lane.row[index].lever, lane.opened)
@@ -59,11 +64,19 @@ def _set_up(scene: Scene, bench: Bench) -> tuple[bool, bool]:
     share(scene, bench, update_listed_pairs, len(bench.pairs), 64)
     lay_out(scene, bench)
     struck, overlapped = False, lay_out_joints(scene, bench)
+    copy_list(bench.initial, bench.velocities)
     fill(bench.shifts, len(bench.velocities), STILL)
-    fill(bench.pushes, len(bench.bodies), STILL)
+    fill(bench.pushes, len(bench.velocities), STILL)
     share_blocks(scene, bench, _fill_blocks)
+    bench.heaviest_load = bench.mean_stress = 0.0
     for report in bench.reports:
         struck, overlapped = struck or report.struck, overlapped or report.overlapped
+        bench.heaviest_load = max(bench.heaviest_load, report.load)
+        bench.mean_stress += report.stress / len(bench.unsorted)
+    bench.stat_intervals += 1
+    bench.stat_patches += len(bench.unsorted)
+    bench.stat_pairs += len(bench.pairs)
+    bench.stat_bodies += len(bench.bodies)
     return struck, overlapped
 
 

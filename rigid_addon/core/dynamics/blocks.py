@@ -27,6 +27,7 @@ from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
 from ..state.contacts import MOST_POINTS, Pair, Patch
 from ..state.scene import Scene
+from ..state.shapes import TRIANGLE
 from ..state.solver import OPEN, Block, Seat
 
 ABSENT = 1e30  # m: the gap of a point that a lane does not have
@@ -112,17 +113,26 @@ def _measure_slip(lane: Block, patch: Patch) -> None:
     lane.bond_slip = Vec3(slide.x, slide.y, twist / spread)
 
 
+@inlined_kernel
+def _swerve(body: Body, arm: Vec3) -> Vec3:
+    """The acceleration of a point of a freely turning body: ω × (ω × r) + I⁻¹ (L × ω) × r."""
+    wobble = body.inverse_inertia @ cross(body.angular_momentum, body.spin)
+    return cross(body.spin, cross(body.spin, arm)) + cross(wobble, arm)
+
+
 @kernel
 def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
     pair = scene.pairs[seat.pair]
     patch, a, b = pair.patches[seat.patch], scene.bodies[pair.a], scene.bodies[pair.b]
     tangent = perpendicular(patch.normal)
     frame = Mat3(tangent, cross(patch.normal, tangent), patch.normal)
-    middle, lowest = ZERO, patch.points[0]
+    middle, pressure, load, lowest = ZERO, ZERO, 0.0, patch.points[0]
     for index in range(patch.count):
-        middle += patch.points[index].arm / patch.count
-        if patch.points[index].gap < lowest.gap:
-            lowest = patch.points[index]
+        point = patch.points[index]
+        middle += point.arm / patch.count
+        pressure, load = pressure + point.arm * abs(point.force), load + abs(point.force)
+        if point.gap < lowest.gap:
+            lowest = point
     # Friction acts at the height of the lowest point, on the surface of the body that gives way.
     height = dot(lowest.arm - middle, patch.normal) - lowest.gap * a.inverse_mass / (a.inverse_mass + b.inverse_mass)
     origin = middle + patch.normal * height
@@ -135,6 +145,9 @@ def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
     lane.rolling = max(a.rolling_friction, b.rolling_friction) * pair.size
     lane.error_weight = 1 / pair.size**2
     _set_thresholds(seat, pair, patch, a, b, lane.friction)
+    if load > 0 and scene.colliders[a.collider].kind <= TRIANGLE and scene.colliders[b.collider].kind <= TRIANGLE:
+        bend = frame @ (_swerve(b, pressure / load) - _swerve(a, pressure / load + pair.offset))
+        lane.bend = Vec3(bend.x, bend.y, 0.0)
     if patch.bonded:
         lane.bond, lane.friction = min(a.glue, b.glue) * patch.area / patch.count, 1.0
         _measure_slip(lane, patch)

@@ -9,7 +9,10 @@ import math
 from ..compiled.algebra import norm
 from ..compiled.decorators import kernel
 from ..state.bench import Bench
+from ..state.contacts import Patch
 from ..state.scene import Scene
+from ..state.solver import Block, Report, Seat
+from .blocks import SUPPORT
 
 BLOCKS_A_TICKET = 16
 
@@ -17,6 +20,14 @@ SWEEP_ALLOWANCE = 3000  # visits to blocks in one solve
 FEWEST_SWEEPS = 2
 CROWD = 100  # blocks
 CROWD_SUBSTEPS = 3  # in a step
+MOST_SUBSTEPS = 32
+SAG = 0.07  # its square is about the share of its size by which a contact gives under the mean load
+DEMANDING_LOAD = 4.5  # times a body's own weight
+DIRECT_ROUNDS = 4
+CHAIN_WIDTH = 2.6  # bodies: a skyline this narrow is a chain or a tree, for which a direct solve is best
+WIDEST_SKYLINE = 7.0  # a Jenga tower fits
+MOST_SWEEPS = 100
+ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
 ERROR = 1e-5  # of the size: how far the error left by a solve may move a contact in one step
 LOOSEST = 30.0  # times that, for a solve that is slow to converge
 
@@ -34,19 +45,59 @@ def island_weight(bench: Bench) -> int:
 
 
 @kernel
-def most_sweeps(bench: Bench) -> int:
-    return max(SWEEP_ALLOWANCE // (len(bench.blocks) + 2 * len(bench.joints) + 1), FEWEST_SWEEPS)
+def weigh_demand(report: Report, seat: Seat, lane: Block, patch: Patch) -> None:
+    """Sweeps pass a load on slowly where it far outweighs the lighter body that it goes through."""
+    force = 0.0
+    for index in range(patch.count):
+        force += abs(patch.points[index].force)
+    lighter, heavier = max(lane.inverse_mass_a, lane.inverse_mass_b), min(lane.inverse_mass_a, lane.inverse_mass_b)
+    load = force * SUPPORT / seat.least_load if seat.least_load > 0 else 0.0
+    report.load = max(report.load, load, lighter / heavier / 2 if heavier > 0 else 0.0)
+    report.stress += force * lighter / seat.size
 
 
 @kernel
-def tolerable_error(scene: Scene, sweeps: int) -> float:
-    """In (sizes per second)². It is strict while that is cheap."""
-    return (ERROR * min(1 + sweeps * sweeps / 16, LOOSEST) / scene.step) ** 2
+def is_demanding(bench: Bench) -> bool:
+    return bench.heaviest_load > DEMANDING_LOAD and len(bench.unsorted) > 1
+
+
+@kernel
+def most_sweeps(bench: Bench) -> int:
+    return min(max(SWEEP_ALLOWANCE // (len(bench.blocks) + 2 * len(bench.joints) + 1), FEWEST_SWEEPS), MOST_SWEEPS)
+
+
+@kernel
+def most_impact_rounds(bench: Bench) -> int:
+    return max(ROUND_ALLOWANCE // island_weight(bench) ** 2, 1)
+
+
+@kernel
+def lasting_tolerance(scene: Scene, bench: Bench) -> float:
+    """In sizes per second. The higher a stack, the more a small error at each contact adds up."""
+    return ERROR / scene.step / max(bench.heaviest_load / DEMANDING_LOAD, 1.0)
+
+
+@kernel
+def impact_tolerance(fastest: float, restitution: float) -> float:
+    """An error in one rebound is magnified by the next."""
+    return fastest * 1e-3 ** (1 + 2 * restitution)
+
+
+@kernel
+def tolerable_error(bench: Bench, sweeps: int) -> float:
+    """The square of the tolerance, which is strict only while that is cheap."""
+    return (bench.tolerance * min(1 + sweeps * sweeps / 16, LOOSEST)) ** 2
 
 
 @kernel
 def substeps(scene: Scene, bench: Bench) -> int:
-    return math.ceil(CROWD_SUBSTEPS * bench.interval / scene.step - 1e-6) if len(bench.blocks) > CROWD else 1
+    """Contacts that are swept and not solved outright act like springs, whose stiffness grows as 1/h²."""
+    if 0 < bench.width <= CHAIN_WIDTH or len(bench.blocks) <= CROWD // 10:
+        return 1
+    rate = min(math.sqrt(bench.mean_stress) / SAG, MOST_SUBSTEPS / scene.step)
+    return math.ceil(
+        max(rate, CROWD_SUBSTEPS / scene.step if len(bench.blocks) > CROWD else 0.0) * bench.interval - 1e-6
+    )
 
 
 @kernel

@@ -12,7 +12,7 @@ from ..state.solver import Block, Seat
 from .blocks import patch_of, press_and_slip
 from .effort import MOST_FORCED_INTERVALS, longest_smooth_interval, may_stop_for_impacts
 from .impacts import touching_distance
-from .joint_rows import longest_joint_interval
+from .joint_equations import longest_joint_interval
 from .solver import share_blocks
 
 VIOLENT = 1.5  # sizes in an interval: even a crowd stops for this, or the body would hit things that it should pass

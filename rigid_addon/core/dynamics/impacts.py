@@ -16,17 +16,16 @@ from ..compiled.lists import copy_list, one_more
 from ..state.bench import Bench
 from ..state.contacts import Point
 from ..state.scene import Scene
-from ..state.solver import OPEN, Block, Seat
+from ..state.solver import OPEN, Block, Report, Seat
 from ..state.tolerances import BLOW, SKIN, TOUCH
 from .blocks import patch_of, press_and_slip
-from .effort import most_sweeps
-from .joint_rows import aim_joints_still, break_overloaded_joints
+from .effort import impact_tolerance, most_impact_rounds
+from .joint_equations import aim_joints_still, break_overloaded_joints
 from .solver import AT_AN_INSTANT, share_blocks, solve
 from .sweep import scale_impulses, whole_impulse
 
 WIDEST_TOUCH = 2e-3  # of the size
 PROMPT = 5e-3  # of a step: a point this close to landing has landed
-ROUNDS_A_SWEEP = 4  # of the island's allowance
 
 
 @kernel
@@ -47,25 +46,23 @@ def is_striking(scene: Scene, seat: Seat, point: Point, approach: float) -> bool
 
 
 @kernel
-def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> float:
-    """Returns the energy that landings have lent to lasting contact, and may have back."""
-    patch, banked, struck = patch_of(scene, seat), 0.0, 0
+def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat, report: Report) -> None:
+    patch, seat.struck, lane.least_impulse = patch_of(scene, seat), 0, -lane.bond * BLOW
     for index in range(patch.count):
         point, row = patch.points[index], lane.row[index]
         approach = -dot(row.lever, lane.opened)
         landed = bench.first_round and has_landed(seat, point)
-        if not patch.bonded and (landed or is_striking(scene, seat, point, approach)):
-            rebound = seat.restitution * (max(approach, point.approach) if landed else approach)
-            row.target = rebound if rebound > seat.least_bounce else 0.0
-            banked += (
-                seat.restitution**2 * point.absorbed * (point.approach + max(approach, 0.0)) / 2 if landed else 0.0
-            )
-            struck |= 1 << index
-        else:
+        if patch.bonded or not (landed or is_striking(scene, seat, point, approach)):
             inelastic = seat.restitution == 0 and point.gap < TOUCH * seat.size
             row.target = 0.0 if patch.bonded or inelastic or point.force > seat.least_load else OPEN
-    seat.struck, lane.least_impulse = struck, -lane.bond * BLOW
-    return banked
+            continue
+        if landed:  # it may have back the energy that it lent to lasting contact
+            report.banked += seat.restitution**2 * point.absorbed * (point.approach + max(approach, 0.0)) / 2
+            approach = max(approach, point.approach)
+        row.target = seat.restitution * approach if seat.restitution * approach > seat.least_bounce else 0.0
+        report.fastest = max(report.fastest, approach / seat.size)
+        report.restitution = max(report.restitution, seat.restitution)
+        seat.struck |= 1 << index
 
 
 @task
@@ -74,12 +71,11 @@ def _aim_at_rebounds(scene: Scene, bench: Bench, _own: Bench, first: int, last: 
         block, report = bench.blocks[number], bench.reports[number]
         scale_impulses(block, 0.0)
         block.opened, block.slipped = press_and_slip(block, bench.velocities)
-        report.struck, report.banked = False, 0.0
+        report.fastest = report.restitution = report.banked = 0.0
         for place in range(LANES):
             seat = bench.seats[number * LANES + place]
             if seat.pair >= 0:
-                report.banked += _aim_lane(scene, bench, lane_of(block, place), seat)
-                report.struck |= seat.struck != 0
+                _aim_lane(scene, bench, lane_of(block, place), seat, report)
 
 
 @task
@@ -127,16 +123,18 @@ def _log(scene: Scene, bench: Bench, scale: float) -> None:
 @kernel
 def resolve_impacts(scene: Scene, bench: Bench) -> None:
     bench.first_round = True
-    for _ in range(max(ROUNDS_A_SWEEP * (most_sweeps(bench) - 3), 1)):
+    for _ in range(most_impact_rounds(bench)):
         share_blocks(scene, bench, _aim_at_rebounds)
-        struck, banked = False, 0.0
+        fastest = restitution = banked = 0.0
         for report in bench.reports:
-            struck, banked = struck or report.struck, banked + report.banked
-        if not struck:
+            fastest, restitution = max(fastest, report.fastest), max(restitution, report.restitution)
+            banked += report.banked
+        if fastest == 0:
             break
         copy_list(bench.earlier, bench.velocities)
         aim_joints_still(scene, bench)
-        solve(scene, bench, AT_AN_INSTANT)
+        bench.stat_rounds += len(bench.blocks)
+        solve(scene, bench, AT_AN_INSTANT, impact_tolerance(fastest, restitution))
         if break_overloaded_joints(scene, bench, True):  # then the blow falls on what is left
             copy_list(bench.velocities, bench.earlier)
             continue

@@ -14,9 +14,9 @@ from ..state.scene import Scene
 from ..state.solver import OPEN
 from ..state.tolerances import TOUCH
 from .blocks import patch_of, press_and_slip, recall_forces
-from .effort import substeps
+from .effort import lasting_tolerance, substeps
 from .glue import BOND_RECOVERY, break_strained_bonds
-from .joint_rows import aim_joints_now, break_overloaded_joints
+from .joint_equations import aim_joints_now, break_overloaded_joints
 from .solver import AT_AN_INSTANT, FOR_A_SUBSTEP, share_blocks, share_by_colour, solve
 from .sweep import apply_warm_start, scale_impulses
 
@@ -42,12 +42,12 @@ def catch_up(scene: Scene, bench: Bench) -> None:
         body = scene.bodies[bench.bodies[slot]]
         bench.velocities[slot] += Twist(body.acceleration * body.owed, ZERO)
         owed = max(owed, body.owed)
-    if owed > 0 and len(bench.blocks) + len(bench.joint_rows):
+    if owed > 0 and len(bench.blocks) + len(bench.equations):
         bench.kick, bench.substep = owed, 2 * owed
         share_blocks(scene, bench, _aim_at_present)
         share_by_colour(scene, bench, apply_warm_start)
         aim_joints_now(scene, bench)
-        solve(scene, bench, AT_AN_INSTANT)
+        solve(scene, bench, AT_AN_INSTANT, lasting_tolerance(scene, bench))
     for index in bench.bodies:
         scene.bodies[index].owed = 0.0
 
@@ -84,6 +84,7 @@ def _aim_ahead(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -
             gap = block.gap[index] + dot(row.lever, opened)
             row.target = _least_speed(gap, block.bond * row.lever.x, bench.substep)
         block.slip_target = (block.bond_slip + slipped) * _if_bonded(block.bond, -BOND_RECOVERY / bench.substep)
+        block.slip_target -= block.bend * (bench.drifted + bench.substep / 2)
 
 
 @kernel
@@ -97,14 +98,14 @@ def _kick(scene: Scene, bench: Bench, seconds: float, is_first: bool) -> None:
         else:
             bench.velocities[slot] += (velocity - bench.earlier[slot]) * bench.rescale
         bench.earlier[slot] = velocity
-    if len(bench.blocks) + len(bench.joint_rows) == 0:
+    if len(bench.blocks) + len(bench.equations) == 0:
         return
     share_blocks(scene, bench, _aim_ahead)
     if is_first:
         share_by_colour(scene, bench, apply_warm_start)
-    for row in bench.joint_rows:
-        row.impulse *= bench.rescale
-    solve(scene, bench, FOR_A_SUBSTEP)
+    for equation in bench.equations:
+        equation.impulse *= bench.rescale
+    solve(scene, bench, FOR_A_SUBSTEP, lasting_tolerance(scene, bench))
 
 
 @kernel

@@ -6,7 +6,7 @@ Patches of one colour share no body that can move, so they can be solved side by
 from ..compiled.algebra import STILL, ZERO, Mat3, Twist
 from ..compiled.decorators import kernel
 from ..compiled.formulas import LANES
-from ..compiled.lists import append, copy_list, fill, one_more, resize
+from ..compiled.lists import append, fill, one_more, resize
 from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
 from ..state.contacts import MOST_POINTS
@@ -104,5 +104,4 @@ def lay_out(scene: Scene, bench: Bench) -> None:
     for index in bench.bodies:
         body = scene.bodies[index]
         body.slot = _add_slot(bench, Twist(body.velocity, body.spin), body.inverse_mass, body.inverse_inertia)
-    copy_list(bench.initial, bench.velocities)
     _seat_patches(bench, _list_patches(scene, bench))

@@ -10,7 +10,7 @@ from ..state.scene import Scene
 from ..state.tolerances import TOUCH
 from .blocks import patch_of
 from .effort import CROWD
-from .joint_rows import aim_joints_home
+from .joint_equations import aim_joints_home
 from .solver import AT_AN_INSTANT, share_blocks, solve
 
 CROWD_SLOP = 2e-3  # of the size: chasing less than this would keep a heap from ever resting
@@ -43,7 +43,8 @@ def push_apart(scene: Scene, bench: Bench) -> None:
     share_blocks(scene, bench, _aim_apart)
     aim_joints_home(scene, bench)
     bench.frictionless = True
-    solve(scene, bench, AT_AN_INSTANT)
+    bench.stat_push += len(bench.blocks)
+    solve(scene, bench, AT_AN_INSTANT, allowed_overlap(bench) / 4 / scene.step)
     bench.frictionless = False
     for slot in range(len(bench.bodies)):
         bench.shifts[slot] = bench.pushes[slot] = bench.velocities[slot] * scene.step

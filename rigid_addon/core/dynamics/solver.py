@@ -5,13 +5,15 @@ from ..compiled.team import share
 from ..state.bench import Bench
 from ..state.scene import Scene
 from .acceleration import accelerate, forget_directions
-from .effort import BLOCKS_A_TICKET, most_sweeps, tolerable_error
-from .joint_rows import aim_joints_ahead
-from .joint_solver import solve_joints
+from .contact_equations import arrange_equations, solve_with_contacts
+from .direct import solve_directly
+from .effort import BLOCKS_A_TICKET, CHAIN_WIDTH, DIRECT_ROUNDS, WIDEST_SKYLINE, is_demanding, most_sweeps, tolerable_error
+from .joint_equations import aim_joints_ahead
 from .layout import COLOURS
 from .sweep import sweep
 
 PLAIN_SWEEPS = 3  # most solves need no more, and joints have found their curved paths by then
+PATIENCE = 24  # sweeps, before a direct solve is tried
 AT_AN_INSTANT, FOR_A_SUBSTEP = 0, 1
 
 
@@ -23,36 +25,66 @@ def share_blocks(scene: Scene, bench: Bench, work: Task) -> None:
 @kernel
 def share_by_colour(scene: Scene, bench: Bench, work: Task) -> None:
     """For work that changes velocities."""
+    if len(bench.blocks) < 2 * BLOCKS_A_TICKET or not bench.member.may_share:
+        bench.first_block = 0
+        share(scene, bench, work, len(bench.blocks), len(bench.blocks) + 1)
+        return
     for colour in range(len(bench.colour_starts) - 1):
         bench.first_block = bench.colour_starts[colour]
         count = bench.colour_starts[colour + 1] - bench.first_block
-        share(scene, bench, work, count, BLOCKS_A_TICKET if colour < COLOURS else count)
+        share(scene, bench, work, count, BLOCKS_A_TICKET if colour < COLOURS else count + 1)
+
+
+@kernel
+def _round(scene: Scene, bench: Bench, aim: bool, direct: bool) -> tuple[float, float]:
+    """A direct solve, of the joints or of everything, and then a sweep. Returns how much they had to correct."""
+    energy = error = 0.0
+    if aim and len(bench.equations):
+        aim_joints_ahead(scene, bench)
+    if direct:
+        energy, error = solve_with_contacts(scene, bench)
+        bench.stat_direct += len(bench.blocks)
+    elif len(bench.equations):
+        energy, error = solve_directly(scene, bench)
+    share_by_colour(scene, bench, sweep)
+    for report in bench.reports:
+        energy, error = energy + report.energy, error + report.error
+    return energy, error
+
+
+@kernel
+def _skyline_width(bench: Bench) -> float:
+    if bench.width == 0:
+        bench.width, bench.factored = arrange_equations(bench, True), False
+        if bench.width > WIDEST_SKYLINE:
+            arrange_equations(bench, False)
+    return bench.width
 
 
 @task
 def _converge(scene: Scene, bench: Bench, _own: Bench, _first: int, span: int) -> None:
-    last_energy, limit = 0.0, most_sweeps(bench)
+    last_energy, limit, plain = 0.0, most_sweeps(bench), 0
+    direct_rounds = DIRECT_ROUNDS if is_demanding(bench) and _skyline_width(bench) <= CHAIN_WIDTH else 0
     for sweeps in range(1, limit + 1):
-        energy = error = 0.0
-        if len(bench.joint_rows):
-            if span == FOR_A_SUBSTEP and sweeps <= PLAIN_SWEEPS:
-                aim_joints_ahead(scene, bench)
-            energy, error = solve_joints(scene, bench)
-        share_by_colour(scene, bench, sweep)
-        for report in bench.reports:
-            energy, error = energy + report.energy, error + report.error
-        if sweeps == limit or not error > tolerable_error(scene, sweeps):
+        if sweeps == PATIENCE and _skyline_width(bench) <= WIDEST_SKYLINE:
+            direct_rounds = DIRECT_ROUNDS
+        energy, error = _round(scene, bench, span == FOR_A_SUBSTEP and sweeps <= PLAIN_SWEEPS, direct_rounds > 0)
+        if sweeps == limit or not error > tolerable_error(bench, sweeps):
             break
-        if sweeps == PLAIN_SWEEPS:
+        plain, direct_rounds = 0 if direct_rounds else plain + 1, max(direct_rounds - 1, 0)
+        if plain == PLAIN_SWEEPS:
             forget_directions(bench)
-        if sweeps >= PLAIN_SWEEPS:
-            accelerate(bench, energy / last_energy if sweeps > PLAIN_SWEEPS else 1.0)
+        if plain >= PLAIN_SWEEPS:
+            accelerate(bench, energy / last_energy if plain > PLAIN_SWEEPS else 1.0)
         last_energy = energy
-    if len(bench.joint_rows):
-        solve_joints(scene, bench)  # what error is left goes to the contacts, where it shows least
+    bench.stat_sweeps += sweeps * len(bench.blocks)
+    bench.stat_solves += 1
+    if len(bench.equations) and len(bench.blocks):
+        solve_directly(scene, bench)  # what error is left goes to the contacts, where it shows least
 
 
 @kernel
-def solve(scene: Scene, bench: Bench, span: int) -> None:
-    bench.factored = False
+def solve(scene: Scene, bench: Bench, span: int, tolerance: float) -> None:
+    """The tolerance is in sizes per second."""
+    bench.factored, bench.tolerance = False, tolerance
     share(scene, bench, _converge, span, 2)

@@ -12,7 +12,7 @@ from .blocks import press_and_slip
 
 
 @formula
-def _wrench(frame: Mat3, press: Vec3, slip: Vec3) -> Twist:
+def wrench_of(frame: Mat3, press: Vec3, slip: Vec3) -> Twist:
     return Twist(Vec3(slip.x, slip.y, press.x) @ frame, Vec3(press.y, press.z, slip.z) @ frame)
 
 
@@ -24,7 +24,7 @@ def _response(wrench: Twist, arm: Vec3, inverse_mass: float, inverse_inertia: Ma
 @inlined_kernel
 def _apply(block: Block, velocities: List[Twist], press: Vec3, slip: Vec3) -> None:
     """Equal and opposite at one point, which keeps both momentum and angular momentum."""
-    wrench = _wrench(block.frame, press, slip)
+    wrench = wrench_of(block.frame, press, slip)
     on_a = _response(wrench, block.arm_a, block.inverse_mass_a, block.inverse_inertia_a)
     on_b = _response(wrench, block.arm_b, block.inverse_mass_b, block.inverse_inertia_b)
     new_a, new_b = gather(velocities, block.a) - on_a, gather(velocities, block.b) + on_b
@@ -41,7 +41,7 @@ def _patch_shape(load: Vec3, second_moment: float, spread: float, least_radius: 
 
 
 @inlined_kernel
-def _pressure(block: Block) -> tuple[float, Vec3]:
+def pressure(block: Block) -> tuple[float, Vec3]:
     """The whole normal impulse, counting what glue can add to it, and the shape of the patch that bears it."""
     load, second_moment = block.arm_a - block.arm_a, block.spread - block.spread
     for index in range(lane_of(block, 0).rows):
@@ -96,7 +96,7 @@ def sweep(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> No
         pressed, press = _press_apart(block, old_press)
         energy, rubbed = dot(pressed, press - old_press), slip - slip
         if not bench.frictionless:
-            load, shape = _pressure(block)
+            load, shape = pressure(block)
             old = impulses.friction
             slip += block.slip_per_press @ pressed - block.slip_target
             slip += block.slip_per_slip.z * (dot(shape, old) - impulses.twist)
@@ -129,7 +129,7 @@ def whole_impulse(block: Block) -> tuple[Vec3, Vec3]:
 def apply_warm_start(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
     for number in range(bench.first_block + first, bench.first_block + last):
         block = bench.blocks[number]
-        block.impulses.twist = dot(_pressure(block)[1], block.impulses.friction)
+        block.impulses.twist = dot(pressure(block)[1], block.impulses.friction)
         press, slip = whole_impulse(block)
         _apply(block, bench.velocities, press, slip)
 

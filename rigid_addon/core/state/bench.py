@@ -5,7 +5,7 @@ from ..compiled.records import List, record
 from ..compiled.team import Member
 from .contacts import Impact
 from .search import Search
-from .solver import Block, JointRow, Momentum, Report, Seat
+from .solver import Block, Equation, Momentum, Report, Seat, Skyline
 
 
 @record
@@ -63,13 +63,21 @@ class Bench:
     last_velocities: List[Twist]
     velocity_directions: List[Twist]
 
-    joint_rows: List[JointRow]
-    jointed: List[int]  # slots, in the order of elimination
-    jointed_mass: float  # kg
-    jointed_inertia: float  # kg m²
-    ranks: List[int]  # by slot: its place in that order, or -1
-    first_columns: List[int]  # the skyline of the joints' matrix
-    row_starts: List[int]
-    matrix: List[float]
-    unknowns: List[float]
+    equations: List[Equation]  # the joints'
+    skyline: Skyline
     factored: bool
+    width: float  # of the skyline with the contacts in it, in bodies; 0 until that is asked
+    tolerance: float  # sizes per second
+    stat_solves: int
+    stat_direct: int
+    stat_rounds: int
+    stat_push: int
+    stat_search: int
+    stat_meet: int
+    heaviest_load: float  # as in Report
+    mean_stress: float
+    stat_sweeps: int
+    stat_intervals: int
+    stat_patches: int
+    stat_pairs: int
+    stat_bodies: int

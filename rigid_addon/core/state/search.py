@@ -54,5 +54,7 @@ class Search:
     order: List[int]
     old_patches: List[Patch]
 
+    stat_search: int
+    stat_meet: int
     stack: List[int]  # for walking and building trees
     boxes: List[Box]

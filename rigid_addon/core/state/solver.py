@@ -7,7 +7,7 @@ the press (v_z, ω_x, ω_y), which the normal impulses act on, and the slip (v_x
 from typing import Annotated
 
 from ..compiled.algebra import Mat3, Twist, Vec3
-from ..compiled.records import Inline, record, wide_record
+from ..compiled.records import Inline, List, record, wide_record
 from .contacts import MOST_POINTS
 
 OPEN = -1e30  # m/s: a target that any motion meets
@@ -61,6 +61,7 @@ class Block:
     gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
     absorbed: Annotated[Inline[float], MOST_POINTS]  # N s, over the interval's finished substeps
     press_per_press: Mat3
+    bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
     bond: float  # N that glue can pull with at each point
     bond_slip: Vec3  # how far the glue has already slipped
     opened: Vec3  # a press and a slip, left here by a stage that goes on lane by lane
@@ -98,6 +99,9 @@ class Report:
     next_impact: float  # s
     next_violence: float  # s
     restitution: float
+    load: float  # the greatest, over the weight of the lighter body that bears it
+    fastest: float  # sizes per second, of the points that strike
+    stress: float  # 1/s²: the sum of the loads, each over the mass and size of that body
 
 
 @wide_record
@@ -112,8 +116,8 @@ LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR = range(5)
 
 
 @record
-class JointRow:
-    """One equation: speed + softness × impulse = target, while the impulse is within its bounds."""
+class Equation:
+    """speed + softness × impulse = target, while the impulse is within its bounds."""
 
     joint: int
     axis: int
@@ -127,9 +131,31 @@ class JointRow:
     softness: float
     least: float
     most: float
+    firmness: float  # a share of the usual stiffness
     weight: float  # its stiffness in the direct solve
     impulse: float
     residual: float
-    active: bool
+    change: float
+    holds: bool
     last: float  # as in Momentum
     direction: float
+
+
+@record
+class Link:
+    slot: int
+    next: int  # of the same body, or -1
+
+
+@record
+class Skyline:
+    bodies: int  # slots from this one on cannot move
+    first_links: List[int]  # by slot
+    links: List[Link]
+    slots: List[int]  # last rank first
+    ranks: List[int]  # by slot, or -1
+    first_columns: List[int]
+    row_starts: List[int]  # entry (row, column) is matrix[row_starts[row] + column]
+    entries: int
+    matrix: List[float]
+    unknowns: List[float]

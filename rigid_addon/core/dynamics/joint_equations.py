@@ -1,4 +1,4 @@
-"""Joints -> rows, and the target of each row for each kind of solve."""
+"""Joints -> equations, and the target of each equation for each kind of solve."""
 
 import math
 
@@ -10,12 +10,13 @@ from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
 from ..state.joints import AXES, TWIST, Axis, Joint
 from ..state.scene import Scene
-from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, UPPER_LIMIT, JointRow
+from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, UPPER_LIMIT, Equation
 from ..state.tolerances import BLOW, GRAZE
 from .effort import island_weight
 from .free_motion import turned_freely
 from .joint_geometry import Pose, coordinate, jacobian
-from .joint_solver import mobility, order_jointed_bodies, speed_of
+from .contact_equations import arrange_equations
+from .direct import mobility, speed_of
 from .layout import slot_of
 from .preparation import body_of
 
@@ -56,7 +57,7 @@ def _violation(axis: Axis, kind: int) -> float:
 @kernel
 def lay_out_joints(scene: Scene, bench: Bench) -> bool:
     """Returns whether any joint is out of place by more than a substep may mend."""
-    resize(bench.joint_rows, 0)
+    resize(bench.equations, 0)
     displaced = False
     for index in bench.joints:
         joint = scene.joints[index]
@@ -68,94 +69,103 @@ def lay_out_joints(scene: Scene, bench: Bench) -> bool:
             axis.value = coordinate(joint, number, pose_a, pose_b)
             for kind in range(MOTOR + 1):
                 if _needs(axis, kind):
-                    row = one_more(bench.joint_rows)
-                    zero(row)
-                    row.joint, row.axis, row.kind, row.a, row.b = index, number, kind, slot_a, slot_b
-                    row.along_a, row.along_b = jacobian(joint, number, pose_a, pose_b)
-                    row.length = min(a.size, b.size) if number < TWIST else 1.0
-                    displaced |= kind < SPRING and abs(_violation(axis, kind)) > 2 * GRAZE * row.length
-    if len(bench.joint_rows):
-        order_jointed_bodies(scene, bench)
+                    equation = one_more(bench.equations)
+                    zero(equation)
+                    equation.joint, equation.axis, equation.kind, equation.a, equation.b = (
+                        index,
+                        number,
+                        kind,
+                        slot_a,
+                        slot_b,
+                    )
+                    equation.along_a, equation.along_b = jacobian(joint, number, pose_a, pose_b)
+                    equation.length, equation.firmness = min(a.size, b.size) if number < TWIST else 1.0, 1.0
+                    displaced |= kind < SPRING and abs(_violation(axis, kind)) > 2 * GRAZE * equation.length
+    bench.width = 0.0
+    if len(bench.equations):
+        arrange_equations(bench, False)
     return displaced
 
 
 @kernel
-def _aim_rigid(row: JointRow, target: float) -> None:
-    row.target, row.softness = target, 0.0
-    row.least = 0.0 if row.kind == LOWER_LIMIT else -math.inf
-    row.most = 0.0 if row.kind == UPPER_LIMIT else math.inf
+def _aim_rigid(equation: Equation, target: float) -> None:
+    equation.target, equation.softness = target, 0.0
+    equation.least = 0.0 if equation.kind == LOWER_LIMIT else -math.inf
+    equation.most = 0.0 if equation.kind == UPPER_LIMIT else math.inf
 
 
 @kernel
-def _switch_off(row: JointRow) -> None:
-    row.target = row.least = row.most = row.softness = 0.0
+def _switch_off(equation: Equation) -> None:
+    equation.target = equation.least = equation.most = equation.softness = 0.0
 
 
 @kernel
-def _aim_motor(row: JointRow, axis: Axis, seconds: float) -> None:
-    row.target, row.softness = axis.motor_speed, 0.0
-    row.least, row.most = -axis.motor_force * seconds, axis.motor_force * seconds
+def _aim_motor(equation: Equation, axis: Axis, seconds: float) -> None:
+    equation.target, equation.softness = axis.motor_speed, 0.0
+    equation.least, equation.most = -axis.motor_force * seconds, axis.motor_force * seconds
 
 
 @kernel
-def _aim_spring(bench: Bench, row: JointRow, axis: Axis, stretch: float, speed: float) -> None:
+def _aim_spring(bench: Bench, equation: Equation, axis: Axis, stretch: float, speed: float) -> None:
     """impulse = -τ (k x + c u), with u the speed after the kick so far as stability needs it.
 
     A spring that the substep resolves is left explicit, which keeps its energy. A stiffer one is taken at the end
-    of the substep, which calms it. `speed` is the row's before the kick.
+    of the substep, which calms it. `speed` is the equation's before the kick.
     """
-    give, h = mobility(bench, row), bench.substep
+    give, h = mobility(bench, equation), bench.substep
     stiff, thick = min(axis.stiffness * give * h * h, 1.0), min(axis.damping * give * h, 1.0)
     explicit = axis.damping * (1 - thick) / 2
     drag = bench.kick * (axis.stiffness * h * stiff + axis.damping - explicit) + 1e-12 / give
-    _aim_rigid(row, -bench.kick * (axis.stiffness * stretch + explicit * speed) / drag)
-    row.softness = 1 / drag
+    _aim_rigid(equation, -bench.kick * (axis.stiffness * stretch + explicit * speed) / drag)
+    equation.softness = 1 / drag
 
 
 @kernel
-def _aim_touching(scene: Scene, row: JointRow) -> None:
+def _aim_touching(scene: Scene, equation: Equation) -> None:
     """Holds a lock, and a limit that has been reached."""
-    axis = scene.joints[row.joint].axes[row.axis]
-    side = -1.0 if row.kind == UPPER_LIMIT else 1.0
-    reached = row.kind == LOCK or side * _error(axis, row.kind) < GRAZE * row.length
-    _aim_rigid(row, 0.0 if reached else side * OPEN)
+    axis = scene.joints[equation.joint].axes[equation.axis]
+    side = -1.0 if equation.kind == UPPER_LIMIT else 1.0
+    reached = equation.kind == LOCK or side * _error(axis, equation.kind) < GRAZE * equation.length
+    _aim_rigid(equation, 0.0 if reached else side * OPEN)
 
 
 @kernel
 def aim_joints_now(scene: Scene, bench: Bench) -> None:
     """For the half kick that brings velocities up to the present."""
-    for row in bench.joint_rows:
-        axis, row.impulse = scene.joints[row.joint].axes[row.axis], 0.0
-        if row.kind == SPRING:
-            _aim_spring(bench, row, axis, axis.value - axis.rest, speed_of(row, bench.initial))
-        elif row.kind == MOTOR:
-            _aim_motor(row, axis, bench.kick)
+    for equation in bench.equations:
+        axis, equation.impulse = scene.joints[equation.joint].axes[equation.axis], 0.0
+        if equation.kind == SPRING:
+            _aim_spring(bench, equation, axis, axis.value - axis.rest, speed_of(equation, bench.initial))
+        elif equation.kind == MOTOR:
+            _aim_motor(equation, axis, bench.kick)
         else:
-            _aim_touching(scene, row)
+            _aim_touching(scene, equation)
 
 
 @kernel
 def aim_joints_still(scene: Scene, bench: Bench) -> None:
     """For an impact, which is over before a spring or a motor can answer."""
-    for row in bench.joint_rows:
-        row.impulse = 0.0
-        if row.kind >= SPRING or scene.joints[row.joint].broken:
-            _switch_off(row)
+    for equation in bench.equations:
+        equation.impulse = 0.0
+        if equation.kind >= SPRING or scene.joints[equation.joint].broken:
+            _switch_off(equation)
         else:
-            _aim_touching(scene, row)
+            _aim_touching(scene, equation)
 
 
 @kernel
 def aim_joints_home(scene: Scene, bench: Bench) -> None:
     """For the removal of overlap, where a step's travel stands for a displacement."""
-    for row in bench.joint_rows:
-        row.impulse = 0.0
-        if row.kind >= SPRING:
-            _switch_off(row)
+    for equation in bench.equations:
+        equation.impulse = 0.0
+        if equation.kind >= SPRING:
+            _switch_off(equation)
             continue
-        axis, most = scene.joints[row.joint].axes[row.axis], LONGEST_PULL * row.length
-        violation = _violation(axis, row.kind)
-        _aim_rigid(row, -(min(max(violation, -most), most) if violation else _error(axis, row.kind)) / scene.step)
+        axis, most = scene.joints[equation.joint].axes[equation.axis], LONGEST_PULL * equation.length
+        violation = _violation(axis, equation.kind)
+        _aim_rigid(
+            equation, -(min(max(violation, -most), most) if violation else _error(axis, equation.kind)) / scene.step
+        )
 
 
 @kernel
@@ -176,38 +186,40 @@ def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
     """A round of Newton's method for a joint that holds at the end of the substep, however its bodies turn."""
     posed, pose_a = -1, _present_pose(scene.world, 0.0)
     pose_b = pose_a
-    for row in bench.joint_rows:
-        joint = scene.joints[row.joint]
-        axis = joint.axes[row.axis]
+    for equation in bench.equations:
+        joint = scene.joints[equation.joint]
+        axis = joint.axes[equation.axis]
         if joint.broken:
-            _switch_off(row)
-        elif row.kind == MOTOR:
-            _aim_motor(row, axis, bench.kick)
-        elif row.kind == SPRING:
-            stretch = axis.value - axis.rest + speed_of(row, bench.shifts)
-            _aim_spring(bench, row, axis, stretch, speed_of(row, bench.earlier))
+            _switch_off(equation)
+        elif equation.kind == MOTOR:
+            _aim_motor(equation, axis, bench.kick)
+        elif equation.kind == SPRING:
+            stretch = axis.value - axis.rest + speed_of(equation, bench.shifts)
+            _aim_spring(bench, equation, axis, stretch, speed_of(equation, bench.earlier))
         else:
-            if posed != row.joint:
-                posed = row.joint
-                pose_a = _pose_ahead(bench, body_of(scene, joint.a), row.a)
-                pose_b = _pose_ahead(bench, body_of(scene, joint.b), row.b)
+            if posed != equation.joint:
+                posed = equation.joint
+                pose_a = _pose_ahead(bench, body_of(scene, joint.a), equation.a)
+                pose_b = _pose_ahead(bench, body_of(scene, joint.b), equation.b)
             # Mending a large error here would leave the speed of the mending behind.
-            left = _violation(axis, row.kind) + speed_of(row, bench.pushes) * (_violation(axis, row.kind) != 0)
-            left -= min(max(left, -2 * GRAZE * row.length), 2 * GRAZE * row.length)
-            miss = coordinate(joint, row.axis, pose_a, pose_b) - axis.value + _error(axis, row.kind) - left
-            _aim_rigid(row, speed_of(row, bench.velocities) - miss / bench.substep)
+            left = _violation(axis, equation.kind) + speed_of(equation, bench.pushes) * (
+                _violation(axis, equation.kind) != 0
+            )
+            left -= min(max(left, -2 * GRAZE * equation.length), 2 * GRAZE * equation.length)
+            miss = coordinate(joint, equation.axis, pose_a, pose_b) - axis.value + _error(axis, equation.kind) - left
+            _aim_rigid(equation, speed_of(equation, bench.velocities) - miss / bench.substep)
 
 
 @kernel
 def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
     for index in bench.joints:
         scene.joints[index].force = scene.joints[index].torque = ZERO
-    for row in bench.joint_rows:
-        joint = scene.joints[row.joint]
-        if row.axis < TWIST:
-            joint.force += row.along_b.linear * (row.impulse / seconds)
+    for equation in bench.equations:
+        joint = scene.joints[equation.joint]
+        if equation.axis < TWIST:
+            joint.force += equation.along_b.linear * (equation.impulse / seconds)
         else:
-            joint.torque += row.along_b.angular * (row.impulse / seconds)
+            joint.torque += equation.along_b.angular * (equation.impulse / seconds)
         body_of(scene, joint.a).supported = body_of(scene, joint.b).supported = True
 
 
@@ -239,16 +251,16 @@ def _whip_rate_squared(body: Body, other: Body, anchor: Vec3, force: float) -> f
 @kernel
 def longest_joint_interval(scene: Scene, bench: Bench) -> float:
     whip, swing = 1e-100, 1e-100
-    for row in bench.joint_rows:
-        joint = scene.joints[row.joint]
+    for equation in bench.equations:
+        joint = scene.joints[equation.joint]
         a, b, force = body_of(scene, joint.a), body_of(scene, joint.b), norm(joint.force)
         whip = max(whip, _whip_rate_squared(a, b, joint.anchor_a, force))
         whip = max(whip, _whip_rate_squared(b, a, joint.anchor_b, force))
         if joint.radial:
-            whip = max(whip, 2 * force * (a.inverse_mass + b.inverse_mass) / max(joint.axes[0].value, row.length))
-        swing = max(swing, square(bench.velocities[row.a].angular), square(bench.velocities[row.b].angular))
-        if row.kind == SPRING:
-            swing = max(swing, joint.axes[row.axis].stiffness * mobility(bench, row))
+            whip = max(whip, 2 * force * (a.inverse_mass + b.inverse_mass) / max(joint.axes[0].value, equation.length))
+        swing = max(swing, square(bench.velocities[equation.a].angular), square(bench.velocities[equation.b].angular))
+        if equation.kind == SPRING:
+            swing = max(swing, joint.axes[equation.axis].stiffness * mobility(bench, equation))
     unit_cost = scene.step * island_weight(bench)
     stable = max(LONGEST_WHIP / math.sqrt(whip), unit_cost / JOINT_ALLOWANCE)
     return min(stable, max(LONGEST_SWING / math.sqrt(swing), unit_cost / SWING_ALLOWANCE, scene.step / 16))

@@ -1,0 +1,96 @@
+"""Hands an island's contacts to the direct solver, beside its joints: for towers and heavy loads, where sweeps crawl.
+
+A patch that sticks brings its friction too. One that slides leaves its friction to the sweeps.
+"""
+
+import math
+
+from ..compiled.algebra import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Twist, Vec3, cross, dot, norm
+from ..compiled.decorators import kernel
+from ..compiled.formulas import LANES
+from ..compiled.lanes import lane_of
+from ..compiled.lists import one_more, resize
+from ..state.bench import Bench
+from ..state.scene import Scene
+from ..state.solver import OPEN, Block, Seat
+from ..state.tolerances import GRAZE
+from .blocks import patch_of
+from .direct import solve_directly
+from .effort import CHAIN_WIDTH
+from .skyline import add_link, arrange, begin_links
+from .sweep import pressure, wrench_of
+
+# Where contacts form loops their loads are not determined, and a very stiff solve would invent huge ones.
+FIRMNESS_IN_LOOPS = 1e-3
+
+
+@kernel
+def arrange_equations(bench: Bench, with_contacts: bool) -> float:
+    """Returns the skyline's width in bodies."""
+    begin_links(bench.skyline, len(bench.bodies), len(bench.velocities))
+    for equation in bench.equations:
+        add_link(bench.skyline, equation.a, equation.b)
+    for number in range(len(bench.unsorted) if with_contacts else 0):
+        add_link(bench.skyline, bench.unsorted[number].a, bench.unsorted[number].b)
+    return math.sqrt(arrange(bench.skyline))
+
+
+@kernel
+def _add_equation(
+    bench: Bench, lane: Block, seat: Seat, wrench: Twist, target: float, impulse: float, least: float, most: float
+) -> None:
+    equation = one_more(bench.equations)
+    equation.a, equation.b, equation.length, equation.softness = seat.a, seat.b, seat.size, 0.0
+    equation.along_a = Twist(wrench.linear, cross(lane.arm_a, wrench.linear) + wrench.angular)
+    equation.along_b = Twist(wrench.linear, cross(lane.arm_b, wrench.linear) + wrench.angular)
+    equation.target, equation.impulse, equation.least, equation.most = target, impulse, least, most
+    equation.holds, equation.firmness = False, 1.0 if bench.width <= CHAIN_WIDTH else FIRMNESS_IN_LOOPS
+
+
+@kernel
+def _add_patch(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> None:
+    for index in range(patch_of(scene, seat).count):
+        row, impulse = lane.row[index], lane.impulses.normal[index]
+        most = math.inf if row.target > OPEN else lane.least_impulse
+        _add_equation(
+            bench, lane, seat, wrench_of(lane.frame, row.lever, ZERO), row.target, impulse, lane.least_impulse, most
+        )
+    shape, friction, limit = lane.opened, lane.impulses.friction, lane.friction * lane.slipped.x
+    sticks = not bench.frictionless and norm(friction) < 0.999 * limit
+    for axis in range(3):
+        pick = X_AXIS if axis == 0 else Y_AXIS if axis == 1 else Z_AXIS
+        slip, impulse = Vec3(pick.x, pick.y, dot(shape, pick)), dot(friction, pick)
+        free = sticks and (axis < 2 or shape.z > GRAZE * seat.size)
+        least, most = (-limit, limit) if free else (impulse, impulse)
+        _add_equation(
+            bench, lane, seat, wrench_of(lane.frame, ZERO, slip), dot(slip, lane.slip_target), impulse, least, most
+        )
+
+
+@kernel
+def solve_with_contacts(scene: Scene, bench: Bench) -> tuple[float, float]:
+    joint_equations = len(bench.equations)
+    for number in range(len(bench.blocks)):
+        block = bench.blocks[number]
+        load, block.opened = pressure(block)
+        block.slipped = X_AXIS * load
+        for place in range(LANES):
+            if bench.seats[number * LANES + place].pair >= 0:
+                _add_patch(scene, bench, lane_of(block, place), bench.seats[number * LANES + place])
+    bench.factored = False
+    correction = solve_directly(scene, bench)
+    equations, read = bench.equations, joint_equations
+    for number in range(len(bench.seats)):
+        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+        if seat.pair < 0:
+            continue
+        for index in range(patch_of(scene, seat).count):
+            lane.impulses.normal[index] = equations[read].impulse
+            read += 1
+        friction = Vec3(equations[read].impulse, equations[read + 1].impulse, equations[read + 2].impulse)
+        lane.impulses.twist += dot(lane.opened, friction - lane.impulses.friction)
+        lane.impulses.friction = friction
+        read += 3
+    resize(equations, joint_equations)
+    bench.factored = False
+    return correction
