@@ -35,7 +35,6 @@ class Shape:
         self.kind = kind
         self.notes = reading.notes
         self.is_shell = not (reading.solid or self._round)
-        self.faces_inward = reading.faces_inward
 
     @classmethod
     def from_mesh(

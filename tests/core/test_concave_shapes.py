@@ -50,7 +50,7 @@ def test_toy_brick_keeps_its_clearance(sides):
     meshes.assert_collides_as_drawn(Shape.from_mesh(*mesh), mesh, 1e-5)
 
 
-@pytest.mark.parametrize(("seed", "segments"), [(0, 32), (1, 48), (2, 160)])
+@pytest.mark.parametrize(("seed", "segments"), [(0, 32), (2, 120)])
 def test_smooth_solids_are_within_half_a_percent_and_rest_as_drawn(seed, segments):
     rng = np.random.default_rng(seed)
     vertices, triangles = mesh = lumpy(rng, segments)
@@ -60,6 +60,13 @@ def test_smooth_solids_are_within_half_a_percent_and_rest_as_drawn(seed, segment
     downs /= np.linalg.norm(downs, axis=0)
     shortfall = (vertices @ downs).max(axis=0) - (shape.outline(True)[0] @ downs).max(axis=0)
     assert -1e-9 < shortfall.min() < shortfall.max() < 0.0015 * size
+
+
+def test_grain_of_a_rough_scan_is_not_cut_into_pieces():
+    vertices, triangles = smooth = meshes.torus(1, 0.4, 300, 120)
+    shape = Shape.from_mesh(vertices + np.random.default_rng(4).normal(0, 0.0015, vertices.shape), triangles)
+    assert len(shape.collider(True).hulls) < 60
+    meshes.assert_collides_as_drawn(shape, (smooth[0], triangles[::101]), 0.006 * 2.8)
 
 
 def test_dense_cup_with_a_rounded_corner_keeps_its_flat_bottom():

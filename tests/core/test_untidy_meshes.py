@@ -110,6 +110,13 @@ def test_parts_count_once_whether_they_overlap_touch_or_stand_apart(offset, volu
     assert (meshes.height_above(shape, [(0, 0, 0.1), np.add(offset, (0, 0, 0.1))]) < 1e-9).all()
 
 
+@pytest.mark.parametrize("untidy", [lambda mesh: mesh, meshes.split_apart])
+@pytest.mark.parametrize(("post", "volume"), [((1, 2, 1), 4), ((1, 1, 1), 3), ((2, 2, 2), 9)])
+def test_overlapping_parts_may_share_corners(post, volume, untidy):
+    blocks = [meshes.box(sides, np.array(sides) / 2) for sides in ((3, 1, 1), post)]
+    assert Shape.from_mesh(*untidy(meshes.together(*blocks))).volume == pytest.approx(volume)
+
+
 def test_inner_wall_is_ignored():
     vertices, triangles = meshes.box(cells=2)
     ring = np.flatnonzero(abs(vertices[:, 2]) < 1e-9)
@@ -190,6 +197,26 @@ def test_surface_keeps_the_callers_vertex_numbers_and_joins_seams():
     assert len(np.unique(surface.triangles)) == len(meshes.ball()[0])
 
 
-def test_room_is_known_by_its_normals():
-    assert Shape.from_mesh(*meshes.flipped(meshes.box())).faces_inward
-    assert not Shape.from_mesh(*mixed_normals(meshes.box())).faces_inward
+def test_face_doubled_with_the_other_diagonal_leaves_the_solid_whole():
+    vertices, triangles = meshes.box()
+    top = triangles[(vertices[triangles][..., 2] > 0).all(axis=1)]
+    (a, c), (b, d) = np.intersect1d(*top), np.setxor1d(*top)
+    shape = Shape.from_mesh(vertices, np.vstack([triangles, [(b, d, a), (d, b, c)]]))
+    assert shape.volume == pytest.approx(1)
+
+
+def test_missing_quad_in_a_thin_wall_is_a_hole():
+    vertices, triangles = tidy = meshes.tube(0.9, 1, 1, 8)
+    outer = np.flatnonzero((np.hypot(*vertices[triangles].T[:2]) > 0.95).all(axis=0))
+    assert_same_solid((vertices, np.delete(triangles, outer[:2], axis=0)), tidy, "Holes")
+
+
+def test_any_tangle_of_triangles_has_the_inertia_of_a_real_body():
+    for seed in range(300):
+        rng = np.random.default_rng(seed)
+        count = rng.integers(4, 12)
+        vertices = rng.integers(0, 3, (count, 3)) if seed % 2 else rng.random((count, 3))
+        triangles = np.vstack([rng.integers(0, count, (rng.integers(60), 3)), count + np.arange(3)])
+        shape = Shape.from_mesh(np.vstack([vertices, np.eye(3)]), triangles)
+        least, middle, most = shape.principal_moments
+        assert shape.volume > 0 and least > 0 and most <= (least + middle) * (1 + 1e-9)

@@ -60,9 +60,17 @@ class Gauge:
     def fits(self, wrap: Wrap) -> bool:
         near = self._near(wrap.points)
         surface = self.whole.vertices, self.whole.triangles.take(near, axis=0), self.gap / self.whole.care[near]
-        probes = np.concatenate([_above_buried(*surface, *wrap.planes(), self.noise), wrap.middles()])
-        # A hull that is far off shows it within a few probes, so try some before all.
-        return all(_are_close(some[~self.is_inside(some)], *surface) for some in (probes[::16].copy(), probes))
+
+        def are_snug(probes: Floats) -> bool:
+            return _are_close(probes[~self.is_inside(probes)], *surface)
+
+        # Most hulls that fail do so within a few probes.
+        middles = wrap.middles()
+        return (
+            are_snug(middles[::8].copy())
+            and are_snug(middles)
+            and are_snug(_above_buried(*surface, *wrap.planes(), self.noise))
+        )
 
     def _near(self, points: Floats) -> Integers:
         overlaps = (self.lows < points.max(axis=0)[:, None]) & (self.highs > points.min(axis=0)[:, None])

@@ -50,15 +50,22 @@ class Enclosure:
         skin = self.is_skin
         triangles, turned = self.triangles[skin], self.enclosed[skin, 0]
         triangles[turned] = triangles[turned, ::-1]
-        return triangles, np.where(turned, self.spaces[skin, 1], self.spaces[skin, 0]), turned
+        inner_walls = self.spaces[self.enclosed[:, 0] & self.enclosed[:, 1]]
+        parts = groups(self.spaces.size, inner_walls[:, 0], inner_walls[:, 1])
+        return triangles, parts[np.where(turned, self.spaces[skin, 0], self.spaces[skin, 1])], turned
+
+
+def _patches(half: HalfEdges) -> Integers:
+    """For each half-edge, the stretch of surface that it is in. Edges with other than two faces divide them."""
+    first, second = half.pairs()
+    return np.repeat(groups(len(half.edges) // 3, first // 3, second // 3), 3)
 
 
 def _untangled(half: HalfEdges) -> HalfEdges:
     """Frees each patch that is closed by itself from whatever else hangs on its edges, which may well cross it."""
     if half.sharing.max() <= 2:
         return half
-    first, second = half.pairs()
-    patches = np.repeat(groups(len(half.edges) // 3, first // 3, second // 3), 3)
+    patches = _patches(half)
     within_patch = first_equal(half.edges << 32 | patches)
     is_closed = ~np.isin(patches, patches[np.bincount(within_patch)[within_patch] != 2])
     edges = first_equal(half.edges << 32 | np.where(is_closed, patches + 1, 0))
@@ -77,8 +84,9 @@ def _round_edges(vertices: Floats, triangles: Indices, half: HalfEdges) -> Integ
         wings = vertices[triangles[crowded // 3, (crowded + 2) % 3]] - vertices[starts]
         x = units(np.cross(axes, (0.36, 0.53, 0.77)))  # no direction that a model is likely to have
         angles = np.arctan2(dots(wings, np.cross(axes, x)), dots(wings, x))
-        # Where two parts lie face to face, their normals say which comes first.
-        order = crowded[np.lexsort((angles + np.where(starts < ends, -1e-5, 1e-5), half.edges[crowded]))]
+        # Faces that lie on each other are parted: each sinks behind its normal, and each patch by its own depth.
+        sinking = 1e-4 * (1 + _patches(half)[crowded] * 0.618034 % 1)
+        order = crowded[np.lexsort((angles + np.where(starts < ends, -sinking, sinking), half.edges[crowded]))]
         begins = np.flatnonzero(np.diff(half.edges[order], prepend=-1))
         following[order] = np.roll(order, -1)
         following[order[np.roll(begins, -1) - 1]] = order[begins]

@@ -12,7 +12,9 @@ from .topology import Flags, HalfEdges, Integers, area_vectors, compacted, group
 # Shares are of the part's area.
 PINHOLE_SHARE = 0.02  # always a hole
 HOLES_SHARE = 0.15  # more than this in all is never a solid
-MOUTH = 10.0  # an opening of more than this times (volume / area)² is as wide as the body: a long pipe has 4π
+# An opening of between these times (volume / area)² is as wide as the hollow behind it: a long pipe has 4π and an
+# open cube 36. Below is a hole in a fat solid, and above is a hole in a thin wall.
+MOUTH = (10.0, 50.0)
 COVERED_SHARE = 0.9  # the most that can be open in a part that ends in or on another, such as a spout or a lid
 MEETING = 0.05  # openings meet if their centres are within this share of their width
 
@@ -81,13 +83,14 @@ def with_holes_filled(mesh: Enclosure, noise: float) -> tuple[Enclosure, int]:
     depths = np.zeros(len(tried))
     behind = (trial.volumes / np.maximum(trial.wall_areas, 1e-300))[trial.spaces[own:]] * trial.enclosed[own:]
     np.maximum.at(depths, openings.loops[tried[openings.loops]], behind.max(axis=1))
-    small = openings.areas <= np.maximum(MOUTH * depths**2, PINHOLE_SHARE * part_areas)
-    small |= np.bincount(openings.loops) == 3  # a missing triangle
+    is_hole = (openings.areas < MOUTH[0] * depths**2) | (openings.areas > MOUTH[1] * depths**2)
+    is_hole |= openings.areas < PINHOLE_SHARE * part_areas
+    is_hole |= np.bincount(openings.loops) == 3  # a missing triangle
 
     def holes_given(covered: Flags) -> Flags:
         shuts = depths > 0  # the edge of a fin shuts nothing in, and has no say
         bare_areas = np.bincount(openings.parts, openings.areas * (shuts & ~covered))[openings.parts]
-        return shuts & openings.throughout_part((covered | small | ~shuts) & (bare_areas <= HOLES_SHARE * part_areas))
+        return shuts & openings.throughout_part((covered | is_hole | ~shuts) & (bare_areas <= HOLES_SHARE * part_areas))
 
     covered = openings.meeting()
     holes = holes_given(covered)

@@ -16,7 +16,7 @@ def _manifold(mesh: Triangles) -> Manifold:
 def inside_test(solid: Triangles) -> Callable[[Floats], Flags]:
     """A function that tells which points are in the solid."""
     manifold = _manifold(solid)
-    return lambda points: np.array(manifold.winding_number(points)) > 0
+    return lambda points: np.array(manifold.winding_number(points), int) > 0
 
 
 def united(

@@ -75,7 +75,7 @@ def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, l
         face = visible[done]
         done += 1
         for side in range(3):
-            other = np.int64(across[face, side])
+            other = across[face, side]
             if states[other] == VISIBLE:
                 continue
             if _is_above(grid, faces, other, point):

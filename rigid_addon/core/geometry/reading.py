@@ -28,7 +28,6 @@ class Reading:
     hull: Hull | None  # set if the whole mesh is one convex solid or one flat convex sheet
     mass: MassProperties
     has_holes: bool = False
-    faces_inward: bool = False
     notes: tuple[str, ...] = ()
 
 
@@ -36,6 +35,10 @@ def read(vertices: Floats, triangles: Indices, progress: Callable[[float], None]
     if hull := hull_if_convex(vertices, triangles):
         mesh = Triangles(vertices, triangles)
         return Reading(mesh, mesh, None, hull, mass_properties(vertices, triangles, len(triangles)))
+    return _read_untidy(vertices, triangles, progress)
+
+
+def _read_untidy(vertices: Floats, triangles: Indices, progress: Callable[[float], None]) -> Reading:
     notes: list[str] = []
     used = compacted(vertices, triangles).vertices
     noise = noise_of(used)
@@ -45,22 +48,27 @@ def read(vertices: Floats, triangles: Indices, progress: Callable[[float], None]
     triangles, half = cleanup.joined(vertices, triangles, noise, notes)
     visible = cleanup.has_area(vertices, triangles, noise)
     _require_area(visible.any())
+    drawn = Triangles(vertices, triangles.compress(visible, axis=0))
     progress(0.3)
     enclosure, holes = with_holes_filled(Enclosure.of(vertices, triangles, half, noise), noise)
-    if holes:
-        notes.append(f"Holes were taken as shut, so that the mesh is a solid ({holes:,}).")
     progress(0.6)
-    solid, faces_inward = _solid(enclosure, len(triangles), notes)
-    is_sheet = enclosure.is_sheet[: len(triangles)] & visible
-    sheets = compacted(vertices, triangles.compress(is_sheet, axis=0)) if is_sheet.any() else None
-    progress(0.9)
-    mass = _mass(solid, sheets, float(enclosure.areas[: len(triangles)] @ is_sheet), size_of(used), notes)
-    if solid:
-        hull = None if sheets else hull_if_convex(solid.vertices, solid.triangles)
-    elif sheets:
-        hull = hull_if_flat(sheets.vertices, float(enclosure.areas.sum()), noise)
-    drawn = Triangles(vertices, triangles.compress(visible, axis=0))
-    return Reading(drawn, solid, sheets, hull, mass, holes > 0, faces_inward, tuple(notes))
+    areas, thickness = enclosure.areas[: len(triangles)], SHELL_THICKNESS * size_of(used)
+    if enclosure.is_skin.any():
+        solid_notes = [f"Holes were taken as shut, so that the mesh is a solid ({holes:,})."] if holes else []
+        solid = _solid(enclosure, len(triangles), solid_notes)
+        progress(0.9)
+        is_sheet = enclosure.is_sheet[: len(triangles)] & visible
+        sheets = compacted(vertices, triangles[is_sheet]) if is_sheet.any() else None
+        mass = _mass(solid, sheets, float(areas[is_sheet].sum()), thickness, solid_notes)
+        # A surface that crosses itself can be partly inside out, and then its integrals mean nothing.
+        if mass.volume > 0 and mass.moments[2] <= (1 + 1e-9) * (mass.moments[0] + mass.moments[1]):
+            hull = None if sheets else hull_if_convex(solid.vertices, solid.triangles)
+            return Reading(drawn, solid, sheets, hull, mass, holes > 0, (*notes, *solid_notes))
+    notes.append(f"The mesh encloses no solid, so it is a thin shell, {_weighed_as(thickness)}.")
+    sheets = compacted(vertices, drawn.triangles)
+    hull = hull_if_flat(sheets.vertices, float(areas.sum()), noise)
+    mass = mass_properties(sheets.vertices, sheets.triangles, 0, thickness)
+    return Reading(drawn, None, sheets, hull, mass, notes=tuple(notes))
 
 
 def _require_area(found: bool | np.bool_) -> None:
@@ -68,34 +76,30 @@ def _require_area(found: bool | np.bool_) -> None:
         raise ValueError("the mesh has no area: all its triangles are collapsed to lines or points")
 
 
-def _solid(enclosure: Enclosure, drawn_count: int, notes: list[str]) -> tuple[Triangles | None, bool]:
-    """The solid, and whether all of it was drawn facing in."""
-    if not enclosure.is_skin.any():
-        return None, False
+def _solid(enclosure: Enclosure, drawn_count: int, notes: list[str]) -> Triangles:
     triangles, labels, turned = enclosure.skin()
     solid, misdrawn = united(enclosure.vertices, triangles, labels, turned, notes)
     if misdrawn:
         notes.append("Normals that pointed into the solid were turned outwards.")
     if enclosure.enclosed[:drawn_count].all(axis=1).any():
         notes.append("Faces inside the solid were ignored.")
-    return solid, bool(turned.all())
+    return solid
+
+
+def _weighed_as(thickness: float) -> str:
+    millimetres = float(f"{1000 * thickness:.2g}")
+    return f"weighed as if {millimetres:g} mm thick"
 
 
 def _mass(
-    solid: Triangles | None, sheets: Triangles | None, sheet_area: float, size: float, notes: list[str]
+    solid: Triangles, sheets: Triangles | None, sheet_area: float, thickness: float, notes: list[str]
 ) -> MassProperties:
-    thickness = SHELL_THICKNESS * size
-    weighed = f"weighed as if {float(f'{1000 * thickness:.2g}'):g} mm thick"
-    if not solid:
-        assert sheets
-        notes.append(f"The mesh encloses nothing, so it is a thin shell, {weighed}.")
-        return mass_properties(sheets.vertices, sheets.triangles, 0, thickness)
     mass = mass_properties(solid.vertices, solid.triangles, len(solid.triangles))
     if not sheets:
         return mass
     if sheet_area * thickness < TRIM_SHARE * mass.volume:
         notes.append("Some faces enclose nothing. They collide, but add no mass.")
         return mass
-    notes.append(f"Some faces enclose nothing. They are thin shells, {weighed}.")
+    notes.append(f"Some faces enclose nothing. They are thin shells, {_weighed_as(thickness)}.")
     triangles = np.vstack([solid.triangles, sheets.triangles + len(solid.vertices)]).astype(np.int32)
     return mass_properties(np.vstack([solid.vertices, sheets.vertices]), triangles, len(solid.triangles), thickness)

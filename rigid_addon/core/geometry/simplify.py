@@ -16,6 +16,8 @@ from .topology import HalfEdges, area_vectors, compacted, dots, lengths, units
 from .vectors import area_vector, cross, dot, length, minus, row
 
 OUTLINE_COARSENESS = 1e-3  # the corners of this hull stay, so that the body rests on a plane as drawn
+# The grain of a rough scan stalls thinning. It then starts afresh, with smoothed normals and these tolerances.
+STILL_DENSE, ROUGHNESSES = 20_000, (1.0, 2.0, 2.0, 2.0)
 WEIGHT = 10  # the column after a quadric's ten numbers: the area that it stands for, or 0 if the vertex must stay
 
 
@@ -65,20 +67,20 @@ def _thin_once(points: Floats, triangles: Indices, quadrics: Floats, tolerance: 
     for vertex in range(len(points)):
         if locked[vertex] or quadrics[vertex, WEIGHT] == 0:
             continue
-        least, target, corner = tolerance**2 * quadrics[vertex, WEIGHT], -1, np.int64(firsts[vertex])
+        least, target, corner = tolerance**2 * quadrics[vertex, WEIGHT], -1, firsts[vertex]
         while corner >= 0:
-            other = np.int64(triangles[corner // 3, (corner + 1) % 3])
+            other = triangles[corner // 3, (corner + 1) % 3]
             x, y, z = row(points, other)
             offset = minus((x, y, z), row(points, vertex))
             # On a flat stretch the shortest slide wins, which keeps triangles plump.
             cost = _cost(quadrics, vertex, x, y, z) + 1e-9 * quadrics[vertex, WEIGHT] * dot(offset, offset)
             if cost < least and locked[other] < 2:
-                around = np.int64(firsts[other])
+                around = firsts[other]
                 while around >= 0:
                     marks[triangles[around // 3, (around + 1) % 3]] = other
                     marks[triangles[around // 3, (around + 2) % 3]] = other
                     around = fans[around]
-                if _can_slide(points, triangles, fans, np.int64(firsts[vertex]), other, marks):
+                if _can_slide(points, triangles, fans, firsts[vertex], other, marks):
                     least, target = cost, other
             corner = fans[corner]
         corner = firsts[vertex]
@@ -91,9 +93,13 @@ def _thin_once(points: Floats, triangles: Indices, quadrics: Floats, tolerance: 
             quadrics[target, column] += quadrics[vertex, column]
 
 
-def _quadrics(points: Floats, triangles: Indices, care: Floats) -> Floats:
+def _quadrics(points: Floats, triangles: Indices, care: Floats, smooth: bool) -> Floats:
     vectors, quadrics = area_vectors(points, triangles), np.zeros((len(points), WEIGHT + 1))
-    normals, areas = units(vectors), lengths(vectors)
+    areas = lengths(vectors)
+    for _ in range(2 * smooth):
+        at_vertices = np.stack([np.bincount(triangles.ravel(), np.repeat(axis, 3)) for axis in vectors.T], axis=1)
+        vectors = at_vertices[triangles.T].sum(axis=0)
+    normals = units(vectors)
 
     def add_planes(corners: Indices, normals: Floats, weights: Floats) -> None:
         planes = [*normals.T, -dots(normals, points[corners[:, 0]])]
@@ -120,14 +126,17 @@ def simplified(mesh: Triangles, care: Floats, tolerance: float) -> Generator[flo
     """
     points = (mesh.vertices - mesh.vertices.mean(axis=0)) / size_of(mesh.vertices)
     triangles = mesh.triangles.copy()
-    quadrics = _quadrics(points, triangles, care)
-    for share in (0.25, 1.0):  # the cheapest slides go first
-        before = 2 * len(triangles)
-        while len(triangles) < 0.98 * before:
-            yield 1 - len(triangles) / len(mesh.triangles)
-            before = len(triangles)
-            _thin_once(points, triangles, quadrics, share * tolerance)
-            a, b, c = triangles.T
-            left = (a != b) & (b != c) & (c != a)
-            triangles, care = triangles.compress(left, axis=0), care[left]
+    for roughness in ROUGHNESSES:
+        quadrics = _quadrics(points, triangles, care, smooth=roughness > 1)
+        for share in (0.25, 1.0):  # the cheapest slides go first
+            before = 2 * len(triangles)
+            while len(triangles) < 0.98 * before:
+                yield 1 - len(triangles) / len(mesh.triangles)
+                before = len(triangles)
+                _thin_once(points, triangles, quadrics, share * roughness * tolerance)
+                a, b, c = triangles.T
+                left = (a != b) & (b != c) & (c != a)
+                triangles, care = triangles.compress(left, axis=0), care[left]
+        if len(triangles) < STILL_DENSE:
+            break
     return compacted(mesh.vertices, triangles), care

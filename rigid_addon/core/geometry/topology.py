@@ -23,7 +23,7 @@ def first_equal(keys: Integers) -> Integers:
     for slot in range(size):
         table[slot] = -1
     for index in range(len(keys)):
-        slot = np.int64(np.uint64(keys[index]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33)) & (size - 1)
+        slot = int(np.int64(np.uint64(keys[index]) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(33))) & (size - 1)
         while table[slot] >= 0 and keys[table[slot]] != keys[index]:
             slot = (slot + 1) & (size - 1)
         if table[slot] < 0:
