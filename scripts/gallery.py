@@ -20,16 +20,16 @@ from rigid_addon.blender import examples
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 # The seconds at which each example is shown.
 MOMENTS = {
-    "wavy_surface": (0, 0.9, 8),
-    "leaning_planks": (0, 1.25, 4),
+    "wavy_surface": (0.2, 0.75, 8),
+    "leaning_planks": (0, 0.9, 4),
     "dominoes": (0.5, 1.5, 4.5),
     "spinning_top": (0, 0.8, 5.5),
     "chain_of_rings": (0, 0.45, 0.8),
-    "cup_of_dice": (0.1, 1.7, 4),
+    "cup_of_dice": (0.1, 1.83, 4),
     "t_handle": (0, 1, 2),
     "newtons_cradle": (0, 0.4, 5.9),
     "wrecking_ball": (0.6, 1.6, 5),
-    "motor_cart": (0, 2.6, 6),
+    "motor_cart": (0.5, 2.6, 5),
 }
 # Case -> its title, what it measures, and the factor from SI.
 PLOTS = {

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import ID, Action, FCurve, NlaStrip
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+BEFORE_SLOTS = -1  # the handle stored by an older Blender; a newer one gives such an action one slot on loading
 
 # What a keyframe holds: the attribute, how many numbers it has, and of what type.
 KEYFRAME_FIELDS = (
@@ -30,14 +31,18 @@ INTERFACE_ONLY = {"name", "active", "is_active", "show_expanded", "is_override_d
 
 def slot_handle(user: Any) -> int:
     """Of animation data or an NLA strip."""
-    return user.action_slot_handle if HAS_SLOTS else 0
+    return user.action_slot_handle if HAS_SLOTS else BEFORE_SLOTS
+
+
+def _upgraded(action: Action, handle: int) -> int:
+    return next((slot.handle for slot in action.slots), 0) if handle == BEFORE_SLOTS else handle
 
 
 def assign(owner: ID, action: Action | None, handle: int) -> None:
     animation = owner.animation_data or owner.animation_data_create()
     animation.action = action
     if HAS_SLOTS and action:
-        animation.action_slot_handle = handle
+        animation.action_slot_handle = _upgraded(action, handle)
 
 
 def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
@@ -46,13 +51,14 @@ def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
     if not HAS_SLOTS:
         return action.fcurves
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return next((bag.fcurves for bag in bags if bag.slot_handle == handle), ())
+    return next((bag.fcurves for bag in bags if bag.slot_handle == _upgraded(action, handle)), ())
 
 
 def editable(action: Action, handle: int = 0) -> tuple[Any, int]:
     """The collection to which a slot's curves are added, and the slot's handle. Makes whatever is missing."""
     if not HAS_SLOTS:
-        return action.fcurves, 0
+        return action.fcurves, BEFORE_SLOTS
+    handle = _upgraded(action, handle)
     slot = next((slot for slot in action.slots if slot.handle == handle), None) or action.slots.new("OBJECT", "Object")
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")

@@ -67,7 +67,7 @@ def wrecking_ball(end):
 
 
 def motor_cart(end):
-    assert position(bodies("Chassis")[0], end) == pytest.approx((2.4, 0, 0.22), abs=0.5)
+    assert position(bodies("Chassis")[0], end) == pytest.approx((2.1, 0, 0.22), abs=0.5)
 
 
 @pytest.mark.parametrize("example", examples.EXAMPLES)

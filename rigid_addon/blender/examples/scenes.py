@@ -14,7 +14,7 @@ WOOD, STEEL = 600, 7850  # kg/m³
 
 def wavy_surface(stage: Stage) -> None:
     """Boxes, balls, drums and rocks fall on a cosine surface of 100 polygons"""
-    stage.shoot(8, camera=(3, -11.5, 11), target=(0, 0, 1.3))
+    stage.shoot(8, camera=(3, -12, 11.5), target=(0, 0, 1.8))
     surface = solids.landscape(8, 10, lambda x, y: 0.8 * (2 - np.cos(x * np.pi / 4) - np.cos(y * np.pi / 4)))
     tiles = stage.mesh("Surface", surface, *PAVING, pattern=lambda centres: (centres[:, :2] // 0.8).sum(axis=1) % 2)
     tiles.shade_flat()
@@ -33,13 +33,13 @@ def wavy_surface(stage: Stage) -> None:
 
 def leaning_planks(stage: Stage) -> None:
     """A stack of planks leans just past its tipping point, and collapses"""
-    stage.shoot(4, camera=(1.6, -4.6, 1.7), target=(0.75, 0, 0.4))
-    stage.floor(0.5)
+    stage.shoot(4, camera=(2, -5.2, 1.9), target=(1.1, 0, 0.35))
+    stage.floor(0.5, friction=0.25)
     planks = [stage.mesh("Plank", solids.box(1, 0.3, 0.06), IVORY, colour, broad_sides) for colour in BRIGHT]
     # The upper n − 1 planks have their centre of mass n/2 steps past the lowest's, so they tip at a step of 1/n.
     count = 16
     for i in range(count):
-        stage.body(planks[i % 4], (1.08 * i / count, 0, 0.06 * i + 0.03), density=WOOD, restitution=0.2)
+        stage.body(planks[i % 4], (1.08 * i / count, 0, 0.06 * i + 0.03), density=WOOD, friction=0.25, restitution=0.2)
 
 
 def dominoes(stage: Stage) -> None:
@@ -159,7 +159,7 @@ def wrecking_ball(stage: Stage) -> None:
 
 def motor_cart(stage: Stage) -> None:
     """A cart with a motor and a spring at each wheel drives over bumps"""
-    stage.shoot(6, camera=(3.2, -6.2, 2.2), target=(0.3, 0, 0.1))
+    stage.shoot(5.5, camera=(2.2, -7, 2.4), target=(0.25, 0, 0.1))
     stage.floor(0.5, friction=1)
     bump = stage.mesh("Bump", solids.cylinder(0.1, 0.7), GOLD, pattern=plain)
     for x, y in (-0.7, -0.35), (0.2, 0.35), (1.1, -0.35), (1.1, 0.36):

@@ -13,7 +13,7 @@ class Stroke(NamedTuple):
     meaning: str
     colour: Colour
     points: np.ndarray
-    to_world: Matrix = Matrix.Identity(4).freeze()
+    to_world: Matrix = Matrix.Identity(4)
     width: float = 2.0  # pixels
     shows_through: bool = True
 
