@@ -65,7 +65,7 @@ def catch_up() -> float | None:
         again = 1.0 if waiting else None
     except SceneError as error:
         waiting, again = Readout(message=str(error)), None
-    for obj in bpy.context.view_layer.objects:
+    for obj in bpy.context.scene.objects:
         if obj.session_uid in _wanted:
             _readouts[obj.session_uid] = waiting or _measured(obj, QUICK_TRIANGLES)
     if again is None:

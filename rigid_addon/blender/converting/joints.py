@@ -1,6 +1,7 @@
 """Blender's rigid-body constraints -> `Object.koma_joint`.
 
 Blender measures the second object against the first, and Koma A against B, so the second object becomes A.
+But its angular limits (but for a piston's) run clockwise, and its motors drive the first object forwards.
 """
 
 from typing import Any
@@ -22,7 +23,8 @@ def convert_constraint(obj: Object, scene: Scene, losses: Losses) -> None:
     if not (old.enabled and has_bodies and old.object1 != old.object2):
         losses.setdefault("Not converted, being disabled or without two bodies", []).append(obj.name)
         return
-    new.kind, new.body_a, new.body_b = KINDS.get(old.type, old.type), old.object2, old.object1
+    new.kind = KINDS.get(old.type, old.type)
+    new.body_a, new.body_b = (old.object1, old.object2) if old.type == "MOTOR" else (old.object2, old.object1)
     new.collide = not old.disable_collisions
     new.break_impulse = max(old.breaking_threshold, 1e-9) if old.use_breaking else 0.0
     new.use_limits, new.lower, new.upper = _limits(old, "lin_x")
@@ -44,7 +46,8 @@ def _limits(old: Any, axis: str) -> tuple[bool, float, float]:
     """Whether there are any, and the two. Limits the wrong way round leave the axis free in Blender."""
     lower, upper = getattr(old, f"limit_{axis}_lower"), getattr(old, f"limit_{axis}_upper")
     is_limited = getattr(old, f"use_limit_{axis}") and lower <= upper and old.type != "MOTOR"
-    return is_limited, lower, upper
+    is_clockwise = axis.startswith("ang") and old.type != "PISTON"
+    return (is_limited, -upper, -lower) if is_clockwise else (is_limited, lower, upper)
 
 
 def _convert_axis(old: Any, new: Any, axis: str) -> None:

@@ -11,7 +11,9 @@ from ..hand import Hand, Pointer
 from ..jobs import Job
 from .simulating import SceneOperator
 
-KEYS = "Left mouse: hold, drag and throw a body     Middle mouse, wheel: look around     Enter: keep {}     Esc: restore"
+KEYS = (
+    "Left mouse: hold, drag and throw a body     Middle mouse, wheel: look around     Enter: keep {}     Esc: restore"
+)
 
 
 class KOMA_OT_live(SceneOperator):

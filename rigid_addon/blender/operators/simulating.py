@@ -29,7 +29,7 @@ class KOMA_OT_bake(SceneOperator):
     bl_idname = "koma.bake"
     bl_label = "Bake"
 
-    step_size: step_size_field({"SKIP_SAVE"})
+    step_size: step_size_field(options={"SKIP_SAVE"})
 
     def job(self, context: Context) -> Job[Any]:
         from ..baking import bake
@@ -43,7 +43,7 @@ class KOMA_OT_settle(SceneOperator):
     bl_idname = "koma.settle"
     bl_label = "Settle"
 
-    time_limit: time_limit_field({"SKIP_SAVE"})
+    time_limit: time_limit_field(options={"SKIP_SAVE"})
 
     def job(self, context: Context) -> Job[Any]:
         from ..baking import settle
@@ -57,7 +57,7 @@ class KOMA_OT_drop_selected(SceneOperator):
     bl_idname = "koma.drop_selected"
     bl_label = "Drop Selected"
 
-    time_limit: time_limit_field({"SKIP_SAVE"})
+    time_limit: time_limit_field(options={"SKIP_SAVE"})
 
     def check_first(self, context: Context) -> None:
         if not context.view_layer.objects.selected:

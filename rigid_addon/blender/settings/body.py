@@ -3,6 +3,7 @@
 from bpy.props import (
     BoolProperty,
     BoolVectorProperty,
+    FloatProperty,
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
@@ -10,7 +11,7 @@ from bpy.props import (
 )
 from bpy.types import Action, PropertyGroup
 
-from .fields import choice, number, switch
+from .fields import choice, number, setting, switch
 
 GROUP_COUNT = 20  # as many as Blender's collision collections
 
@@ -68,31 +69,29 @@ class KomaBody(PropertyGroup):
     )  # fmt: skip
 
     start: choice("Start", "When the simulation takes this body over", STARTS)
-    release_frame: IntProperty(
-        name="Release Frame", description="The last frame that follows the animation", default=1, options=set()
-    )
-    linear_velocity: FloatVectorProperty(
-        name="Velocity",
-        description="Start velocity of the centre of mass, along the world's axes",
+    release_frame: setting(IntProperty, "Release Frame", "The last frame that follows the animation", default=1)
+    linear_velocity: setting(
+        FloatVectorProperty,
+        "Velocity",
+        "Start velocity of the centre of mass, along the world's axes",
         subtype="VELOCITY",
         unit="VELOCITY",
-        options=set(),
     )
-    angular_velocity: FloatVectorProperty(
-        name="Spin per Second",
-        description="Start spin about the world's axes, as the angle turned in a second (radians in scripts)",
+    angular_velocity: setting(
+        FloatVectorProperty,
+        "Spin per Second",
+        "Start spin about the world's axes, as the angle turned in a second (radians in scripts)",
         subtype="XYZ",
         unit="ROTATION",
         step=1000,
-        options=set(),
     )
-    groups: BoolVectorProperty(
-        name="Collision Groups",
-        description="Two bodies collide if they share a group",
+    groups: setting(
+        BoolVectorProperty,
+        "Collision Groups",
+        "Two bodies collide if they share a group",
         size=GROUP_COUNT,
         default=[group == 0 for group in range(GROUP_COUNT)],
         subtype="LAYER",
-        options=set(),
     )
 
 
@@ -108,7 +107,7 @@ class KomaBeforeBake(PropertyGroup):
     slot_handle: IntProperty(options={"HIDDEN"})  # 0 is no slot
     blend_type: StringProperty(default="REPLACE", options={"HIDDEN"})
     extrapolation: StringProperty(default="HOLD", options={"HIDDEN"})
-    influence: number("Influence", "", 1)
+    influence: FloatProperty(default=1, options={"HIDDEN"})
 
 
 CLASSES = (KomaBody, KomaBeforeBake)

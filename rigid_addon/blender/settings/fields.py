@@ -3,20 +3,33 @@
 from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
+from bpy.types import Context, Object, PropertyGroup
 
 Item = tuple[str, str, str, int]  # identifier, label, tooltip, the number stored in files
 
 
-def number(name: str, description: str, default: float = 0.0, keyable: bool = False, **more: Any) -> Any:
-    options: set[Any] = {"ANIMATABLE"} if keyable else set()
-    more.setdefault("precision", 3)
-    return FloatProperty(name=name, description=description, default=default, options=options, **more)
+def announce_change(settings: PropertyGroup, _context: Context) -> None:
+    """Blender 5 does not tell its dependency graph, to which the panels listen, about an add-on's settings."""
+    if isinstance(settings.id_data, Object):
+        settings.id_data.update_tag(refresh={"OBJECT"})
+    else:
+        settings.id_data.update_tag()
+
+
+def setting(kind: Any, name: str, description: str, keyable: bool = False, **more: Any) -> Any:
+    """`kind` is one of the functions in bpy.props."""
+    more.setdefault("update", announce_change)
+    return kind(name=name, description=description, options={"ANIMATABLE"} if keyable else set(), **more)
+
+
+def number(name: str, description: str, default: float = 0.0, precision: int = 3, **more: Any) -> Any:
+    return setting(FloatProperty, name, description, default=default, precision=precision, **more)
 
 
 def switch(name: str, description: str, default: bool = False) -> Any:
-    return BoolProperty(name=name, description=description, default=default, options=set())
+    return setting(BoolProperty, name, description, default=default)
 
 
 def choice(name: str, description: str, items: tuple[Item, ...]) -> Any:
     """The first item is the default."""
-    return EnumProperty(name=name, description=description, items=items, default=items[0][0], options=set())
+    return setting(EnumProperty, name, description, items=items, default=items[0][0])

@@ -5,7 +5,7 @@ from math import pi
 from bpy.props import PointerProperty
 from bpy.types import Context, Object, PropertyGroup
 
-from .fields import choice, number, switch
+from .fields import announce_change, choice, number, switch
 
 KINDS = (
     ("NONE", "None", "Is not a joint", 0),
@@ -47,14 +47,15 @@ class KomaAngularAxis(PropertyGroup):
     motor_speed: number("Turn per Second", "The spin that the motor aims for", keyable=True, unit="ROTATION", step=1000)
 
 
-def _remember_body_b(joint: "KomaJoint", _context: Context) -> None:
+def _remember_body_b(joint: "KomaJoint", context: Context) -> None:
     # Blender empties the field, with no update, when the object is deleted. That must not pass for "the world".
     joint.needs_body_b = joint.body_b is not None
+    announce_change(joint, context)
 
 
 class KomaJoint(PropertyGroup):
     kind: choice("Kind", "How the joint lets its bodies move", KINDS)
-    body_a: PointerProperty(type=Object, name="Body A", description="The first body")
+    body_a: PointerProperty(type=Object, name="Body A", description="The first body", update=announce_change)
     body_b: PointerProperty(
         type=Object, name="Body B", description="The second body. Leave empty for the world", update=_remember_body_b
     )
@@ -64,6 +65,7 @@ class KomaJoint(PropertyGroup):
     anchor: PointerProperty(
         type=Object,
         name="End on A",
+        update=announce_change,
         description="Marks the end that is tied to body A; this empty marks the other. Without one, a rope or rod "
         "is tied to A's centre of mass, and a spring has both ends at this empty",
     )

@@ -6,7 +6,7 @@ from bpy.props import CollectionProperty, FloatProperty, PointerProperty, String
 from bpy.types import Collection, PropertyGroup, Scene
 
 from ..jobs import finish
-from .fields import choice, number, switch
+from .fields import announce_change, choice, number, switch
 
 if TYPE_CHECKING:
     from ...core import Motion
@@ -21,7 +21,7 @@ FINDINGS = (
 )
 
 
-def step_size_field(options: set[Any]) -> Any:
+def step_size_field(**more: Any) -> Any:
     return FloatProperty(
         name="Step Size",
         description="The longest step of the simulation. Koma takes shorter ones by itself where it needs them",
@@ -33,11 +33,11 @@ def step_size_field(options: set[Any]) -> Any:
         step=0.1,
         precision=4,
         unit="TIME_ABSOLUTE",
-        options=options,
+        **more,
     )
 
 
-def time_limit_field(options: set[Any]) -> Any:
+def time_limit_field(**more: Any) -> Any:
     return FloatProperty(
         name="Settle Limit",
         description="Settle and Drop Selected give up after this much simulated time",
@@ -47,7 +47,7 @@ def time_limit_field(options: set[Any]) -> Any:
         step=100,
         precision=1,
         unit="TIME_ABSOLUTE",
-        options=options,
+        **more,
     )
 
 
@@ -74,14 +74,17 @@ class KomaWeights(PropertyGroup):
 
 
 class KomaWorld(PropertyGroup):
-    step_size: step_size_field(set())
+    step_size: step_size_field(options=set(), update=announce_change)
     time_scale: number(
         "Time Scale", "Simulated seconds for each second of the shot. Key it for slow motion",
         1, keyable=True, min=0, max=1000, soft_max=4,
     )  # fmt: skip
-    settle_time: time_limit_field(set())
+    settle_time: time_limit_field(options=set())
     field_collection: PointerProperty(
-        type=Collection, name="Fields From", description="Use only the force fields in this collection"
+        type=Collection,
+        name="Fields From",
+        description="Use only the force fields in this collection",
+        update=announce_change,
     )
     weights: PointerProperty(type=KomaWeights)
     report: PointerProperty(type=KomaReport)
