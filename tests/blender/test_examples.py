@@ -41,9 +41,10 @@ def chain_of_rings(end):
 
 
 def cup_of_dice(end):
-    for die in bodies("Die"):
-        assert np.linalg.norm(position(die, 25) - (-0.08, 0, 0.02)) < 0.036
-        assert position(die, end)[2] == pytest.approx(0.008, abs=1e-4)
+    caught, thrown = (np.array([position(die, frame) for die in bodies("Die")]) for frame in (24, end))
+    assert np.linalg.norm(caught[:, :2] - (-0.08, 0), axis=1).max() < 0.033
+    assert np.median(thrown[:, 2]) == pytest.approx(0.008, abs=1e-4)  # one may lean on another
+    assert not found("RESTLESS") & {die.name for die in bodies("Die")}
 
 
 def t_handle(end):

@@ -48,7 +48,6 @@ def test_the_collider_of_a_ring_has_its_hole_unless_it_is_a_hull():
     ring = add("Ring", solids.ring(1, 0.2))
     assert np.linalg.norm(drawn(ring)["collider"], axis=1).min() == pytest.approx(0.8, abs=0.03)
     ring.koma.shape = "CONVEX_HULL"
-    ring.update_tag()  # as a change from the panel does
     assert np.linalg.norm(drawn(ring)["collider"], axis=1).min() > 0.99
 
 

@@ -50,7 +50,8 @@ def draw() -> None:
             shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
             shader.uniform_float("lineWidth", stroke.width * context.preferences.system.ui_scale)
             shader.uniform_float("color", stroke.colour)
-            batch_for_shader(shader, "LINES", {"pos": np.ascontiguousarray(stroke.points, np.float32)}).draw(shader)
+            content: Any = {"pos": np.ascontiguousarray(stroke.points, np.float32)}
+            batch_for_shader(shader, "LINES", content).draw(shader)
     gpu.state.blend_set("NONE")
     gpu.state.depth_test_set("NONE")
 

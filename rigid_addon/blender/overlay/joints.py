@@ -25,7 +25,7 @@ def joint_strokes(obj: Object, scene: Scene) -> Iterator[Stroke]:
         return
     for body in filter(None, (joint.body_a, joint.body_b)):
         yield Stroke("arm", ARM, path(here, centre_of(body, scene)), width=1.0)
-    frame, size = Matrix.LocRotScale(here, rotation, None), obj.empty_display_size * max(map(abs, scale))
+    frame, size = Matrix.LocRotScale(here[:], rotation, None), obj.empty_display_size * np.abs(scale[:]).max()
     for index, limits in freedoms(joint).items():
         figure = sliding if index < 3 else turning
         yield Stroke(AXES[index], AXIS_COLOURS[index % 3], figure(np.eye(3)[index % 3], limits, size), frame)
