@@ -25,7 +25,7 @@ MOMENTS = {
     "dominoes": (0.5, 1.5, 4.5),
     "spinning_top": (0, 0.8, 5.5),
     "chain_of_rings": (0, 0.45, 0.8),
-    "cup_of_dice": (0.1, 1.83, 4),
+    "cup_of_dice": (0.1, 1.67, 4),
     "t_handle": (0, 1, 2),
     "newtons_cradle": (0, 0.4, 5.9),
     "wrecking_ball": (0.6, 1.6, 5),

@@ -35,7 +35,7 @@ def of(obj: Object) -> Readout:
     if not readout.is_current:
         _wanted.add(obj.session_uid)
         if not bpy.app.timers.is_registered(catch_up):
-            bpy.app.timers.register(catch_up, first_interval=PAUSE)
+            bpy.app.timers.register(catch_up, first_interval=PAUSE, persistent=True)
     return readout
 
 

@@ -16,7 +16,7 @@ _is_checked = False
 def bake_is_stale() -> bool:
     """The latest that is known. Drawing may ask at any time: the check is made later, from a timer."""
     if not _is_checked and not bpy.app.timers.is_registered(_check):
-        bpy.app.timers.register(_check, first_interval=PAUSE)
+        bpy.app.timers.register(_check, first_interval=PAUSE, persistent=True)
     return _is_stale
 
 
@@ -34,7 +34,7 @@ def _check_later() -> None:
     _is_checked = False
     if bpy.app.timers.is_registered(_check):
         bpy.app.timers.unregister(_check)
-        bpy.app.timers.register(_check, first_interval=PAUSE)
+        bpy.app.timers.register(_check, first_interval=PAUSE, persistent=True)
 
 
 @handlers.persistent

@@ -72,7 +72,7 @@ def command_line():
     command = importlib.import_module(f"{MODULE}.blender.cli").execute
     assert command(["bake", "--output", "baked.blend", "--report", "report.json"]) == 0
     assert json.loads(Path("report.json").read_text())["ok"]
-    bpy.ops.wm.open_mainfile(filepath="baked.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(Path("baked.blend").resolve()))
     assert_the_cube_falls()
 
 

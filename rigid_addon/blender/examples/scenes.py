@@ -99,8 +99,8 @@ def cup_of_dice(stage: Stage) -> None:
     for frame, x, z, degrees in (
         (24, -0.08, 0, 0),
         (36, -0.08, 0.04, 35),
-        (48, -0.06, 0.085, 115),
-        (66, -0.09, 0.085, 118),
+        (46, -0.06, 0.11, 135),
+        (66, -0.12, 0.11, 140),
     ):
         cup.location, cup.rotation_euler.y = (x, 0, z), np.radians(degrees)
         cup.keyframe_insert("location", frame=frame)

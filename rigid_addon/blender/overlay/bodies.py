@@ -76,7 +76,7 @@ def _outline(shape: "Shape", is_active: bool) -> np.ndarray | None:
     if lines is None and (shape, is_active) not in _wanted:
         _wanted[shape, is_active] = shape.preparing(is_active)
         if not bpy.app.timers.is_registered(make_outlines):
-            bpy.app.timers.register(make_outlines)
+            bpy.app.timers.register(make_outlines, persistent=True)
     return lines
 
 
