@@ -33,7 +33,7 @@ def wavy_surface(stage: Stage) -> None:
 
 def leaning_planks(stage: Stage) -> None:
     """A stack of planks leans just past its tipping point, and collapses"""
-    stage.shoot(4, camera=(2, -5.2, 1.9), target=(1.1, 0, 0.35))
+    stage.shoot(4, camera=(2.4, -6, 2.1), target=(1.55, 0, 0.35))
     stage.floor(0.5, friction=0.25)
     planks = [stage.mesh("Plank", solids.box(1, 0.3, 0.06), IVORY, colour, broad_sides) for colour in BRIGHT]
     # The upper n − 1 planks have their centre of mass n/2 steps past the lowest's, so they tip at a step of 1/n.
@@ -92,7 +92,7 @@ def die_spots(side: float) -> Solid:
 
 def cup_of_dice(stage: Stage) -> None:
     """Five dice drop into a cup, which is lifted, tipped out and let go"""
-    stage.shoot(4, camera=(0.2, -0.58, 0.3), target=(0.06, 0, 0.05), fps=30)
+    stage.shoot(4, camera=(0.15, -0.58, 0.3), target=(-0.02, 0, 0.06), fps=30)
     stage.floor(0.05, friction=0.8)
     beaker = stage.mesh("Cup", solids.cup(0.036, 0.08, 0.003), BLUE, pattern=quarters)
     cup = stage.body(beaker, density=900, friction=0.3, rolling_friction=0.02, start="RELEASE", release_frame=66)
