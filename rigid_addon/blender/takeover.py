@@ -90,20 +90,22 @@ def view_layer_of(scene: Scene) -> Any:
     return bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
 
 
-def new_action(obj: Object, first_frame: int) -> tuple[Action, Any, int]:
-    """An action for a bake, not yet assigned: itself, the collection for its curves, and its slot's handle."""
-    action = bpy.data.actions.new(action_name(obj))
+def blank_action(first_frame: int) -> tuple[Action, int]:
+    """With its slot's handle. Making a slot visits every data-block in the file, so a bake copies this one."""
+    action = bpy.data.actions.new("Koma")
     action[FIRST_FRAME] = first_frame
-    collection, handle = curves.editable(action)
+    return action, curves.editable(action)[1]
+
+
+def new_action(obj: Object, blank: Action, handle: int) -> tuple[Action, Any]:
+    """An action for a bake, not yet assigned, and the collection for its curves."""
+    action = blank.copy()
+    collection, _ = curves.editable(action, handle)
     keep_edits(obj)
     copies = [curves.add_copy(collection, curve) for curve in _other_curves(*own_playback(obj)[:2]).values()]
     if copies:
         action[COPIED] = {_key(curve): curves.digest(curve) for curve in copies}
-    return action, collection, handle
-
-
-def action_name(obj: Object) -> str:
-    return f"Koma {obj.name}"
+    return action, collection
 
 
 def take_over(obj: Object, start: Channels, action: Action, handle: int) -> None:

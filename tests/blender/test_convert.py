@@ -103,7 +103,7 @@ TURNING = {"use_motor_ang": True, "motor_ang_target_velocity": 1}
         ("GENERIC", (0, 0, 5), limited(**PINNED, ang_x=(-0.2, 0.5), ang_y=(0, 0), ang_z=(0, 0))),
         ("GENERIC_SPRING", (0, 0, 5), limited(**PINNED, ang_x=(-0.2, 0.5), ang_y=(0, 0), ang_z=(0, 0))),
         ("GENERIC_SPRING", (0, 0, -5), limited(ang_x=(0, 0), ang_y=(0, 0), ang_z=(0, 0)) | SPRUNG),
-        ("MOTOR", (0, 0, 0), TURNING),
+        ("MOTOR", (0, 0, 0), TURNING | {"motor_ang_max_impulse": 0.01}),
         ("MOTOR", (0, 0, 0), {"use_motor_lin": True, "motor_lin_target_velocity": 0.5}),
     ],
 )

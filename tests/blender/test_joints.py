@@ -79,6 +79,15 @@ def test_connect_makes_a_chain_from_the_active_object():
     assert {obj.koma.role for obj in links} == {"ACTIVE"}
 
 
+def test_connect_in_the_middle_of_a_bake_joins_the_bodies_where_they_start():
+    obj = add("Box", at=(0, 0, 1))
+    bake()
+    position(obj, 20)
+    select(obj)
+    bpy.ops.koma.connect(kind="BALL")
+    assert bpy.context.object.location[:] == pytest.approx((0, 0, 1))
+
+
 def test_connect_joins_the_selection_to_the_active_object_or_one_object_to_the_world():
     a, b, hub = add("A", at=(1, 0, 0)), add("B", at=(2, 0, 0)), add("Hub")
     select(a, b, hub)

@@ -10,6 +10,7 @@ from props import G, add, bake, floor, go_to, key, keys, link, position, reopen,
 
 import rigid_addon
 from rigid_addon.blender import baking, curves
+from rigid_addon.blender.operators.sliced import Run, SlicedOperator
 
 FALL = (0, 0, -G / 2)
 
@@ -200,6 +201,28 @@ def test_a_body_deleted_during_the_simulation_stops_the_bake(scene):
     with pytest.raises(ValueError, match='"Goes" was deleted'):
         list(job)
     assert not bpy.data.actions
+
+
+@pytest.mark.parametrize("event", ["save", "undo", "open"])
+def test_saving_undoing_or_opening_a_file_stops_a_bake_that_holds_the_scene(scene, tmp_path, event):
+    add("Box")
+    bake()
+    go_to(9)
+    before, path = state(scene), str(tmp_path / "shot.blend")
+    bpy.ops.wm.save_as_mainfile(filepath=path)
+    bpy.ops.ed.undo_push()
+    bpy.ops.ed.undo_push()
+    run = SlicedOperator.running = Run(baking.bake(scene), bpy.context)
+    run.progress = next(run.job)
+    assert state(scene) != before
+    if event == "undo":
+        bpy.ops.ed.undo()
+    else:
+        if event == "save":
+            bpy.ops.wm.save_mainfile()
+        bpy.ops.wm.open_mainfile(filepath=path)
+    assert SlicedOperator.running is None
+    assert state(bpy.context.scene) == before
 
 
 def test_a_bake_can_be_undone_and_redone():

@@ -26,7 +26,7 @@ def convert(scene: Scene) -> tuple[str, list[Finding]]:
         convert_body(obj, scene, losses)
     match_restitution([obj for obj in bodies if obj.koma.role != "PART"], losses)
     for obj in joints:
-        convert_constraint(obj, scene, losses)
+        convert_constraint(obj, losses)
     findings = [entry for what, names in losses.items() for entry in finding("NOTE", what, names)]
     findings += _convert_world(scene)
     summary = f"Converted {counted(len(bodies), 'body', 'bodies')} and {counted(len(joints), 'joint', 'joints')}"

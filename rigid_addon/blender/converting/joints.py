@@ -6,9 +6,8 @@ But its angular limits (but for a piston's) run clockwise, and its motors drive 
 
 from typing import Any
 
-from bpy.types import Object, Scene
+from bpy.types import Object
 
-from .. import units
 from ..settings.joint import AXES
 from .keys import Losses, carry, note_other_keys
 
@@ -16,7 +15,7 @@ KINDS = {"POINT": "BALL", "GENERIC_SPRING": "GENERIC", "MOTOR": "GENERIC"}  # th
 MOTOR_SPEEDS = ("motor_lin_target_velocity", "motor_ang_target_velocity")
 
 
-def convert_constraint(obj: Object, scene: Scene, losses: Losses) -> None:
+def convert_constraint(obj: Object, losses: Losses) -> None:
     old, new = obj.rigid_body_constraint, obj.koma_joint
     note_other_keys(old, MOTOR_SPEEDS, losses)
     has_bodies = all(end and end.koma.role != "NONE" for end in (old.object1, old.object2))
@@ -35,10 +34,9 @@ def convert_constraint(obj: Object, scene: Scene, losses: Losses) -> None:
         for name in AXES:
             _convert_axis(old, getattr(new, name), f"{name[:3]}_{name[-1]}")
     if old.type == "MOTOR":
-        steps_per_second = units.frame_rate(scene) * scene.rigidbody_world.substeps_per_frame
         for axis, kind in (new.linear_x, "lin"), (new.angular_x, "ang"):
             if getattr(old, f"use_motor_{kind}"):
-                axis.motor_force = getattr(old, f"motor_{kind}_max_impulse") * steps_per_second
+                axis.motor_force = getattr(old, f"motor_{kind}_max_impulse")  # it acts as a force, despite its name
                 carry(old, f"motor_{kind}_target_velocity", axis, "motor_speed")
 
 

@@ -96,6 +96,8 @@ class KOMA_OT_connect(EditingOperator):
         chosen, active = selected_bodies(context), context.view_layer.objects.active
         hub = active if active in chosen else chosen[0]
         others = [obj for obj in chosen if obj != hub]
+        if context.scene.frame_current != context.scene.frame_start:
+            context.scene.frame_set(context.scene.frame_start)  # a joint holds its bodies as they are there
         context.view_layer.update()
         pairs = (roles.chain if self.pattern == "CHAIN" else roles.star)(hub, others) or [(hub, None)]
         collection = context.collection if context.collection.is_editable else context.scene.collection

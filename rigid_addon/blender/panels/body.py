@@ -110,7 +110,12 @@ class KOMA_PT_start(BodyPanel):
         fields(layout, settings, "start")
         if settings.start == "RELEASE":
             wide_fields(layout, settings, "release_frame")
-        wide_fields(layout, settings, "linear_velocity", "angular_velocity")
+        wide_fields(layout, settings, "linear_velocity")
+        column = layout.column(align=True)
+        column.use_property_split = False
+        column.label(text="Spin per Second:")
+        for index, axis in enumerate("XYZ"):  # Blender leaves these unlabelled
+            column.prop(settings, "angular_velocity", index=index, text=axis)
 
 
 class KOMA_PT_groups(BodyPanel):

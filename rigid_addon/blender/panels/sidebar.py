@@ -5,8 +5,9 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
-CHARACTER_WIDTH = 6.4  # pixels at a resolution scale of 1
-MARGINS = 85  # pixels: the tabs, a box's border and an icon
+CHARACTER_WIDTH = 6.0  # pixels at a resolution scale of 1
+MARGINS = 55  # pixels: the tabs and a box's border
+ICON_WIDTH = 25  # pixels
 
 
 class SidebarPanel(Panel):
@@ -22,7 +23,7 @@ class SidebarPanel(Panel):
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
     """Blender's labels do not wrap by themselves."""
-    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - MARGINS
+    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - MARGINS - ICON_WIDTH * (icon != "NONE")
     column = layout.column(align=True)
     column.scale_y = 0.8
     for line in textwrap.wrap(text, max(int(pixels / CHARACTER_WIDTH), 16)):

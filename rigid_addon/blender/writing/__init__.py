@@ -1,7 +1,6 @@
 """Simulated poses -> objects: as keys, or as they stand. Poses are the core's: in metres, for all bodies."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object, Scene
@@ -21,9 +20,10 @@ def write_keys(
     scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
 ) -> Job[None]:
     """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Until its last turn it changes no object."""
-    made: dict[int, tuple[Action, int]] = {}
+    made: dict[int, Action] = {}
     objects = dict(zip((placed.body for placed in reading.placements), reading.active_objects(scene)))
     key_count = 0
+    blank, handle = takeover.blank_action(reading.first_frame)
     try:
         for batch in _batches(reading, max(POSES_PER_BATCH // len(positions), 1)):
             yield Progress("Writing keys", len(made) / len(objects), holds_scene=True)
@@ -36,13 +36,14 @@ def write_keys(
                 raise SceneError(f"With sub-frames this bake would pass the limit of {MAX_KEYS:,} keys: shorten it")
             channels = [_keys(samples, column, reading.first_frame) for column in values.T]
             for body, *points in zip(batch.indices.tolist(), *channels):
-                made[body] = _new_action(objects[body], reading.first_frame, batch.mode, points)
-        _swap_in(scene, reading, objects, made)
+                made[body] = _new_action(objects[body], blank, handle, batch.mode, points)
+        for placed in reading.placements:
+            takeover.take_over(objects[placed.body], placed.start, made[placed.body], handle)
+        takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)
     finally:
         takeover.remove_unused_actions()
-    for body, (action, _) in made.items():
-        if action.name != (name := takeover.action_name(objects[body])):
-            action.name = name  # the previous bake had it until now
+    for body, action in made.items():
+        action.name = f"Koma {objects[body].name}"  # the previous bake had this name until now
     takeover.view_layer_of(scene).update()
 
 
@@ -83,14 +84,8 @@ def _keys(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray
     return np.split(points[needed], np.flatnonzero(begins[needed])[1:])
 
 
-def _new_action(obj: Object, first_frame: int, mode: str, points: Sequence[Any]) -> tuple[Action, int]:
-    action, collection, handle = takeover.new_action(obj, first_frame)
+def _new_action(obj: Object, blank: Action, handle: int, mode: str, points: Sequence[np.ndarray]) -> Action:
+    action, collection = takeover.new_action(obj, blank, handle)
     for (path, index), keys in zip(channel_names(mode), points):
         curves.add_linear(collection, path, index, keys)
-    return action, handle
-
-
-def _swap_in(scene: Scene, reading: Reading, objects: dict[int, Object], made: dict[int, tuple[Action, int]]) -> None:
-    for placed in reading.placements:
-        takeover.take_over(objects[placed.body], placed.start, *made[placed.body])
-    takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)
+    return action
