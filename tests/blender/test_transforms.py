@@ -51,9 +51,10 @@ def test_a_parent_does_not_change_the_motion(scale, is_animated):
     assert_moves_like_its_twin(obj)
 
 
-def test_the_origin_does_not_change_a_tumble():
+@pytest.mark.parametrize("axis", [(1, 0, 0), (1, 0.4, 0)], ids=["on_an_edge", "on_a_corner"])
+def test_the_origin_does_not_change_a_tumble(axis):
     floor(groups=[True] * 20)
-    tilt, box, copies = Matrix.Rotation(np.radians(30), 4, "X"), solids.box(0.1, 0.1, 0.3), []
+    tilt, box, copies = Matrix.Rotation(np.radians(30), 4, axis), solids.box(0.1, 0.1, 0.3), []
     for group, origin in enumerate([(0, 0, 0), (0.05, 0.05, -0.15), (1, 0, 0)]):
         obj = add("Box", box.shifted(-np.array(origin)), groups=[i == group for i in range(20)])
         obj.matrix_world = Matrix.Translation((0, 0, 0.355)) @ tilt @ Matrix.Translation(origin)
