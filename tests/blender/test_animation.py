@@ -70,6 +70,23 @@ def by_geometry_nodes(fist):
     fist.modifiers.new("Nodes", "NODES").node_group = tree
 
 
+def by_instances_of_an_object_given_to_nodes(fist):
+    tree = bpy.data.node_groups.new("Borrow", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    name = tree.interface.new_socket("Model", socket_type="NodeSocketObject").identifier
+    source, info, sink = map(tree.nodes.new, ("NodeGroupInput", "GeometryNodeObjectInfo", "NodeGroupOutput"))
+    info.transform_space, info.inputs["As Instance"].default_value = "RELATIVE", True
+    tree.links.new(source.outputs[0], info.inputs["Object"])
+    tree.links.new(info.outputs["Geometry"], sink.inputs[0])
+    modifier, model = fist.modifiers.new("Nodes", "NODES"), add("Model", role="NONE")
+    modifier.node_group = tree
+    if hasattr(modifier, "properties"):
+        getattr(modifier.properties.inputs, name).value = model
+    else:
+        modifier[name] = model
+    by_keys(model)
+
+
 def while_hidden(fist):
     by_an_armature_modifier(fist)
     fist.hide_viewport = True
@@ -80,11 +97,14 @@ def while_keyed_hidden(fist):
     key(fist, "hide_viewport", {1: False, 2: True}, "CONSTANT")
 
 
-MOVERS = (by_keys, by_a_driver, by_a_parent, by_a_constraint, by_a_bone, by_an_armature_modifier, by_a_shape_key)
+MOVERS = (
+    *(by_keys, by_a_driver, by_a_parent, by_a_constraint, by_a_bone, by_an_armature_modifier, by_a_shape_key),
+    *(by_scale, by_geometry_nodes, by_instances_of_an_object_given_to_nodes, while_hidden, while_keyed_hidden),
+)
 
 
 @pytest.mark.parametrize("restitution", [0, 0.5])
-@pytest.mark.parametrize("move", [*MOVERS, by_scale, by_geometry_nodes, while_hidden, while_keyed_hidden])
+@pytest.mark.parametrize("move", MOVERS)
 def test_a_moving_collider_pushes_with_its_true_velocity(scene, move, restitution):
     scene.use_gravity = False
     move(add("Fist", role="PASSIVE"))

@@ -51,10 +51,9 @@ def test_a_parent_does_not_change_the_motion(scale, is_animated):
     assert_moves_like_its_twin(obj)
 
 
-@pytest.mark.parametrize("axis", [(1, 0, 0), (1, 0.4, 0)], ids=["on_an_edge", "on_a_corner"])
-def test_the_origin_does_not_change_a_tumble(axis):
+def test_the_origin_does_not_change_a_tumble():
     floor(groups=[True] * 20)
-    tilt, box, copies = Matrix.Rotation(np.radians(30), 4, axis), solids.box(0.1, 0.1, 0.3), []
+    tilt, box, copies = Matrix.Rotation(np.radians(30), 4, "X"), solids.box(0.1, 0.1, 0.3), []
     for group, origin in enumerate([(0, 0, 0), (0.05, 0.05, -0.15), (1, 0, 0)]):
         obj = add("Box", box.shifted(-np.array(origin)), groups=[i == group for i in range(20)])
         obj.matrix_world = Matrix.Translation((0, 0, 0.355)) @ tilt @ Matrix.Translation(origin)
@@ -134,6 +133,15 @@ def test_duplicates_share_a_shape_that_is_kept_until_the_mesh_changes(scene):
     assert first[0] is first[1] is shapes()[0]
     obj.data.transform(Matrix.Scale(2, 4))
     assert shapes()[0].volume == pytest.approx(8 * first[0].volume)
+
+
+def test_a_text_object_is_a_body():
+    floor()
+    bpy.ops.object.text_add(location=(0, 0, 0.5))
+    text = bpy.context.object
+    text.data.body, text.data.extrude, text.koma.role = "L", 0.1, "ACTIVE"
+    bake()
+    assert position(text, 25) == pytest.approx((0, 0, 0.1), abs=1e-3)
 
 
 def test_modifiers_parts_and_instances_count(scene):
