@@ -92,7 +92,8 @@ def view_layer_of(scene: Scene) -> Any:
 
 def blank_action(first_frame: int) -> tuple[Action, int]:
     """With its slot's handle. Making a slot visits every data-block in the file, so a bake copies this one."""
-    action = bpy.data.actions.new("Koma")
+    # Blender sorts from the end of its list, so renaming the copies is quick only if their new names come later.
+    action = bpy.data.actions.new("Koma !")
     action[FIRST_FRAME] = first_frame
     return action, curves.editable(action)[1]
 
