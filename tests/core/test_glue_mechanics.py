@@ -35,7 +35,7 @@ def test_a_glued_beam_sticks_out_from_a_wall_and_catches_a_ball(start):
 def test_a_glued_wall_stands_until_it_is_hit_and_breaks_around_the_hit():
     places = np.array([(0.2 * i, 0, 0.1 + 0.2 * k) for i, k in itertools.product(range(-7, 8), range(9))])
     wall = [Body(box(0.2, 0.1, 0.2), place, glue=2e5, groups=3) for place in places]
-    shot = Body(ball(0.12), (0, -30, 1.1 - G / 2), linear_velocity=30 * Y + G * Z, mass=20, groups=2)
+    shot = Body(ball(0.09), (0, -30, 1.1 - G / 2), linear_velocity=30 * Y + G * Z, mass=20, groups=2)
     motion = run(1.5, *wall, shot, floor(glue=1e7))
     moved = np.linalg.norm(motion.positions[:, : len(wall)] - places, axis=2)
     from_hit = np.linalg.norm(places - 1.1 * Z, axis=1)

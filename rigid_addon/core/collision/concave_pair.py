@@ -18,7 +18,6 @@ from ..compiled.algebra import (
     grown,
     intersection,
     largest,
-    norm,
     placed,
     swept,
     unit,
@@ -31,10 +30,9 @@ from ..state.search import Meeting, Search
 from ..state.shapes import TRIANGLE, Collider, Convex
 from ..state.tolerances import GRAZE, TOUCH
 from .clipping import FLUSH, face_each_other, propose_points
-from .convex import choose_piece, facing_normal, triangle_normal
-from .convex_pair import closing_travel
+from .convex import bounding_box, choose_piece, facing_normal, triangle_normal
 from .patches import SAME_PATCH, begin_patch, finish_patch
-from .separation import gap_along, separate_afresh
+from .separation import closing_travel, gap_along, separate_afresh
 
 THIN = 0.25  # of the size: how far a thin body may have slipped through a triangle and still be brought back
 
@@ -60,11 +58,7 @@ def _meet(scene: Scene, search: Search, a: Collider, b: Collider, piece_a: int, 
     choose_piece(scene, search.a, a, piece_a, search.elapsed)
     choose_piece(scene, search.b, b, piece_b, search.elapsed)
     guess = _first_guess(scene, search, search.b.middle - search.a.middle)
-    far_enough = search.margin + norm(search.motion.linear) * search.horizon
-    if gap_along(scene, search, guess) > search.margin + closing_travel(search, guess):
-        return
-    search.stat_meet += 1
-    normal, gap = separate_afresh(scene, search, guess, far_enough)
+    normal, gap = separate_afresh(scene, search, guess, 0.0)
     if gap > search.margin + closing_travel(search, normal):
         return
     meeting = one_more(search.meetings)
@@ -75,10 +69,19 @@ def _meet(scene: Scene, search: Search, a: Collider, b: Collider, piece_a: int, 
 
 
 @kernel
+def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
+    if b.piece_count > 1 or b.kind == TRIANGLE:
+        return grown(Box(search.origin, search.origin), b.radius)
+    choose_piece(scene, search.b, b, 0, 0.0)
+    return bounding_box(scene, search.b)
+
+
+@kernel
 def _find_meetings(scene: Scene, search: Search, a: Collider, b: Collider) -> None:
     """Walks the two trees together. A convex body is a tree of one leaf."""
     stack, travel = search.stack, search.motion.linear * search.horizon
-    ball = grown(Box(search.origin, search.origin), b.radius)
+    whole = box_b = reach_b = _tight_box(scene, search, b)
+    boxed = -1
     resize(search.meetings, 0)
     resize(stack, 0)
     append(stack, 0)
@@ -86,8 +89,9 @@ def _find_meetings(scene: Scene, search: Search, a: Collider, b: Collider) -> No
         nodes = pop(stack)
         node_a, node_b = nodes >> 32, nodes & 0xFFFFFFFF
         own_box_b, child_b = b.tree[node_b].box, b.tree[node_b].child
-        box_b = intersection(placed(own_box_b, search.axes, search.origin), ball)
-        reach_b = grown(swept(box_b, travel), search.margin)
+        if node_b != boxed:
+            box_b = intersection(placed(own_box_b, search.axes, search.origin), whole)
+            reach_b, boxed = grown(swept(box_b, travel), search.margin), node_b
         box_a, child_a = a.tree[node_a].box, a.tree[node_a].child
         if box_gap(box_a, reach_b) > 0:
             continue

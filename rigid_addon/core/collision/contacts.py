@@ -7,6 +7,9 @@ takes from Box3D. Otherwise they are searched afresh, starting from the last sep
 import math
 
 from ..compiled.algebra import (
+    Z_AXIS,
+    ZERO,
+    Mat3,
     Quat,
     Twist,
     Vec3,
@@ -20,9 +23,8 @@ from ..compiled.algebra import (
     norm,
     unit,
 )
-from ..compiled.algebra import Z_AXIS, ZERO, Mat3
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import copy_list, resize
+from ..compiled.lists import copy_list, prefetch, resize
 from ..compiled.team import share
 from ..state.bench import Bench
 from ..state.bodies import DRIVEN, DYNAMIC, FAILED, WAITING, Body
@@ -60,7 +62,8 @@ def _may_collide(scene: Scene, pair: Pair) -> bool:
         if joint.a + joint.b == pair.a + pair.b and not (joint.collide or joint.broken):
             return False
         index = joint.next_of_a if joint.a == pair.b else joint.next_of_b
-    return a.mode == DYNAMIC or b.mode == DYNAMIC or a.mode == WAITING or b.mode == WAITING
+    held_together = pair.glued or (scene.time == 0 and min(a.glue, b.glue) > 0)  # until they are released
+    return a.mode == DYNAMIC or b.mode == DYNAMIC or a.mode == WAITING or b.mode == WAITING or held_together
 
 
 @inlined_kernel
@@ -88,7 +91,6 @@ def _is_bonded(pair: Pair) -> bool:
 
 @kernel
 def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
-    search.stat_search += 1
     copy_list(search.old_patches, pair.patches)
     resize(pair.patches, 0)
     pair.searched_to = search.margin
@@ -179,18 +181,32 @@ def _update_pair(scene: Scene, search: Search, pair: Pair, elapsed: float) -> No
 def update_listed_pairs(scene: Scene, bench: Bench, own: Bench, first: int, last: int) -> None:
     """Of bench.pairs, at bench.elapsed."""
     for place in range(first, last):
+        prefetch(scene.pairs[bench.pairs[min(place + 6, last - 1)]], 0.6)
+        soon = scene.pairs[bench.pairs[min(place + 2, last - 1)]]
+        if len(soon.patches):
+            prefetch(soon.patches[0], 0.8)
+        prefetch(scene.bodies[soon.a], 0.5)
+        prefetch(scene.bodies[soon.b], 0.5)
         pair = scene.pairs[bench.pairs[place]]
-        if bench.contacts_stale or pair.stamp != scene.stamp or _reach(scene, pair) > pair.reach + READY * pair.size:
+        a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+        if bench.contacts_stale or _reach(scene, pair) > 2 * pair.reach + READY * pair.size:
             _update_pair(scene, own.search, pair, bench.elapsed)
+        elif pair.stamp != scene.stamp and (a.moves or b.moves or pair.gap == math.inf):
+            _update_pair(scene, own.search, pair, bench.elapsed)
+            # A moving body always keeps an eye on walls, however wrong the forecast of its reach may be.
+            if len(pair.patches) == 0 and pair.gap < math.inf and a.mode == DYNAMIC and b.mode == DYNAMIC:
+                scene.watches[bench.pairs[place]].safe_until = pair.gap + a.odometer + b.odometer
 
 
 @task
 def find_contacts(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
-    resize(bench.pairs, len(scene.pairs))
-    count = 0
-    for index in range(len(scene.pairs)):
-        pair = scene.pairs[index]
-        bench.pairs[count] = index
-        count += pair.in_use and (scene.bodies[pair.a].moves or scene.bodies[pair.b].moves or pair.gap == math.inf)
+    near, ahead, count = scene.near_pairs, scene.odometers_ahead, 0
+    resize(near, len(scene.watches))
+    for index in range(len(scene.watches)):
+        watch = scene.watches[index]
+        near[count] = index
+        count += (watch.a >= 0) & (ahead[max(watch.a, 0)] + ahead[watch.b] > watch.safe_until)
+    resize(near, count)
+    copy_list(bench.pairs, near)
     bench.elapsed, bench.contacts_stale = 0.0, False
     share(scene, bench, update_listed_pairs, count, 64)

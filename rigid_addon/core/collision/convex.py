@@ -2,7 +2,23 @@
 
 import math
 
-from ..compiled.algebra import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Mat3, Vec3, centre, cross, dot, square, unit
+from ..compiled.algebra import (
+    NO_BOX,
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    ZERO,
+    Box,
+    Mat3,
+    Vec3,
+    centre,
+    cross,
+    dot,
+    grown,
+    square,
+    union,
+    unit,
+)
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import resize
 from ..state.scene import Scene
@@ -17,7 +33,7 @@ LEVEL = 1e-4  # rad: a cap that tilts less than this has no lowest point
 
 @kernel
 def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3) -> None:
-    convex.kind, convex.axes, convex.origin = collider.kind, axes, origin
+    convex.kind, convex.axes, convex.origin, convex.vertex = collider.kind, axes, origin, -1
     convex.middle = axes @ centre(collider.bounds) + origin
     convex.radius, convex.half_height = collider.round_radius, collider.half_height
     convex.padding = 0.0 if collider.kind == CYLINDER else collider.round_radius
@@ -27,7 +43,8 @@ def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3) -> 
 def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, elapsed: float) -> None:
     if collider.kind == HULL:
         convex.hull = scene.hulls[collider.first_piece + index]
-        convex.vertex = convex.hull.first_vertex
+        if not 0 <= convex.vertex - convex.hull.first_vertex < convex.hull.vertex_count:
+            convex.vertex = convex.hull.first_vertex
     elif collider.kind == TRIANGLE:
         triangle = scene.triangles[collider.first_piece + index]
         for corner in range(3):
@@ -46,10 +63,10 @@ def triangle_normal(convex: Convex, towards: Vec3) -> Vec3:
 
 
 @inlined_kernel
-def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3) -> int:
+def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3, is_near: bool) -> int:
     vertices, best = scene.vertices, convex.vertex
     height = dot(vertices[best], direction)
-    if convex.hull.vertex_count < CLIMB_FROM:
+    if convex.hull.vertex_count < CLIMB_FROM and not is_near:
         for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
             here = dot(vertices[vertex], direction)
             best = vertex if here > height else best
@@ -75,7 +92,7 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
         return best if dot(best - third, direction) > 0 else third
     own = direction @ convex.axes
     if convex.kind == HULL:
-        convex.vertex = _farthest_vertex(scene, convex, own)
+        convex.vertex = _farthest_vertex(scene, convex, own, False)
         point = scene.vertices[convex.vertex]
     else:
         point = Vec3(0.0, 0.0, convex.half_height if own.z > 0 else -convex.half_height)
@@ -85,10 +102,25 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
 
 
 @kernel
+def bounding_box(scene: Scene, convex: Convex) -> Box:
+    box = NO_BOX
+    if convex.kind == HULL and convex.hull.vertex_count < 2 * CLIMB_FROM:
+        axes = convex.axes
+        for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
+            point = axes @ scene.vertices[vertex]
+            box = union(box, Box(point, point))
+        return Box(box.low + convex.origin, box.high + convex.origin)
+    for side in range(6):
+        point = support(scene, convex, (X_AXIS if side < 2 else Y_AXIS if side < 4 else Z_AXIS) * (side % 2 - 0.5))
+        box = union(box, Box(point, point))
+    return grown(box, convex.padding)
+
+
+@kernel
 def facing_face(scene: Scene, convex: Convex, direction: Vec3) -> int:
     """Only the faces round the farthest vertex can touch; all the others face away."""
     own = direction @ convex.axes
-    convex.vertex = _farthest_vertex(scene, convex, own)
+    convex.vertex = _farthest_vertex(scene, convex, own, True)
     best, alignment = 0, -2.0
     for spoke in range(scene.spoke_starts[convex.vertex], scene.spoke_starts[convex.vertex + 1]):
         face = scene.spokes[spoke].face

@@ -1,7 +1,7 @@
 """The patch between two convex bodies."""
 
 from ..compiled.algebra import ZERO, Vec3, dot, norm, unit
-from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.decorators import kernel
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
@@ -10,26 +10,24 @@ from ..state.tolerances import GRAZE, MOST_REACH
 from .clipping import face_each_other, propose_points
 from .convex import facing_normal
 from .patches import begin_patch, finish_patch
-from .separation import gap_along, separate, separate_afresh
-
-
-@inlined_kernel
-def closing_travel(search: Search, normal: Vec3) -> float:
-    return max(-dot(search.motion.linear, normal), 0.0) * search.horizon
+from .separation import closing_travel, gap_along, separate, separate_afresh
 
 
 @kernel
-def _separate_as_before(scene: Scene, search: Search, pair: Pair, far_enough: float) -> tuple[Vec3, float]:
+def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) -> tuple[Vec3, float]:
     """Starts from the last search's axis and simplex, which are usually still the answer."""
     kept, simplex = pair.simplex, search.simplex
     simplex.count = kept.count
+    if pair.stamp:
+        search.a.vertex, search.b.vertex = pair.vertex_a, pair.vertex_b
     for corner in range(kept.count):
         simplex.on_a[corner], simplex.on_b[corner] = kept.on_a[corner], search.axes @ kept.on_b[corner] + search.origin
-    normal, gap = separate(scene, search, pair.axis, far_enough) if pair.stamp else (ZERO, -1e300)
+    normal, gap = separate(scene, search, pair.axis, spare) if pair.stamp else (ZERO, -1e300)
     # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
     was_close = pair.stamp and pair.searched_gap < MOST_REACH * search.size and search.a.kind <= TRIANGLE
     if gap < -GRAZE * search.size and not was_close:
-        normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), far_enough)
+        normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
+    pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
     kept.count, pair.axis = min(simplex.count, 3), normal
     for corner in range(kept.count):
         kept.on_a[corner] = simplex.on_a[corner]
@@ -52,8 +50,8 @@ def _level_way_past(scene: Scene, search: Search, normal: Vec3) -> Vec3:
 
 @kernel
 def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
-    far_enough = search.margin + norm(search.motion.linear) * search.horizon
-    normal, gap = _separate_as_before(scene, search, pair, far_enough)
+    # Knowing the gap a little farther out than is needed spares the next few searches.
+    normal, gap = _separate_as_before(scene, search, pair, MOST_REACH * search.size)
     far_enough = search.margin + closing_travel(search, normal)
     pair.searched_gap = gap
     if gap > far_enough:

@@ -26,8 +26,10 @@ def keep_within_bounds(scene: Scene, index: int) -> None:
     swing = min(norm(body.spin) * scene.step, 2.0) * collider.radius
     box = intersection(grown(placed(collider.bounds, body.axes, body.position), swing), ball)
     fall = 0.0 if body.inverse_mass == 0 else norm(body.acceleration) * scene.step**2
-    box = grown(box, body.reach + fall + (0.0 if body.mode == FIXED else SKIN * body.size))
+    box = grown(box, 1.5 * body.reach + fall + (0.0 if body.mode == FIXED else SKIN * body.size))
     travel = body.velocity * scene.step
+    stray = norm(travel) + swing + fall + 1.5 * body.reach + collider.surface_speed * scene.step
+    scene.odometers_ahead[index] = body.odometer + stray + (0.0 if body.mode == FIXED else SKIN / 2 * body.size)
     if not body.outgrew_bounds and overhang(swept(box, travel), body.bounds) <= 0:
         return
     if not body.outgrew_bounds:
@@ -70,9 +72,14 @@ def _find_new_neighbours(scene: Scene, _bench: Bench, own: Bench, first: int, la
 def _add_pair(scene: Scene, first: int, second: int) -> None:
     first, second = min(first, second), max(first, second)
     one, other = scene.bodies[first], scene.bodies[second]
-    pair = scene.pairs[pop(scene.spare_pairs)] if len(scene.spare_pairs) else one_more(scene.pairs)
-    pair.a, pair.b = (first, second) if one.radius >= other.radius else (second, first)
-    pair.in_use, pair.may_close, pair.glued, pair.stamp, pair.closing = True, False, False, 0, 0.0
+    if len(scene.spare_pairs) == 0:
+        append(scene.spare_pairs, len(scene.pairs))
+        one_more(scene.pairs)
+        one_more(scene.watches)
+    index = pop(scene.spare_pairs)
+    pair, watch = scene.pairs[index], scene.watches[index]
+    pair.a, pair.b = watch.a, watch.b = (first, second) if one.radius >= other.radius else (second, first)
+    pair.may_close, pair.glued, pair.stamp, pair.closing, watch.safe_until = False, False, 0, 0.0, -math.inf
     pair.size, pair.gap, pair.searched_to, pair.simplex.count = min(one.size, other.size), math.inf, -math.inf, 0
     resize(pair.patches, 0)
 
@@ -98,9 +105,9 @@ def _add_new_pairs(scene: Scene, bench: Bench) -> None:
 def _drop_parted_pairs(scene: Scene, bench: Bench) -> None:
     bounds = bench.search.boxes
     for index in range(len(scene.pairs)):
-        pair = scene.pairs[index]
-        if pair.in_use and box_gap(bounds[pair.a], bounds[pair.b]) > 0:
-            pair.in_use = False
+        watch = scene.watches[index]
+        if watch.a >= 0 and box_gap(bounds[watch.a], bounds[watch.b]) > 0:
+            watch.a = -1
             append(scene.spare_pairs, index)
 
 

@@ -35,10 +35,14 @@ def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> int:
         here = search.candidates[index].gap - 1e-4 * dot(search.candidates[index].on_a, leaning)
         if here < height:
             best, height = index, here
-    floor = max(search.candidates[best].gap, 0.0)
+    floor, future_floor = search.candidates[best].gap, 1e300
     for candidate in search.candidates:
-        closing = min(dot(at_arm(search.motion, candidate.on_a - search.origin), normal), 0.0) * search.horizon
-        candidate.worth = 1 / (1 + max(candidate.gap + closing - floor, 0.0) / (BEARING * search.size))
+        rise = dot(at_arm(search.motion, candidate.on_a - search.origin), normal) * search.horizon
+        candidate.worth = candidate.gap + rise
+        future_floor = min(future_floor, candidate.worth)
+    for candidate in search.candidates:
+        height = max(min(candidate.gap - floor, candidate.worth - future_floor), 0.0)
+        candidate.worth = 1 / (1 + height / (BEARING * search.size))
     return best
 
 

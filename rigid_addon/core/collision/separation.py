@@ -94,6 +94,11 @@ def _reduce(search: Search, lift: Vec3) -> Vec3:
     return normal * (dot(p, normal) / square(normal))
 
 
+@inlined_kernel
+def closing_travel(search: Search, normal: Vec3) -> float:
+    return max(-dot(search.motion.linear, normal), 0.0) * search.horizon
+
+
 @kernel
 def gap_along(scene: Scene, search: Search, normal: Vec3) -> float:
     cores = dot(support(scene, search.b, -normal) - support(scene, search.a, normal), normal)
@@ -101,15 +106,17 @@ def gap_along(scene: Scene, search: Search, normal: Vec3) -> float:
 
 
 @kernel
-def separate(scene: Scene, search: Search, normal: Vec3, far_enough: float) -> tuple[Vec3, float]:
-    """Climbs from a first guess, and from search.simplex if that has corners. Gives up once the gap is far enough."""
+def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[Vec3, float]:
+    """Climbs from a first guess, and from search.simplex if that has corners. Gives up once a gap cannot close in this
+    step, with this much to spare.
+    """
     simplex, padding = search.simplex, search.a.padding + search.b.padding
     precision, trial, best, distance = PRECISION * search.size, normal, -1e300, 1e300
     lift = normal * 0.0
     for _ in range(MOST_STEPS):
         on_a, on_b = support(scene, search.a, trial), support(scene, search.b, -trial)
         gap = dot(on_b - on_a, trial)
-        if gap - padding > far_enough:
+        if gap - padding > search.margin + closing_travel(search, trial) + spare:
             return trial, gap - padding
         arrived = distance - (gap + dot(lift, trial)) < precision
         if arrived and (gap < best + precision or square(lift) == 0):
@@ -144,10 +151,10 @@ def _best_face(scene: Scene, search: Search, convex: Convex, sign: float, best: 
 
 
 @kernel
-def separate_afresh(scene: Scene, search: Search, guess: Vec3, far_enough: float) -> tuple[Vec3, float]:
+def separate_afresh(scene: Scene, search: Search, guess: Vec3, spare: float) -> tuple[Vec3, float]:
     """For pieces with no history, where a climb from the guess might end on the wrong side."""
     search.simplex.count = 0
-    normal, gap = separate(scene, search, guess if square(guess) > 0.5 else Z_AXIS, far_enough)
+    normal, gap = separate(scene, search, guess if square(guess) > 0.5 else Z_AXIS, spare)
     if gap > -GRAZE * search.size:
         return normal, gap
     better, better_gap = _best_face(scene, search, search.a, 1.0, normal, gap)
@@ -155,4 +162,4 @@ def separate_afresh(scene: Scene, search: Search, guess: Vec3, far_enough: float
     if better_gap <= gap + GRAZE * search.size:
         return normal, gap
     search.simplex.count = 0
-    return separate(scene, search, better, far_enough)
+    return separate(scene, search, better, spare)

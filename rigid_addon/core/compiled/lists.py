@@ -47,6 +47,21 @@ def zero(_typing: Any, target: RecordType) -> Any:
     return types.none(target), emit
 
 
+@intrinsic
+def prefetch(_typing: Any, target: RecordType, share: types.Float) -> Any:
+    """Asks for the first part of a record that will soon be needed. Large scenes wait on memory more than on sums."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        flag = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [BYTES, flag, flag, flag])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        size = builder.fptosi(builder.fmul(values[1], values[1].type(target.target.size)), INTEGER)
+        with cgutils.for_range_slice(builder, INTEGER(0), size, INTEGER(CACHE_LINE)) as (at, _):
+            builder.call(function, [builder.gep(values[0], [at]), flag(0), flag(3), flag(1)])
+
+    return types.none(target, types.float64), emit
+
+
 @kernel
 def _grow(storage: Storage, length: int, item_size: int) -> None:
     capacity = max(length, 2 * storage.capacity)

@@ -26,6 +26,7 @@ Class = TypeVar("Class", bound=type)
 
 BYTES = ir.IntType(8).as_pointer()
 INTEGER = ir.IntType(64)
+BY_REFERENCE = "by reference"  # a field `Annotated[Record, BY_REFERENCE]` points at a record that lives elsewhere
 NARROW, WIDE, ONE_LANE = "", "Wide", "Lane"  # the ways to see a record
 
 
@@ -75,6 +76,8 @@ def dtype_of(kind: Any, view: str = NARROW) -> np.dtype[Any]:
     lanes = (LANES,) if view else ()
     if get_origin(kind) is Annotated:
         inline, count = get_args(kind)
+        if count is BY_REFERENCE:
+            return np.dtype("i8")
         return np.dtype((dtype_of(get_args(inline)[0], view), (count,)))
     if get_origin(kind) is List:
         return np.dtype(dtype_of(Storage), metadata={"item": dtype_of(get_args(kind)[0])})
@@ -107,7 +110,7 @@ class Place:
 
     def load(self, context: Any, builder: ir.IRBuilder, address: ir.Value) -> ir.Value:
         kind = self.type
-        if isinstance(kind, Pointer):
+        if isinstance(kind, Pointer) and BY_REFERENCE not in get_args(self.kind):
             return address
         if isinstance(kind, Floats):
             return kind.join(builder, [builder.load(at, align=8) for at in self._floats(builder, address)])
@@ -116,7 +119,7 @@ class Place:
     def store(self, context: Any, builder: ir.IRBuilder, address: ir.Value, given: Any, value: ir.Value) -> None:
         kind = self.type
         value = context.cast(builder, value, given, kind)
-        if isinstance(kind, Pointer):
+        if isinstance(kind, Pointer) and BY_REFERENCE not in get_args(self.kind):
             cgutils.raw_memcpy(builder, address, value, INTEGER(1), self.size)
         elif isinstance(kind, Floats):
             for number, at in zip(kind.split(builder, value), self._floats(builder, address), strict=True):
@@ -163,7 +166,8 @@ class Walk(types.SimpleIteratorType):  # type: ignore[misc]
 def _type_of(place: Place) -> types.Type:
     kind, view = place.kind, place.view
     if get_origin(kind) is Annotated:
-        return InlineType(Place(get_args(get_args(kind)[0])[0], view))
+        inline, count = get_args(kind)
+        return Place(inline, view).type if count is BY_REFERENCE else InlineType(Place(get_args(inline)[0], view))
     if get_origin(kind) is List:
         return ListType(Place(get_args(kind)[0], NARROW))
     if kind in (int, bool):

@@ -21,14 +21,15 @@ from ..compiled.algebra import (
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES, formula
 from ..compiled.lanes import gather, lane_of
-from ..compiled.lists import zero
+from ..compiled.lists import prefetch, zero
 from ..compiled.records import List
 from ..state.bench import Bench
-from ..state.bodies import DYNAMIC, Body
+from ..state.bodies import Body
 from ..state.contacts import MOST_POINTS, Pair, Patch
 from ..state.scene import Scene
 from ..state.shapes import TRIANGLE
 from ..state.solver import OPEN, Block, Seat
+from ..state.tolerances import SKIN
 
 ABSENT = 1e30  # m: the gap of a point that a lane does not have
 LEAST_BOUNCE = 1e-3  # of the size: a rebound that would rise less than this cannot be seen
@@ -87,18 +88,32 @@ def _weigh(bench: Bench, block: Block, rows: int) -> None:
 
 @kernel
 def _set_thresholds(seat: Seat, pair: Pair, patch: Patch, a: Body, b: Body, friction: float) -> None:
-    gravity = a.acceleration if a.mode == DYNAMIC else b.acceleration
-    falling_a = a.acceleration if a.mode == DYNAMIC and not a.supported else ZERO
-    falling_b = b.acceleration if b.mode == DYNAMIC and not b.supported else ZERO
+    gravity = a.acceleration if a.inverse_mass > 0 else b.acceleration
+    falling_a = a.acceleration if a.inverse_mass > 0 and not a.supported else ZERO
+    falling_b = b.acceleration if b.inverse_mass > 0 and not b.supported else ZERO
     strength = norm(gravity)
     # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
     restoring = abs(dot(gravity, patch.normal)) + 0.01 * friction * strength
     seat.size, seat.restitution, seat.struck = pair.size, max(a.restitution, b.restitution), 0
+    seat.weight = strength / max(a.inverse_mass, b.inverse_mass)
     seat.pull = max(dot(falling_a - falling_b, patch.normal), 0.0)
     seat.least_bounce = math.sqrt(2 * restoring * LEAST_BOUNCE * pair.size) + LEAST_SPEED * pair.size
     hard = HARD_LANDING * math.sqrt(strength * pair.size) + seat.least_bounce
     seat.least_impact = min(hard, seat.least_bounce / (seat.restitution + TINY))
-    seat.least_load = SUPPORT * strength / max(a.inverse_mass, b.inverse_mass)
+
+
+@kernel
+def _note_history(lane: Block, seat: Seat) -> None:
+    patch, forces = seat.patch, lane.forces
+    seat.loaded = seat.bearing = seat.landed = 0
+    for index in range(seat.count):
+        point = patch.points[index]
+        forces.normal[index] = point.force
+        seat.loaded |= (point.force > SUPPORT * seat.weight) << index
+        seat.bearing |= (point.force > 0) << index
+        seat.landed |= (point.absorbed > 0 and point.gap < SKIN * seat.size) << index
+    friction, rolling = lane.frame @ patch.friction, lane.frame @ patch.rolling
+    forces.friction, forces.rolling = Vec3(friction.x, friction.y, patch.twist), Vec3(0.0, rolling.x, rolling.y)
 
 
 @kernel
@@ -122,8 +137,8 @@ def _swerve(body: Body, arm: Vec3) -> Vec3:
 
 @kernel
 def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
-    pair = scene.pairs[seat.pair]
-    patch, a, b = pair.patches[seat.patch], scene.bodies[pair.a], scene.bodies[pair.b]
+    pair = seat.pair
+    patch, a, b = seat.patch, scene.bodies[pair.a], scene.bodies[pair.b]
     tangent = perpendicular(patch.normal)
     frame = Mat3(tangent, cross(patch.normal, tangent), patch.normal)
     middle, pressure, load, lowest = ZERO, ZERO, 0.0, patch.points[0]
@@ -145,6 +160,7 @@ def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
     lane.rolling = max(a.rolling_friction, b.rolling_friction) * pair.size
     lane.error_weight = 1 / pair.size**2
     _set_thresholds(seat, pair, patch, a, b, lane.friction)
+    _note_history(lane, seat)
     if load > 0 and scene.colliders[a.collider].kind <= TRIANGLE and scene.colliders[b.collider].kind <= TRIANGLE:
         bend = frame @ (_swerve(b, pressure / load) - _swerve(a, pressure / load + pair.offset))
         lane.bend = Vec3(bend.x, bend.y, 0.0)
@@ -162,38 +178,44 @@ def fill_block(scene: Scene, bench: Bench, number: int) -> None:
         lane.a, lane.b = seat.a, seat.b
         for index in range(MOST_POINTS):
             lane.gap[index], lane.row[index].target = ABSENT, OPEN
-        if seat.pair >= 0:
+        if seat.count:
             _fill_lane(scene, lane, seat)
-            rows, rolls = max(rows, patch_of(scene, seat).count), rolls or lane.rolling > 0
+            rows, rolls = max(rows, seat.count), rolls or lane.rolling > 0
     lane_of(block, 0).rows, lane_of(block, 0).rolls = rows, rolls
     _weigh(bench, block, rows)
 
 
-@inlined_kernel
-def patch_of(scene: Scene, seat: Seat) -> Patch:
-    return scene.pairs[seat.pair].patches[seat.patch]
+@kernel
+def recall_forces(block: Block, seconds: float) -> None:
+    """The warm start: the impulses that the last forces would give over this time."""
+    impulses, forces = block.impulses, block.forces
+    for index in range(lane_of(block, 0).rows):
+        impulses.normal[index] = forces.normal[index] * seconds
+    impulses.friction, impulses.rolling = forces.friction * seconds, forces.rolling * seconds
+    block.least_impulse, block.slip_target = block.bond * -seconds, block.bend - block.bend
 
 
 @kernel
-def recall_forces(lane: Block, patch: Patch, seconds: float) -> None:
-    """The warm start: the impulses that the patch's last forces would give over this time."""
-    impulses = lane.impulses
-    for index in range(patch.count):
-        impulses.normal[index] = patch.points[index].force * seconds
-    friction, rolling = lane.frame @ patch.friction, lane.frame @ patch.rolling
-    impulses.friction = Vec3(friction.x, friction.y, patch.twist) * seconds
-    impulses.rolling, lane.least_impulse = Vec3(0.0, rolling.x, rolling.y) * seconds, -lane.bond * seconds
+def prefetch_patches(bench: Bench, number: int, last: int) -> None:
+    for place in range(number * LANES, min(number + 1, last) * LANES):
+        seat = bench.seats[place]
+        if seat.count:
+            prefetch(seat.patch, (seat.count + 1.5) / (MOST_POINTS + 1.5))
+            prefetch(seat.pair, 0.3)
 
 
 @task
 def store_forces(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
     for number in range(first * LANES, last * LANES):
         seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
-        if seat.pair < 0:
+        if number % LANES == 0:
+            prefetch_patches(bench, number // LANES + 1, last)
+        if seat.count == 0:
             continue
-        patch, impulses, bears = patch_of(scene, seat), lane.impulses, False
-        for index in range(patch.count):
+        patch, impulses, bears = seat.patch, lane.impulses, False
+        for index in range(seat.count):
             point = patch.points[index]
+            point.approach = seat.landing[index]
             point.absorbed = lane.absorbed[index] + impulses.normal[index] if point.approach > 0 else 0.0
             point.force = 0.0 if point.approach > 0 else impulses.normal[index] / bench.kick  # a landing is no load
             bears |= point.force != 0
@@ -202,5 +224,4 @@ def store_forces(scene: Scene, bench: Bench, _own: Bench, first: int, last: int)
         patch.twist = impulses.friction.z * per_second
         patch.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
         if bears or square(impulses.friction) > 0:
-            pair = scene.pairs[seat.pair]
-            scene.bodies[pair.a].supported = scene.bodies[pair.b].supported = True
+            bench.borne[seat.a] = bench.borne[seat.b] = True

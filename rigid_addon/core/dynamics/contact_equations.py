@@ -14,7 +14,6 @@ from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.solver import OPEN, Block, Seat
 from ..state.tolerances import GRAZE
-from .blocks import patch_of
 from .direct import solve_directly
 from .effort import CHAIN_WIDTH
 from .skyline import add_link, arrange, begin_links
@@ -49,14 +48,14 @@ def _add_equation(
 
 @kernel
 def _add_patch(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> None:
-    for index in range(patch_of(scene, seat).count):
+    for index in range(seat.count):
         row, impulse = lane.row[index], lane.impulses.normal[index]
         most = math.inf if row.target > OPEN else lane.least_impulse
         _add_equation(
             bench, lane, seat, wrench_of(lane.frame, row.lever, ZERO), row.target, impulse, lane.least_impulse, most
         )
-    shape, friction, limit = lane.opened, lane.impulses.friction, lane.friction * lane.slipped.x
-    sticks = not bench.frictionless and norm(friction) < 0.999 * limit
+    shape, friction, limit = lane.shape, lane.impulses.friction, lane.friction * lane.load
+    sticks = (lane.bond > 0 or not bench.frictionless) and norm(friction) < 0.999 * limit
     for axis in range(3):
         pick = X_AXIS if axis == 0 else Y_AXIS if axis == 1 else Z_AXIS
         slip, impulse = Vec3(pick.x, pick.y, dot(shape, pick)), dot(friction, pick)
@@ -72,23 +71,22 @@ def solve_with_contacts(scene: Scene, bench: Bench) -> tuple[float, float]:
     joint_equations = len(bench.equations)
     for number in range(len(bench.blocks)):
         block = bench.blocks[number]
-        load, block.opened = pressure(block)
-        block.slipped = X_AXIS * load
+        block.load, block.shape = pressure(block)
         for place in range(LANES):
-            if bench.seats[number * LANES + place].pair >= 0:
+            if bench.seats[number * LANES + place].count:
                 _add_patch(scene, bench, lane_of(block, place), bench.seats[number * LANES + place])
     bench.factored = False
     correction = solve_directly(scene, bench)
     equations, read = bench.equations, joint_equations
     for number in range(len(bench.seats)):
         seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
-        if seat.pair < 0:
+        if seat.count == 0:
             continue
-        for index in range(patch_of(scene, seat).count):
+        for index in range(seat.count):
             lane.impulses.normal[index] = equations[read].impulse
             read += 1
         friction = Vec3(equations[read].impulse, equations[read + 1].impulse, equations[read + 2].impulse)
-        lane.impulses.twist += dot(lane.opened, friction - lane.impulses.friction)
+        lane.impulses.twist += dot(lane.shape, friction - lane.impulses.friction)
         lane.impulses.friction = friction
         read += 3
     resize(equations, joint_equations)

@@ -9,32 +9,39 @@ import math
 from ..compiled.algebra import norm
 from ..compiled.decorators import kernel
 from ..state.bench import Bench
-from ..state.contacts import Patch
 from ..state.scene import Scene
 from ..state.solver import Block, Report, Seat
-from .blocks import SUPPORT
 
 BLOCKS_A_TICKET = 16
-
-SWEEP_ALLOWANCE = 3000  # visits to blocks in one solve
-FEWEST_SWEEPS = 2
+JUMBLE = 12  # patches
 CROWD = 100  # blocks
-CROWD_SUBSTEPS = 3  # in a step
-MOST_SUBSTEPS = 32
-SAG = 0.07  # its square is about the share of its size by which a contact gives under the mean load
-DEMANDING_LOAD = 4.5  # times a body's own weight
-DIRECT_ROUNDS = 4
+
+# Sweeps
+SWEEP_ALLOWANCE = 1200  # visits to blocks in one solve, and up to four times that under loads past HEAVY_LOAD
+FIRST_ALLOWANCE = 200_000
+FEWEST_SWEEPS, MOST_SWEEPS = 2, 100
+ERROR = 1e-5  # of the size, for each patch: how far the error left by a solve may move a contact in one step
+ERROR_OF_MOTION = 1e-2  # and no more than this share of what motion there is, so that a wobble dies away
+LEAST_ERROR = 1e-7
+LOOSEST = 10.0  # times the error, for a solve that is slow to converge
+
+# The direct solver
+DEMANDING_LOAD, HEAVY_LOAD = 4.5, 100.0  # times a body's own weight
+LIVELY = 0.2  # s: a tumbling island bears its loads too briefly to sag
 CHAIN_WIDTH = 2.6  # bodies: a skyline this narrow is a chain or a tree, for which a direct solve is best
 WIDEST_SKYLINE = 7.0  # a Jenga tower fits
-MOST_SWEEPS = 100
-ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
-ERROR = 1e-5  # of the size: how far the error left by a solve may move a contact in one step
-LOOSEST = 30.0  # times that, for a solve that is slow to converge
+DIRECT_ROUNDS = 4
 
-IMPACT_ALLOWANCE = 100  # patches times intervals in one step, for impacts that do not rebound
+# Substeps in a step
+CROWD_SUBSTEPS, MOST_SUBSTEPS = 3, 32
+SAG = 0.07  # its square is about the share of its size by which a contact gives under the mean load
+
+# Intervals in a step
+IMPACT_ALLOWANCE = 100  # patches times intervals, for impacts that do not rebound
 REBOUND_ALLOWANCE = 10_000  # more, times e⁴: errors in timing show in how high things bounce
+ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
 TURN_ALLOWANCE = 400
-LONGEST_TURN = 0.1  # rad in an interval, for which lever arms are held fixed
+LONGEST_TURN = 0.1  # rad, for which lever arms are held fixed
 LONGEST_FALL = 0.15  # of √(size/g)
 MOST_FORCED_INTERVALS = 16
 
@@ -45,25 +52,39 @@ def island_weight(bench: Bench) -> int:
 
 
 @kernel
-def weigh_demand(report: Report, seat: Seat, lane: Block, patch: Patch) -> None:
+def weigh_demand(report: Report, seat: Seat, lane: Block) -> None:
     """Sweeps pass a load on slowly where it far outweighs the lighter body that it goes through."""
     force = 0.0
-    for index in range(patch.count):
-        force += abs(patch.points[index].force)
+    for index in range(seat.count):
+        force += abs(lane.forces.normal[index])
     lighter, heavier = max(lane.inverse_mass_a, lane.inverse_mass_b), min(lane.inverse_mass_a, lane.inverse_mass_b)
-    load = force * SUPPORT / seat.least_load if seat.least_load > 0 else 0.0
+    load = force / seat.weight if seat.weight > 0 else 0.0
     report.load = max(report.load, load, lighter / heavier / 2 if heavier > 0 else 0.0)
+    press, slip = lane.opened, lane.slipped
+    speed, spin = press.x**2 + slip.x**2 + slip.y**2, press.y**2 + press.z**2 + slip.z**2
+    report.liveliness = max(report.liveliness, math.sqrt(speed / seat.size**2 + spin))
     report.stress += force * lighter / seat.size
 
 
 @kernel
 def is_demanding(bench: Bench) -> bool:
-    return bench.heaviest_load > DEMANDING_LOAD and len(bench.unsorted) > 1
+    return bench.heaviest_load > DEMANDING_LOAD * (1 + bench.liveliness * LIVELY) and len(bench.unsorted) > 1
 
 
 @kernel
-def most_sweeps(bench: Bench) -> int:
-    return min(max(SWEEP_ALLOWANCE // (len(bench.blocks) + 2 * len(bench.joints) + 1), FEWEST_SWEEPS), MOST_SWEEPS)
+def is_crowd(bench: Bench) -> bool:
+    return len(bench.blocks) > CROWD
+
+
+@kernel
+def most_sweeps(scene: Scene, bench: Bench) -> int:
+    blocks = len(bench.blocks) + 2 * len(bench.joints) + 1
+    if scene.time == 0 and bench.intervals == 0:  # with no forces to start from, a standing structure would sag
+        return min(max(FIRST_ALLOWANCE // blocks, FEWEST_SWEEPS), 10 * MOST_SWEEPS)
+    return min(
+        max(int(SWEEP_ALLOWANCE * min(max(bench.heaviest_load / HEAVY_LOAD, 1.0), 4.0)) // blocks, FEWEST_SWEEPS),
+        MOST_SWEEPS,
+    )
 
 
 @kernel
@@ -72,15 +93,22 @@ def most_impact_rounds(bench: Bench) -> int:
 
 
 @kernel
-def lasting_tolerance(scene: Scene, bench: Bench) -> float:
-    """In sizes per second. The higher a stack, the more a small error at each contact adds up."""
-    return ERROR / scene.step / max(bench.heaviest_load / DEMANDING_LOAD, 1.0)
+def _crowding(bench: Bench) -> float:
+    """From near 0 for a body on its own, whose motion can be checked by eye or by formula, up to 1 in a jumble."""
+    return min(island_weight(bench) / JUMBLE, 1.0) ** 2
 
 
 @kernel
-def impact_tolerance(fastest: float, restitution: float) -> float:
+def lasting_tolerance(scene: Scene, bench: Bench) -> float:
+    """In sizes per second. The higher a stack, the more a small error at each contact adds up."""
+    allowed = min(ERROR_OF_MOTION * bench.liveliness, ERROR * _crowding(bench) * island_weight(bench) / scene.step)
+    return max(allowed, LEAST_ERROR / scene.step) / max(bench.heaviest_load / DEMANDING_LOAD, 1.0)
+
+
+@kernel
+def impact_tolerance(bench: Bench, fastest: float, restitution: float) -> float:
     """An error in one rebound is magnified by the next."""
-    return fastest * 1e-3 ** (1 + 2 * restitution)
+    return fastest * _crowding(bench) * 1e-3 ** (1 + 1.5 * restitution)
 
 
 @kernel
@@ -95,9 +123,7 @@ def substeps(scene: Scene, bench: Bench) -> int:
     if 0 < bench.width <= CHAIN_WIDTH or len(bench.blocks) <= CROWD // 10:
         return 1
     rate = min(math.sqrt(bench.mean_stress) / SAG, MOST_SUBSTEPS / scene.step)
-    return math.ceil(
-        max(rate, CROWD_SUBSTEPS / scene.step if len(bench.blocks) > CROWD else 0.0) * bench.interval - 1e-6
-    )
+    return math.ceil(max(rate, CROWD_SUBSTEPS / scene.step if is_crowd(bench) else 0.0) * bench.interval - 1e-6)
 
 
 @kernel

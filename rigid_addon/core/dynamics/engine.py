@@ -67,6 +67,7 @@ class Engine:
         for name, table in self._tables.items():
             lists.lend(self._scene[name], table)
         self.set_joints(joints)
+        self._threads = 1
         weakref.finalize(self, lists.release, self._scene, self._tables)
         self._run("pairs", measure_colliders)
         self._run("pairs", preparation.size_bodies)
@@ -102,7 +103,7 @@ class Engine:
         if self.time == 0:
             self._run("contacts", glue.bond_touching_pieces)
         self._run("pairs", reach.allow_for_blows)
-        while self._scene["bounds_outgrown"][0]:
+        while self._scene["reach_grew"][0]:
             self._find_contacts()
             self._run("pairs", reach.allow_for_blows)
         self._run("solve", islands.find_islands)
@@ -112,8 +113,8 @@ class Engine:
     def overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that are visibly inside each other now, and by how many metres."""
         self._survey(0.0)
-        found = lists.view(self._scene["pairs"])
-        found = found[found["in_use"] & (found["gap"] < -VISIBLE_OVERLAP * found["size"])]
+        table, near = lists.view(self._scene["pairs"]), lists.view(self._scene["near_pairs"])
+        found = table[near[table["gap"][near] < -VISIBLE_OVERLAP * table["size"][near]]]
         return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
 
     def impacts(self) -> Table:
@@ -124,6 +125,7 @@ class Engine:
     def _survey(self, seconds: float) -> None:
         self._scene["step"] = seconds
         self._run("pairs", preparation.prepare_bodies)
+        self._threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
         self._find_contacts()
 
     def _find_contacts(self) -> None:
@@ -132,6 +134,5 @@ class Engine:
 
     def _run(self, heading: str, stage: Task, together: bool = False) -> None:
         began = time.perf_counter()
-        threads = team.size() if together and self._scene["moving"][0] >= TEAM_WORK else 1
-        team.run(stage, self._scene, self._tables["benches"], threads)
+        team.run(stage, self._scene, self._tables["benches"], self._threads if together else 1)
         self.timings[heading] += time.perf_counter() - began

@@ -9,7 +9,7 @@ from ..compiled.lanes import lane_of
 from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.solver import Block, Seat
-from .blocks import patch_of, press_and_slip
+from .blocks import press_and_slip
 from .effort import MOST_FORCED_INTERVALS, longest_smooth_interval, may_stop_for_impacts
 from .impacts import touching_distance
 from .joint_equations import longest_joint_interval
@@ -21,20 +21,18 @@ VIOLENT = 1.5  # sizes in an interval: even a crowd stops for this, or the body 
 @kernel
 def _forecast_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> tuple[float, float]:
     """When the first of its points will land, and how fast. A point falls as gap = u t + a t²/2."""
-    patch, soonest, fastest = patch_of(scene, seat), math.inf, 0.0
-    lag = seat.pull * scene.bodies[bench.bodies[0]].owed
-    for index in range(patch.count):
-        point = patch.points[index]
-        point.approach = point.absorbed = 0.0
+    soonest, fastest, lag = math.inf, 0.0, seat.pull * scene.bodies[bench.bodies[0]].owed
+    for index in range(seat.count):
+        seat.landing[index] = 0.0
         approach = lag - dot(lane.row[index].lever, lane.opened)
-        gap = max(point.gap - touching_distance(scene, seat, approach) / 2, 0.0)
+        gap = max(lane.gap[index] - touching_distance(scene, seat, approach) / 2, 0.0)
         landing = approach**2 + 2 * seat.pull * gap
-        if patch.bonded or point.force > seat.least_load or landing <= seat.least_impact**2:
+        if landing <= seat.least_impact**2 or seat.loaded >> index & 1 or lane.bond > 0:
             continue
         landing = math.sqrt(landing)
         wait = 2 * gap / (approach + landing) if approach > 0 else (landing - approach) / seat.pull
         if wait < scene.step - bench.elapsed:
-            point.approach = landing
+            seat.landing[index] = landing
             if wait > 0:
                 soonest, fastest = min(soonest, wait), max(fastest, landing)
     return soonest, fastest
@@ -49,7 +47,7 @@ def _forecast(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) ->
         report.restitution = 0.0
         for place in range(LANES):
             seat = bench.seats[number * LANES + place]
-            if seat.pair >= 0:
+            if seat.count:
                 wait, speed = _forecast_lane(scene, bench, lane_of(block, place), seat)
                 if speed > 0:
                     report.next_impact = min(report.next_impact, wait)

@@ -31,7 +31,7 @@ INNER = 1 - 2 * OUTER
 def derive_motion(body: Body) -> None:
     """v = P/m and ω = R I₀⁻¹ Rᵀ L."""
     body.axes = matrix(body.rotation)
-    free = body.mode == DYNAMIC
+    free = body.mode == DYNAMIC and not body.asleep
     body.inverse_mass = 1 / body.mass if free else 0.0
     body.inverse_inertia = in_world(reciprocals(body.moments) if free else ZERO, body.axes)
     if body.mode != DRIVEN:

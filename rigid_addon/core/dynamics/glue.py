@@ -2,25 +2,26 @@
 
 import math
 
-from ..compiled.algebra import dot, square
+from ..compiled.algebra import TINY, dot, square
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of, sum_of_lanes
 from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.solver import Block
-from .blocks import patch_of, press_and_slip
+from ..state.tolerances import BLOW
+from .blocks import press_and_slip
 
-BOND_RECOVERY = 0.2  # of a bond's strain, undone in each substep
-BREAKING_STRAIN = 5e-3  # of the size
+BREAKING_STRAIN = 2e-2  # of the size
 SLIVER = 1e-4  # of the size squared: pieces that share less only meet along an edge
 
 
 @task
 def bond_touching_pieces(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
-    for pair in scene.pairs:
+    for number in scene.near_pairs:
+        pair = scene.pairs[number]
         a, b = scene.bodies[pair.a], scene.bodies[pair.b]
-        if not pair.in_use or min(a.glue, b.glue) == 0:
+        if min(a.glue, b.glue) == 0:
             continue
         for patch in pair.patches:
             if patch.area > SLIVER * pair.size**2:
@@ -32,36 +33,54 @@ def bond_touching_pieces(scene: Scene, _bench: Bench, _own: Bench, _first: int, 
 
 
 @kernel
-def unbond(scene: Scene, bench: Bench, number: int) -> None:
-    seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
-    pair = scene.pairs[seat.pair]
-    patch_of(scene, seat).bonded = False
-    lane.bond = lane.least_impulse = 0.0
-    lane.friction = math.sqrt(scene.bodies[pair.a].friction * scene.bodies[pair.b].friction)
+def holding_time(bench: Bench) -> float:
+    """For how long glue can resist an impact: the faster that is, the sooner the glue has yielded too far."""
+    return min(BLOW, BREAKING_STRAIN / (bench.liveliness + TINY))
 
 
 @kernel
-def has_yielded(lane: Block, count: int, strain: float) -> bool:
-    """Whether it is at its strength and strained past the limit, by the press and slip in lane.strain."""
+def _has_yielded(lane: Block, count: int, strain: float) -> bool:
+    """Whether it is at its strength and strained past the limit, after the displacement in opened and slipped."""
     load, torn = 0.0, False
     for index in range(count):
-        impulse = lane.impulses.normal[index]
+        impulse, gap = lane.impulses.normal[index], lane.gap[index] + dot(lane.row[index].lever, lane.opened)
         load += impulse - lane.least_impulse
-        torn |= (
-            impulse <= 0.999 * lane.least_impulse and lane.gap[index] + dot(lane.row[index].lever, lane.opened) > strain
-        )
+        torn |= impulse <= 0.999 * lane.least_impulse and gap > strain
     slip, span = lane.bond_slip + lane.slipped, lane.row[0].lever
     sheared = slip.x**2 + slip.y**2 + slip.z**2 * (span.y**2 + span.z**2) > strain**2
     return torn or (sheared and square(lane.impulses.friction) >= 0.998 * load**2)
 
 
 @kernel
-def break_strained_bonds(scene: Scene, bench: Bench, number: int) -> None:
+def _is_flying_apart(lane: Block, count: int, strain: float) -> bool:
+    """Whether the motion in opened and slipped has more energy than the glue can take up as it yields."""
+    slip, mobility = lane.slipped, lane.slip_per_slip
+    energy = (slip.x**2 + slip.y**2) / (mobility.x.x + mobility.y.y)
+    for index in range(count):
+        energy = max(energy, lane.row[index].mass * max(dot(lane.row[index].lever, lane.opened), 0.0) ** 2 / 2)
+    return energy > lane.bond * count * strain
+
+
+@kernel
+def break_strained_bonds(scene: Scene, bench: Bench, number: int, by_impact: bool) -> None:
     block = bench.blocks[number]
     if sum_of_lanes(block.bond) == 0:
         return
-    block.opened, block.slipped = press_and_slip(block, bench.shifts)
+    block.opened, block.slipped = press_and_slip(block, bench.velocities if by_impact else bench.shifts)
+    if not by_impact:  # putting a bond back in place does not heal it
+        press, slip = press_and_slip(block, bench.pushes)
+        block.opened, block.slipped = block.opened - press, block.slipped - slip
     for place in range(LANES):
         seat, lane = bench.seats[number * LANES + place], lane_of(block, place)
-        if lane.bond > 0 and has_yielded(lane, patch_of(scene, seat).count, BREAKING_STRAIN * seat.size):
-            unbond(scene, bench, number * LANES + place)
+        if lane.bond == 0:
+            continue
+        pair, patch, strain = seat.pair, seat.patch, BREAKING_STRAIN * seat.size
+        if _is_flying_apart(lane, patch.count, strain) if by_impact else _has_yielded(lane, patch.count, strain):
+            patch.bonded, lane.bond, lane.least_impulse = False, 0.0, 0.0
+            lane.friction = math.sqrt(scene.bodies[pair.a].friction * scene.bodies[pair.b].friction)
+
+
+@task
+def break_shattered_bonds(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+    for number in range(first, last):
+        break_strained_bonds(scene, bench, number, True)

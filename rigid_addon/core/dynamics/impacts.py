@@ -8,18 +8,18 @@ restitution, its impulses are scaled back until it does not.
 
 import math
 
-from ..compiled.algebra import ZERO, dot
-from ..compiled.decorators import kernel, task
+from ..compiled.algebra import ZERO, dot, power
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, one_more
 from ..state.bench import Bench
-from ..state.contacts import Point
 from ..state.scene import Scene
 from ..state.solver import OPEN, Block, Report, Seat
-from ..state.tolerances import BLOW, SKIN, TOUCH
-from .blocks import patch_of, press_and_slip
+from ..state.tolerances import TOUCH
+from .blocks import press_and_slip
 from .effort import impact_tolerance, most_impact_rounds
+from .glue import break_shattered_bonds, holding_time
 from .joint_equations import aim_joints_still, break_overloaded_joints
 from .solver import AT_AN_INSTANT, share_blocks, solve
 from .sweep import scale_impulses, whole_impulse
@@ -33,30 +33,26 @@ def touching_distance(scene: Scene, seat: Seat, approach: float) -> float:
     return min(max(approach * PROMPT * scene.step, TOUCH * seat.size), WIDEST_TOUCH * seat.size)
 
 
-@kernel
-def has_landed(seat: Seat, point: Point) -> bool:
-    """Whether lasting contact has already begun to stop it. A crowd cannot wait for each impact's own moment."""
-    return point.absorbed > 0 and point.gap < SKIN * seat.size
-
-
-@kernel
-def is_striking(scene: Scene, seat: Seat, point: Point, approach: float) -> bool:
-    touches = point.gap < touching_distance(scene, seat, approach)
-    return touches and approach > seat.least_impact and point.force <= seat.least_load
+@inlined_kernel
+def is_striking(scene: Scene, lane: Block, seat: Seat, index: int, approach: float) -> bool:
+    if approach <= seat.least_impact or seat.loaded >> index & 1:
+        return False
+    return lane.gap[index] < touching_distance(scene, seat, approach)
 
 
 @kernel
 def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat, report: Report) -> None:
-    patch, seat.struck, lane.least_impulse = patch_of(scene, seat), 0, -lane.bond * BLOW
-    for index in range(patch.count):
-        point, row = patch.points[index], lane.row[index]
+    seat.struck, lane.least_impulse, lane.slip_target = 0, -lane.bond * holding_time(bench), ZERO
+    for index in range(seat.count):
+        row = lane.row[index]
         approach = -dot(row.lever, lane.opened)
-        landed = bench.first_round and has_landed(seat, point)
-        if patch.bonded or not (landed or is_striking(scene, seat, point, approach)):
-            inelastic = seat.restitution == 0 and point.gap < TOUCH * seat.size
-            row.target = 0.0 if patch.bonded or inelastic or point.force > seat.least_load else OPEN
+        landed = bench.first_round and seat.landed >> index & 1 == 1
+        if lane.bond > 0 or not (landed or is_striking(scene, lane, seat, index, approach)):
+            inelastic = seat.restitution == 0 and lane.gap[index] < TOUCH * seat.size
+            row.target = 0.0 if lane.bond > 0 or inelastic or seat.loaded >> index & 1 else OPEN
             continue
         if landed:  # it may have back the energy that it lent to lasting contact
+            point = seat.patch.points[index]
             report.banked += seat.restitution**2 * point.absorbed * (point.approach + max(approach, 0.0)) / 2
             approach = max(approach, point.approach)
         row.target = seat.restitution * approach if seat.restitution * approach > seat.least_bounce else 0.0
@@ -74,7 +70,7 @@ def _aim_at_rebounds(scene: Scene, bench: Bench, _own: Bench, first: int, last: 
         report.fastest = report.restitution = report.banked = 0.0
         for place in range(LANES):
             seat = bench.seats[number * LANES + place]
-            if seat.pair >= 0:
+            if seat.count:
                 _aim_lane(scene, bench, lane_of(block, place), seat, report)
 
 
@@ -90,8 +86,21 @@ def _measure_work(_scene: Scene, bench: Bench, _own: Bench, first: int, last: in
 
 
 @kernel
+def _most_banked(scene: Scene, bench: Bench) -> float:
+    """No more than the island's bodies lost, unless something driven may have given them some meanwhile."""
+    for slot in range(len(bench.bodies), len(bench.velocities)):
+        if power(bench.velocities[slot], bench.velocities[slot]) > 0:
+            return math.inf
+    lost = 0.0
+    for index in bench.bodies:
+        lost += scene.bodies[index].absorbed
+    return max(lost, 0.0)
+
+
+@kernel
 def _keep_energy_from_growing(scene: Scene, bench: Bench, banked: float) -> float:
     share_blocks(scene, bench, _measure_work)
+    banked = min(banked, _most_banked(scene, bench)) if banked > 0 else 0.0
     work = change = 0.0
     for report in bench.reports:
         work, change = work + report.work, change + report.energy
@@ -104,12 +113,12 @@ def _keep_energy_from_growing(scene: Scene, bench: Bench, banked: float) -> floa
 
 
 @kernel
-def _log(scene: Scene, bench: Bench, scale: float) -> None:
+def log_impacts(scene: Scene, bench: Bench, scale: float) -> None:
     for number in range(len(bench.seats)):
         seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
-        if seat.pair < 0 or not seat.struck:
+        if seat.count == 0 or not seat.struck:
             continue
-        pair, patch, impulse, arm = scene.pairs[seat.pair], patch_of(scene, seat), 0.0, ZERO
+        pair, patch, impulse, arm = seat.pair, seat.patch, 0.0, ZERO
         for index in range(patch.count):
             point = patch.points[index]
             part = lane.impulses.normal[index] * scale + (point.absorbed if bench.first_round else 0.0)
@@ -122,7 +131,6 @@ def _log(scene: Scene, bench: Bench, scale: float) -> None:
 
 @kernel
 def resolve_impacts(scene: Scene, bench: Bench) -> None:
-    bench.first_round = True
     for _ in range(most_impact_rounds(bench)):
         share_blocks(scene, bench, _aim_at_rebounds)
         fastest = restitution = banked = 0.0
@@ -133,14 +141,15 @@ def resolve_impacts(scene: Scene, bench: Bench) -> None:
             break
         copy_list(bench.earlier, bench.velocities)
         aim_joints_still(scene, bench)
-        bench.stat_rounds += len(bench.blocks)
-        solve(scene, bench, AT_AN_INSTANT, impact_tolerance(fastest, restitution))
+        solve(scene, bench, AT_AN_INSTANT, impact_tolerance(bench, fastest, restitution))
         if break_overloaded_joints(scene, bench, True):  # then the blow falls on what is left
             copy_list(bench.velocities, bench.earlier)
             continue
         scale = _keep_energy_from_growing(scene, bench, banked)
         if scene.logs_impacts:
-            _log(scene, bench, scale)
+            log_impacts(scene, bench, scale)
+        if bench.glued:
+            share_blocks(scene, bench, break_shattered_bonds)
         bench.first_round = False
         if scale < 0.5:  # repeating it would get no further
             break

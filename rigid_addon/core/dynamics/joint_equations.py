@@ -8,15 +8,15 @@ from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
 from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
-from ..state.joints import AXES, TWIST, Axis, Joint
+from ..state.joints import AXES, TWIST, Axis
 from ..state.scene import Scene
 from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, UPPER_LIMIT, Equation
 from ..state.tolerances import BLOW, GRAZE
+from .contact_equations import arrange_equations
+from .direct import mobility, speed_of
 from .effort import island_weight
 from .free_motion import turned_freely
 from .joint_geometry import Pose, coordinate, jacobian
-from .contact_equations import arrange_equations
-from .direct import mobility, speed_of
 from .layout import slot_of
 from .preparation import body_of
 
@@ -220,7 +220,7 @@ def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
             joint.force += equation.along_b.linear * (equation.impulse / seconds)
         else:
             joint.torque += equation.along_b.angular * (equation.impulse / seconds)
-        body_of(scene, joint.a).supported = body_of(scene, joint.b).supported = True
+        bench.borne[equation.a] = bench.borne[equation.b] = True
 
 
 @kernel

@@ -6,11 +6,12 @@ Patches of one colour share no body that can move, so they can be solved side by
 from ..compiled.algebra import STILL, ZERO, Mat3, Twist
 from ..compiled.decorators import kernel
 from ..compiled.formulas import LANES
-from ..compiled.lists import append, fill, one_more, resize
+from ..compiled.lists import append, fill, one_more, prefetch, resize
 from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
 from ..state.contacts import MOST_POINTS
 from ..state.scene import Scene
+from .sleep import DOZING_CROWD
 
 COLOURS = 62  # the patches of a body with more than this go in blocks of their own, solved one by one
 IMMOVABLE = Mat3(ZERO, ZERO, ZERO)
@@ -27,14 +28,13 @@ def _add_slot(bench: Bench, velocity: Twist, inverse_mass: float, inverse_inerti
 @kernel
 def slot_of(bench: Bench, body: Body) -> int:
     """A body that the island cannot move gets a new slot each time, so that no two lanes write to one."""
-    return body.slot if body.mode == DYNAMIC else _add_slot(bench, Twist(body.velocity, body.spin), 0.0, IMMOVABLE)
+    return body.slot if body.inverse_mass > 0 else _add_slot(bench, Twist(body.velocity, body.spin), 0.0, IMMOVABLE)
 
 
 @kernel
-def _take_colour(bench: Bench, a: int, b: int) -> int:
+def _take_colour(bench: Bench, a: int, b: int, colour: int) -> int:
     taken, bodies = bench.colours_taken, len(bench.bodies)
     used = (taken[a] if a < bodies else 0) | (taken[b] if b < bodies else 0)
-    colour = 0
     while colour < COLOURS and used >> colour & 1:
         colour += 1
     if a < bodies:
@@ -45,26 +45,42 @@ def _take_colour(bench: Bench, a: int, b: int) -> int:
 
 
 @kernel
-def _list_patches(scene: Scene, bench: Bench) -> int:
-    """Returns how many colours they need."""
-    fill(bench.colours_taken, len(bench.bodies), 0)
+def _list_patches(scene: Scene, bench: Bench) -> None:
     resize(bench.unsorted, 0)
-    colours = 0
-    for index in bench.pairs:
-        pair = scene.pairs[index]
+    bench.glued = False
+    for place in range(len(bench.pairs)):
+        pair = scene.pairs[bench.pairs[place]]
+        prefetch(scene.pairs[bench.pairs[min(place + 16, len(bench.pairs) - 1)]], 0.2)
+        soon = scene.pairs[bench.pairs[min(place + 6, len(bench.pairs) - 1)]]
+        if soon.may_close:
+            prefetch(soon.patches[0], 0.2)
         for number in range(len(pair.patches) if pair.may_close else 0):
             patch = pair.patches[number]
             if not patch.may_close:
                 continue
             seat = one_more(bench.unsorted)
-            seat.pair, seat.patch = index, number
-            seat.a, seat.b = slot_of(bench, scene.bodies[pair.a]), slot_of(bench, scene.bodies[pair.b])
+            seat.pair, seat.patch, seat.count = pair, patch, patch.count
+            bench.glued |= patch.bonded
+            a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+            seat.a, seat.b = slot_of(bench, a), slot_of(bench, b)
+            seat.tier = 2 if a.mode != DYNAMIC or b.mode != DYNAMIC else int(a.asleep or b.asleep)
             if seat.a >= len(bench.bodies):
                 bench.velocities[seat.a] -= Twist(patch.surface_velocity, ZERO)
             elif seat.b >= len(bench.bodies):
                 bench.velocities[seat.b] += Twist(patch.surface_velocity, ZERO)
-            colour = _take_colour(bench, seat.a, seat.b)
-            seat.key, colours = colour * MOST_POINTS + MOST_POINTS - patch.count, max(colours, colour + 1)
+
+
+@kernel
+def _colour_patches(bench: Bench) -> int:
+    """Returns how many colours they need. In a crowd the walls come last, so that what error is left is not in them."""
+    fill(bench.colours_taken, len(bench.bodies), 0)
+    colours = 0
+    for tier in range(3 if bench.company >= DOZING_CROWD else 1):
+        first = min(colours, COLOURS // 2)
+        for ticket in bench.unsorted:
+            if ticket.tier == tier or bench.company < DOZING_CROWD:
+                colour = _take_colour(bench, ticket.a, ticket.b, first)
+                ticket.key, colours = colour * MOST_POINTS + MOST_POINTS - ticket.count, max(colours, colour + 1)
     return colours
 
 
@@ -84,13 +100,14 @@ def _seat_patches(bench: Bench, colours: int) -> None:
             append(bench.colour_starts, seats // LANES)
     resize(bench.seats, seats)
     for seat in bench.seats:
-        seat.pair = -1
+        seat.count = 0
     for waiting in bench.unsorted:
         seat = bench.seats[starts[waiting.key]]
         seat.pair, seat.patch, seat.a, seat.b = waiting.pair, waiting.patch, waiting.a, waiting.b
+        seat.count = waiting.count
         starts[waiting.key] += LANES if waiting.key >= COLOURS * MOST_POINTS else 1
     for seat in bench.seats:
-        if seat.pair < 0:
+        if seat.count == 0:
             seat.a = seat.b = _add_slot(bench, STILL, 0.0, IMMOVABLE)
     resize(bench.blocks, seats // LANES)
     resize(bench.reports, seats // LANES)
@@ -104,4 +121,5 @@ def lay_out(scene: Scene, bench: Bench) -> None:
     for index in bench.bodies:
         body = scene.bodies[index]
         body.slot = _add_slot(bench, Twist(body.velocity, body.spin), body.inverse_mass, body.inverse_inertia)
-    _seat_patches(bench, _list_patches(scene, bench))
+    _list_patches(scene, bench)
+    _seat_patches(bench, _colour_patches(bench))

@@ -2,12 +2,14 @@
 
 from ..collision.loading import follow_deformation
 from ..collision.pairs import keep_within_bounds
-from ..compiled.algebra import NO_BOX, ZERO, Quat, largest, norm, square
+from ..compiled.algebra import NO_BOX, ZERO, Quat, chord, largest, norm, square
 from ..compiled.decorators import kernel, task
+from ..compiled.lists import resize
 from ..state.bench import Bench
 from ..state.bodies import DRIVEN, DYNAMIC, FAILED, FIXED, WAITING, Body
 from ..state.joints import WORLD
 from ..state.scene import Scene
+from ..state.tolerances import GRAZE
 from .free_motion import derive_motion
 
 THINNEST = 0.05  # of its radius: the least that a plate or a rod counts as thick
@@ -24,12 +26,13 @@ def size_bodies(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: in
     scene.world.mode, scene.world.rotation = FIXED, Quat(1.0, ZERO)
     scene.world.size = ABSURD
     derive_motion(scene.world)
+    resize(scene.odometers_ahead, len(scene.bodies))
     for body in scene.bodies:
         collider = scene.colliders[body.collider]
         thickness = -largest(collider.bounds.low - collider.bounds.high)
         body.radius, body.size, body.bounds = collider.radius, max(thickness / 2, THINNEST * collider.radius), NO_BOX
         body.snapshot.position, body.snapshot.rotation = body.position, body.rotation
-        body.still_position, body.still_rotation = body.position, body.rotation
+        body.still_position, body.still_rotation = body.last_position, body.last_rotation = body.position, body.rotation
 
 
 @kernel
@@ -46,6 +49,13 @@ def fail_if_not_finite(body: Body) -> None:
         body.mode, body.position, body.rotation = FAILED, body.snapshot.position, body.snapshot.rotation
         body.momentum = body.angular_momentum = body.acceleration = ZERO
         derive_motion(body)
+
+
+@kernel
+def _read_odometer(body: Body, deformation: float) -> None:
+    body.odometer += norm(body.position - body.last_position) + chord(body.rotation, body.last_rotation) * body.radius
+    body.odometer += deformation
+    body.last_position, body.last_rotation = body.position, body.rotation
 
 
 @kernel
@@ -69,7 +79,7 @@ def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: 
         body = scene.bodies[index]
         body.first_joint = -1
         body.asleep &= body.mode == DYNAMIC
-        if body.asleep and not body.moves:
+        if body.asleep and not body.moves and body.reach == 0:
             continue
         derive_motion(body)
         fail_if_not_finite(body)
@@ -80,7 +90,9 @@ def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: 
             body.moves = body.mode == DYNAMIC and not body.asleep
         if body.mode != DYNAMIC and body.mode != WAITING:
             body.owed = 0.0
-        body.reach = 0.0
+        body.reach = body.reach / 2 if body.moves and body.reach > GRAZE * body.size else 0.0  # blows come in runs
+        body.calm = (body.calm and body.still_time > 0) or body.mode == WAITING
+        _read_odometer(body, scene.colliders[body.collider].surface_speed * scene.step)
         scene.moving += body.moves
         keep_within_bounds(scene, index)
     _chain_joints(scene)

@@ -7,13 +7,14 @@ passed on in the same way by every body within that reach.
 
 from ..collision.pairs import keep_within_bounds
 from ..compiled.decorators import kernel, task
-from ..compiled.lists import append, resize
+from ..compiled.lists import one_more, resize
 from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, WAITING, Body
 from ..state.scene import Scene
 from ..state.tolerances import GRAZE
 
 MOST_HOPS = 64
+SURPRISE = 0.05  # of the size: a reach that grows by more calls for another look round
 
 
 @kernel
@@ -22,43 +23,50 @@ def is_movable(body: Body) -> bool:
 
 
 @kernel
-def _throw(body: Body, by: Body, distance: float) -> bool:
+def _throw(scene: Scene, body: Body, by: Body, distance: float) -> bool:
     """Returns whether this adds much to the body's reach."""
     if distance <= 0 or not is_movable(body):
         return False
     share = by.mass / (by.mass + body.mass) if is_movable(by) else 1.0
     reach = (1 + max(body.restitution, by.restitution)) * share * distance
-    if reach < 1.2 * body.reach + GRAZE * body.size:
+    if reach < 1.3 * body.reach + GRAZE * body.size:
         return False
+    scene.reach_grew |= reach > 1.5 * body.reach + SURPRISE * body.size
     body.reach = reach
     return True
 
 
-@task
-def allow_for_blows(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
-    farthest = 0.0
-    for pair in scene.pairs:
-        if pair.in_use and pair.closing * scene.step > GRAZE * pair.size and pair.stamp == scene.stamp:
-            a, b = scene.bodies[pair.a], scene.bodies[pair.b]
-            _throw(a, b, pair.closing * scene.step)
-            _throw(b, a, pair.closing * scene.step)
-            farthest = max(farthest, a.reach, b.reach)
-    if farthest == 0:
-        return
-    resize(scene.near_pairs, 0)
-    for index in range(len(scene.pairs)):
-        if scene.pairs[index].in_use and scene.pairs[index].gap < 2 * farthest:
-            append(scene.near_pairs, index)
+@kernel
+def _pass_on(scene: Scene, farthest: float) -> None:
+    resize(scene.blow_paths, 0)
+    for index in scene.near_pairs:
+        pair = scene.pairs[index]
+        if pair.gap < 2 * farthest and is_movable(scene.bodies[pair.a]) and is_movable(scene.bodies[pair.b]):
+            path = one_more(scene.blow_paths)
+            path.a, path.b, path.safe_until = pair.a, pair.b, max(pair.gap, 0.0)
     for _ in range(MOST_HOPS):
         spread = False
-        for index in scene.near_pairs:
-            pair = scene.pairs[index]
-            a, b, gap = scene.bodies[pair.a], scene.bodies[pair.b], max(pair.gap, 0.0)
-            if is_movable(a) and is_movable(b):
-                spread |= _throw(a, b, b.reach - gap)
-                spread |= _throw(b, a, a.reach - gap)
+        for path in scene.blow_paths:
+            a, b = scene.bodies[path.a], scene.bodies[path.b]
+            if abs(a.reach - b.reach) > path.safe_until or a.mass > b.mass * 1.5 or b.mass > a.mass * 1.5:
+                spread |= _throw(scene, a, b, b.reach - path.safe_until)
+                spread |= _throw(scene, b, a, a.reach - path.safe_until)
         if not spread:
             break
-    for index in range(len(scene.bodies)):
+
+
+@task
+def allow_for_blows(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+    farthest, scene.reach_grew = 0.0, False
+    for index in scene.near_pairs:
+        pair = scene.pairs[index]
+        if pair.closing * scene.step > GRAZE * pair.size and pair.stamp == scene.stamp:
+            a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+            _throw(scene, a, b, pair.closing * scene.step)
+            _throw(scene, b, a, pair.closing * scene.step)
+            farthest = max(farthest, a.reach, b.reach)
+    if farthest > 0:
+        _pass_on(scene, farthest)
+    for index in range(len(scene.bodies) if scene.reach_grew else 0):
         if scene.bodies[index].reach > 0:
             keep_within_bounds(scene, index)

@@ -9,9 +9,13 @@ from ..state.bodies import Body
 from ..state.scene import Scene
 from .free_motion import derive_motion
 
+# A body's unrest: asleep; awake but calm; not calm, or beside one that is not; struck hard.
+QUIET, DROWSY, SETTLING, SHAKEN = range(4)
+
 WATCH = 0.3  # s for which a body must stay put, or two of its own swing times if that is longer
-STAY_PUT = 1e-4  # of its size, for each body in the island: a heap never gets as still as a single box
+STAY_PUT = 1e-4  # of its size, for a body on its own: a heap never gets as still as that
 MOST_STAY_PUT = 2e-2
+DOZING_CROWD = 32  # bodies in touch: in so large a group some may sleep while others settle
 STOPPED = 1e-8  # sizes per second: rounding error
 
 
@@ -27,17 +31,21 @@ def _is_still(body: Body, seconds: float, leeway: float) -> bool:
     body.pace, body.gaining_time = pace, body.gaining_time + seconds if gaining else 0.0
     gravity = norm(body.acceleration)
     watch = max(WATCH, 2 * math.sqrt(body.radius / gravity)) if gravity > 0 and body.supported else WATCH
-    return body.still_time >= watch and body.gaining_time < watch / 2
+    if body.still_time > 2 * watch:  # or the slightest creep would add up to a move
+        body.still_position, body.still_rotation, body.still_time = body.position, body.rotation, watch
+    return body.still_time >= watch and body.gaining_time < watch / 2 and pace * watch < 4 * leeway * body.size
 
 
 @kernel
 def sleep_if_still(scene: Scene, bench: Bench) -> None:
-    leeway, all_still = min(STAY_PUT * len(bench.bodies), MOST_STAY_PUT), True
+    all_still = True
     for index in bench.bodies:
-        all_still &= _is_still(scene.bodies[index], scene.step, leeway)
-    if all_still:
-        for index in bench.bodies:
-            body = scene.bodies[index]
+        body = scene.bodies[index]
+        body.calm = _is_still(body, scene.step, min(STAY_PUT * body.company**1.5, MOST_STAY_PUT))
+        all_still &= body.calm
+    for index in bench.bodies:
+        body = scene.bodies[index]
+        if all_still or (body.calm and body.company >= DOZING_CROWD and scene.unrest[index] <= DROWSY):
             body.asleep, body.owed = True, 0.0
             body.momentum = body.angular_momentum = ZERO
             derive_motion(body)

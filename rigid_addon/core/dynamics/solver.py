@@ -7,7 +7,16 @@ from ..state.scene import Scene
 from .acceleration import accelerate, forget_directions
 from .contact_equations import arrange_equations, solve_with_contacts
 from .direct import solve_directly
-from .effort import BLOCKS_A_TICKET, CHAIN_WIDTH, DIRECT_ROUNDS, WIDEST_SKYLINE, is_demanding, most_sweeps, tolerable_error
+from .effort import (
+    BLOCKS_A_TICKET,
+    CHAIN_WIDTH,
+    DIRECT_ROUNDS,
+    HEAVY_LOAD,
+    WIDEST_SKYLINE,
+    is_demanding,
+    most_sweeps,
+    tolerable_error,
+)
 from .joint_equations import aim_joints_ahead
 from .layout import COLOURS
 from .sweep import sweep
@@ -43,7 +52,6 @@ def _round(scene: Scene, bench: Bench, aim: bool, direct: bool) -> tuple[float, 
         aim_joints_ahead(scene, bench)
     if direct:
         energy, error = solve_with_contacts(scene, bench)
-        bench.stat_direct += len(bench.blocks)
     elif len(bench.equations):
         energy, error = solve_directly(scene, bench)
     share_by_colour(scene, bench, sweep)
@@ -63,22 +71,24 @@ def _skyline_width(bench: Bench) -> float:
 
 @task
 def _converge(scene: Scene, bench: Bench, _own: Bench, _first: int, span: int) -> None:
-    last_energy, limit, plain = 0.0, most_sweeps(bench), 0
+    last_energy, limit, plain = 0.0, most_sweeps(scene, bench), 0
     direct_rounds = DIRECT_ROUNDS if is_demanding(bench) and _skyline_width(bench) <= CHAIN_WIDTH else 0
     for sweeps in range(1, limit + 1):
-        if sweeps == PATIENCE and _skyline_width(bench) <= WIDEST_SKYLINE:
+        if (
+            sweeps == PATIENCE
+            and (bench.heaviest_load > 2 * HEAVY_LOAD or len(bench.equations))
+            and _skyline_width(bench) <= WIDEST_SKYLINE
+        ):
             direct_rounds = DIRECT_ROUNDS
         energy, error = _round(scene, bench, span == FOR_A_SUBSTEP and sweeps <= PLAIN_SWEEPS, direct_rounds > 0)
         if sweeps == limit or not error > tolerable_error(bench, sweeps):
             break
-        plain, direct_rounds = 0 if direct_rounds else plain + 1, max(direct_rounds - 1, 0)
+        plain, direct_rounds = 0 if direct_rounds or bench.frictionless else plain + 1, max(direct_rounds - 1, 0)
         if plain == PLAIN_SWEEPS:
             forget_directions(bench)
         if plain >= PLAIN_SWEEPS:
             accelerate(bench, energy / last_energy if plain > PLAIN_SWEEPS else 1.0)
         last_energy = energy
-    bench.stat_sweeps += sweeps * len(bench.blocks)
-    bench.stat_solves += 1
     if len(bench.equations) and len(bench.blocks):
         solve_directly(scene, bench)  # what error is left goes to the contacts, where it shows least
 

@@ -4,11 +4,14 @@ from ..compiled.algebra import TINY, Mat3, Twist, Vec3, cross, dot, no_longer_th
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select, sqrt
 from ..compiled.lanes import gather, lane_of, scatter, sum_of_lanes
+from ..compiled.lists import prefetch
 from ..compiled.records import List
 from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.solver import Block
 from .blocks import press_and_slip
+
+IN_CACHE = 64  # blocks
 
 
 @formula
@@ -69,6 +72,12 @@ def _coulomb(friction: Vec3, slip: Vec3, mobility: Mat3, shape: Vec3, limit: flo
 
 
 @formula
+def _grip(friction: float, bond: float, share: float) -> float:
+    """Glue holds even while overlap is being taken away, when friction does not."""
+    return friction * select(bond > 0.0, 1.0, share)
+
+
+@formula
 def _roll(rolling: Vec3, press: Vec3, mobility: Mat3, limit: float) -> Vec3:
     return no_longer_than(rolling - Vec3(0.0, press.y, press.z) / (mobility.y.y + mobility.z.z + TINY), limit)
 
@@ -91,16 +100,24 @@ def _press_apart(block: Block, press: Vec3) -> tuple[Vec3, Vec3]:
 def sweep(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
     for number in range(bench.first_block + first, bench.first_block + last):
         block = bench.blocks[number]
+        if len(bench.blocks) > IN_CACHE:
+            prefetch(bench.blocks[min(number + 1, len(bench.blocks) - 1)], 0.62)
         impulses = block.impulses
         old_press, slip = press_and_slip(block, bench.velocities)
         pressed, press = _press_apart(block, old_press)
         energy, rubbed = dot(pressed, press - old_press), slip - slip
-        if not bench.frictionless:
+        if not bench.frictionless or bench.glued:
             load, shape = pressure(block)
             old = impulses.friction
             slip += block.slip_per_press @ pressed - block.slip_target
             slip += block.slip_per_slip.z * (dot(shape, old) - impulses.twist)
-            new = _coulomb(old, slip, block.slip_per_slip, shape, block.friction * load)
+            new = _coulomb(
+                old,
+                slip,
+                block.slip_per_slip,
+                shape,
+                _grip(block.friction, block.bond, 0.0 if bench.frictionless else 1.0) * load,
+            )
             rubbed = Vec3(new.x - old.x, new.y - old.y, dot(shape, new) - impulses.twist)
             impulses.friction, impulses.twist = new, dot(shape, new)
             energy += dot(rubbed, block.slip_per_slip @ rubbed)

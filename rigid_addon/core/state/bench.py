@@ -5,7 +5,7 @@ from ..compiled.records import List, record
 from ..compiled.team import Member
 from .contacts import Impact
 from .search import Search
-from .solver import Block, Equation, Momentum, Report, Seat, Skyline
+from .solver import Block, Equation, Momentum, Report, Seat, Skyline, Ticket
 
 
 @record
@@ -18,6 +18,7 @@ class Island:
     pair_count: int
     first_joint: int
     joint_count: int
+    just_woken: bool  # some of it, whose pairs have therefore not been updated
 
 
 @record
@@ -44,13 +45,15 @@ class Bench:
     # A slot for each body, then one for each use of a body that the island cannot move.
     velocities: List[Twist]
     earlier: List[Twist]  # velocities, before the current solve
+    launched: List[Twist]  # velocities, as the leapfrog began
     initial: List[Twist]  # velocities, as P and L have them
     shifts: List[Twist]  # displacements, so far in this interval
     pushes: List[Twist]  # the part of those that removes overlap
+    borne: List[bool]  # whether a contact or a joint bore on it in the last substep
     inverse_masses: List[float]
     inverse_inertias: List[Mat3]
 
-    unsorted: List[Seat]
+    unsorted: List[Ticket]
     seats: List[Seat]
     colours_taken: List[int]  # a bit for each, by slot
     key_starts: List[int]
@@ -68,16 +71,10 @@ class Bench:
     factored: bool
     width: float  # of the skyline with the contacts in it, in bodies; 0 until that is asked
     tolerance: float  # sizes per second
-    stat_solves: int
-    stat_direct: int
-    stat_rounds: int
-    stat_push: int
-    stat_search: int
-    stat_meet: int
     heaviest_load: float  # as in Report
+    liveliness: float
+    company: int  # bodies in touch with the island, sleepers included
+    just_woken: bool
+    glued: bool
+    looks: int  # intervals in a row that have ended at once, to look again
     mean_stress: float
-    stat_sweeps: int
-    stat_intervals: int
-    stat_patches: int
-    stat_pairs: int
-    stat_bodies: int

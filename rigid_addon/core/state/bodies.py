@@ -39,7 +39,7 @@ class Body:
     velocity: Vec3  # m/s
     spin: Vec3  # ω, rad/s
     axes: Mat3  # R
-    inverse_mass: float  # zero unless dynamic
+    inverse_mass: float  # zero unless dynamic and awake
     inverse_inertia: Mat3  # R I₀⁻¹ Rᵀ, likewise
 
     radius: float  # m: the farthest that its surface lies from its origin
@@ -47,6 +47,7 @@ class Body:
     reach: float  # m: how far a blow might throw it off its course within this step
     acceleration: Vec3  # m/s², from gravity and fields
     owed: float  # s: how far P and L lag behind x and q, as they do in a leapfrog
+    absorbed: float  # J that lasting contact took from it in its last interval
     supported: bool  # a contact or a joint bore on it in the last substep
 
     mass: float  # kg
@@ -64,6 +65,13 @@ class Body:
     island: int
     slot: int  # its place in the solver's lists
 
+    company: int  # how many bodies are in touch with it, directly or through others, itself included
+    odometer: float  # m: no point of it has come farther than this, step by step
+    last_position: Vec3  # when that was read
+    last_rotation: Quat
+    withheld: Vec3  # its acceleration, in the step in which it stops waiting
+
+    calm: bool  # it is still enough to sleep
     still_position: Vec3  # where it has been for still_time
     still_rotation: Quat
     still_time: float  # s

@@ -52,7 +52,7 @@ class Simplex:
 class Pair:
     a: int  # the larger body
     b: int
-    in_use: bool
+    links: bool  # its bodies may act on each other within this step
     may_close: bool  # some patch may
     glued: bool
     stamp: int  # the survey in which it was last updated; 0 for never
@@ -69,7 +69,18 @@ class Pair:
     searched_gap: float  # m
     searched_to: float  # m: nothing nearer than this was left out
     axis: Vec3  # the best separating direction, in a's frame
+    vertex_a: int  # the hulls' supports along it
+    vertex_b: int
     simplex: Simplex  # each point in its own body's frame
+
+
+@record
+class Watch:
+    """The little that must be read of every pair in every step."""
+
+    a: int  # -1 if the pair is not in use
+    b: int
+    safe_until: float  # m: the bodies cannot touch before their odometers add up to this
 
 
 @record

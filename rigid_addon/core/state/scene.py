@@ -5,7 +5,7 @@ from ..compiled.records import List, record
 from ..compiled.team import Team
 from .bench import Bench, Island
 from .bodies import Body
-from .contacts import Pair
+from .contacts import Pair, Watch
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
 
@@ -20,6 +20,7 @@ class Scene:
     stamp: int  # counts surveys
     moving: int  # bodies
     bounds_outgrown: bool
+    reach_grew: bool
     logs_impacts: bool
     taking_large_islands: bool
 
@@ -40,10 +41,16 @@ class Scene:
     outgrown_since_build: int
     outgrown: List[int]  # bodies
     pairs: List[Pair]
+    watches: List[Watch]  # one for each pair
+    odometers_ahead: List[float]  # m: the most that each body's may read by the end of this step
     spare_pairs: List[int]
-    near_pairs: List[int]
+    near_pairs: List[int]  # those that are not known to be safe
+    blow_paths: List[Watch]  # movable neighbours, with their gap
 
     parents: List[int]  # the union-find forest
+    unrest: List[int]  # by body
+    worst_unrest: List[int]  # by root
+    members: List[int]  # by root
     islands: List[Island]
     island_bodies: List[int]
     island_pairs: List[int]

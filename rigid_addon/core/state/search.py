@@ -54,7 +54,5 @@ class Search:
     order: List[int]
     old_patches: List[Patch]
 
-    stat_search: int
-    stat_meet: int
     stack: List[int]  # for walking and building trees
     boxes: List[Box]

@@ -7,8 +7,8 @@ the press (v_z, ω_x, ω_y), which the normal impulses act on, and the slip (v_x
 from typing import Annotated
 
 from ..compiled.algebra import Mat3, Twist, Vec3
-from ..compiled.records import Inline, List, record, wide_record
-from .contacts import MOST_POINTS
+from ..compiled.records import BY_REFERENCE, Inline, List, record, wide_record
+from .contacts import MOST_POINTS, Pair, Patch
 
 OPEN = -1e30  # m/s: a target that any motion meets
 
@@ -55,35 +55,55 @@ class Block:
     rolling: float  # m: the greatest rolling torque over the normal force
     least_impulse: float  # N s at each point: negative where glue can pull
     slip_target: Vec3
+    bond: float  # N that glue can pull with at each point
     error_weight: float  # 1/(kg m²): turns an energy into the square of sizes per second
     impulses: Impulses
     row: Annotated[Inline[Row], MOST_POINTS]
     gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
     absorbed: Annotated[Inline[float], MOST_POINTS]  # N s, over the interval's finished substeps
     press_per_press: Mat3
+    forces: Impulses  # N, from the last interval
     bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
-    bond: float  # N that glue can pull with at each point
     bond_slip: Vec3  # how far the glue has already slipped
     opened: Vec3  # a press and a slip, left here by a stage that goes on lane by lane
     slipped: Vec3
+    load: float  # N s, and the shape of the patch that bears it, for the direct solver
+    shape: Vec3
+
+
+@record
+class Ticket:
+    """A patch that is waiting for its seat."""
+
+    pair: Annotated[Pair, BY_REFERENCE]
+    patch: Annotated[Patch, BY_REFERENCE]
+    count: int
+    a: int  # slots
+    b: int
+    tier: int  # 0 between moving bodies, 1 against a sleeper, 2 against a wall
+    key: int  # for sorting by colour, then by number of points
 
 
 @record
 class Seat:
     """A patch's place in a block, and what the stages between the sweeps know about it."""
 
-    pair: int  # -1 in an empty lane
-    patch: int
+    count: int  # of points; 0 in an empty lane
+    pair: Annotated[Pair, BY_REFERENCE]
+    patch: Annotated[Patch, BY_REFERENCE]
     a: int  # slots
     b: int
-    key: int  # for sorting by colour, then by number of points
     size: float  # m
     restitution: float
     pull: float  # m/s²: the acceleration that closes it, so far as can be foreseen
     least_bounce: float  # m/s: a slower rebound could not be seen
     least_impact: float  # m/s: a slower landing is left to lasting contact
-    least_load: float  # N: a point that carries this much is a support
-    struck: int  # a bit for each point
+    weight: float  # N, of the lighter body
+    loaded: int  # a bit for each point that carries enough to count as a support
+    bearing: int  # for each that carries anything
+    landed: int  # for each that lasting contact has begun to stop: a crowd cannot wait for each impact's own moment
+    struck: int  # for each that is in the impact
+    landing: Annotated[Inline[float], MOST_POINTS]  # m/s at which each is due to land in this step, or 0
 
 
 @record
@@ -95,12 +115,14 @@ class Report:
     work: float  # J
     banked: float  # J
     struck: bool
-    overlapped: bool
+    rebounds: bool
+    overlap: float  # the deepest, in sizes
     next_impact: float  # s
     next_violence: float  # s
     restitution: float
     load: float  # the greatest, over the weight of the lighter body that bears it
     fastest: float  # sizes per second, of the points that strike
+    liveliness: float  # sizes per second: the fastest relative motion at a patch
     stress: float  # 1/s²: the sum of the loads, each over the mass and size of that body
 
 
