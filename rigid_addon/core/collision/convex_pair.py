@@ -1,16 +1,21 @@
 """The patch between two convex bodies."""
 
-from ..compiled.algebra import ZERO, Vec3, dot, norm, unit
+import math
+
+from ..compiled.algebra import ZERO, Vec3, across, dot, norm, unit
 from ..compiled.decorators import kernel
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import TRIANGLE
-from ..state.tolerances import GRAZE, MOST_REACH
+from ..state.tolerances import GRAZE, MOST_REACH, SKIN
 from .clipping import face_each_other, propose_points
 from .convex import facing_normal
 from .patches import begin_patch, finish_patch
 from .separation import closing_travel, gap_along, separate, separate_afresh
+
+GLANCING = 0.1  # of the size: so much sideways travel before landing may change the normal
+MOST_ADVANCES = 6
 
 
 @kernel
@@ -49,19 +54,43 @@ def _level_way_past(scene: Scene, search: Search, normal: Vec3) -> Vec3:
 
 
 @kernel
+def _normal_on_arrival(scene: Scene, search: Search, normal: Vec3, gap: float) -> tuple[Vec3, Vec3]:
+    """The normal where b will meet a, or pass it, and how far b will have slid sideways by then.
+
+    A fast body may cross the plane that separates it now and still miss. So b is moved up to that plane and separated
+    again until it arrives or is seen to pass: conservative advancement.
+    """
+    travel, start, share = search.motion.linear * search.horizon, search.b.origin, 0.0
+    for _ in range(MOST_ADVANCES):
+        closing = closing_travel(search, normal)
+        if gap < SKIN * search.size or closing * (1 - share) <= gap:
+            break
+        share += gap / closing
+        search.b.origin, search.simplex.count = start + travel * share, 0
+        normal, gap = separate(scene, search, normal, math.inf)
+    search.b.origin = start
+    return normal, across(travel, normal) * share
+
+
+@kernel
 def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
     # Knowing the gap a little farther out than is needed spares the next few searches.
     normal, gap = _separate_as_before(scene, search, pair, MOST_REACH * search.size)
-    far_enough = search.margin + closing_travel(search, normal)
-    pair.searched_gap = gap
-    if gap > far_enough:
+    closing, slide, pair.searched_gap = closing_travel(search, normal), ZERO, gap
+    if gap > search.margin + closing:
         pair.searched_to = gap
         return
-    if closing_travel(search, normal) > max(gap, 0.0) + GRAZE * search.size:
+    if closing > max(gap, 0.0) + GRAZE * search.size:
         level = _level_way_past(scene, search, normal)
         if norm(level) > 0:
-            normal, gap = level, 1e300
+            normal, gap = level, math.inf
+        elif norm(across(search.motion.linear, normal)) * search.horizon * gap > GLANCING * search.size * closing:
+            normal, slide = _normal_on_arrival(scene, search, normal, gap)
+            gap = gap_along(scene, search, normal)
+            search.witness -= slide
+            if gap < 0:  # it has gone past by then
+                return
     begin_patch(search)
     normal, from_b = face_each_other(scene, search, normal)
-    propose_points(scene, search, normal, from_b, gap, far_enough, ZERO)
+    propose_points(scene, search, normal, from_b, gap, search.margin + closing_travel(search, normal), slide)
     finish_patch(search, pair, normal, from_b, ZERO)

@@ -42,7 +42,7 @@ def array_kernel(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
 
 
-class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
+class _Unfinished(JITCodeLibrary):
     """Code that only gets linked into a task. numba would optimise and assemble it anew at every level of calls."""
 
     def _optimize_functions(self, module: Any) -> None:
@@ -62,13 +62,13 @@ class _Unfinished(JITCodeLibrary):  # type: ignore[misc]
         return SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to hand an environment to
 
 
-class _KernelCompiler(Compiler):  # type: ignore[misc]
+class _KernelCompiler(Compiler):
     def define_pipelines(self) -> Any:
         self.state.library = _Unfinished(self.state.targetctx.codegen(), "kernel")
         return super().define_pipelines()
 
 
-class _Kernel(CPUDispatcher):  # type: ignore[misc]
+class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # numba would compile one more copy for each constant that is passed.
         return super().get_call_template([types.unliteral(kind) for kind in args], kws)
@@ -125,7 +125,7 @@ def compile_tasks(progress: Callable[[float], None] | None = None) -> None:
             progress((done + 1) / len(_tasks))
 
 
-class TaskAddress(types.Type):  # type: ignore[misc]
+class TaskAddress(types.Type):
     pass
 
 

@@ -49,7 +49,7 @@ def _assemble(kind: Any, numbers: Iterator[Any]) -> Any:
     return next(numbers) if kind is float else kind(*(_assemble(part, numbers) for part in kind.parts.values()))
 
 
-class Floats(types.Type):  # type: ignore[misc]
+class Floats(types.Type):
     """numba's type for a Value, or for lanes of floats or of Values."""
 
     def __init__(self, kind: Any, wide: bool) -> None:
@@ -157,9 +157,9 @@ def _outcome(builder: ir.IRBuilder, result: Any) -> tuple[types.Type, ir.Value]:
         return types.Tuple(kinds), pack(builder, values)
     numbers = _floats(result)
     wide = _is_wide(numbers)
-    kind = numba_type(type(result) if isinstance(result, Value) else float, wide)
-    values = tuple(_operand(builder, number, wide) for number in numbers)
-    return kind, kind.join(builder, values) if isinstance(kind, Floats) else values[0]
+    cls: Any = type(result) if isinstance(result, Value) else float
+    kind, operands = numba_type(cls, wide), [_operand(builder, number, wide) for number in numbers]
+    return kind, kind.join(builder, operands) if isinstance(kind, Floats) else operands[0]
 
 
 def _trace(function: Callable[..., Any], builder: ir.IRBuilder, kinds: Any, values: Any) -> tuple[Any, ir.Value]:
@@ -206,19 +206,19 @@ _teach_numba(operator.neg, operator.neg, [(Floats,)], for_floats=False)
 
 
 @infer_getattr
-class _Parts(AttributeTemplate):  # type: ignore[misc]
+class _Parts(AttributeTemplate):
     key = Floats
 
     def generic_resolve(self, whole: Floats, name: str) -> types.Type:
         return numba_type(whole.kind.parts[name], whole.wide)
 
 
-@lower_getattr_generic(Floats)  # type: ignore[untyped-decorator]
+@lower_getattr_generic(Floats)
 def _get_part(_context: Any, builder: ir.IRBuilder, whole: Floats, value: ir.Value, name: str) -> ir.Value:
     return _trace(operator.attrgetter(name), builder, [whole], [value])[1]
 
 
-typeof_impl.register(Value)(lambda constant, _context: numba_type(type(constant), False))
+typeof_impl.register(Value)(lambda constant, _context: numba_type(constant.__class__, False))
 lower_constant(Floats)(lambda _context, builder, _kind, constant: _outcome(builder, constant)[1])
 
 
@@ -232,12 +232,12 @@ def select(condition: Any, if_true: Chosen, if_false: Chosen) -> Chosen:
         Traced(builder, builder.select(condition.value, _operand(builder, a, wide), _operand(builder, b, wide)))
         for a, b in zip(_floats(if_true), _floats(if_false), strict=True)
     )
-    return _assemble(type(if_true) if isinstance(if_true, Value) else float, chosen)  # type: ignore[no-any-return]
+    return _assemble(type(if_true) if isinstance(if_true, Value) else float, chosen)
 
 
 @formula
 def sqrt(number: float) -> float:
-    return _intrinsic("sqrt", number) if isinstance(number, Traced) else number**0.5  # type: ignore[no-any-return]
+    return _intrinsic("sqrt", number) if isinstance(number, Traced) else number**0.5
 
 
 @formula

@@ -128,7 +128,7 @@ class Place:
             context.pack_value(builder, kind, value, builder.bitcast(address, context.get_data_type(kind).as_pointer()))
 
 
-class Pointer(types.Type):  # type: ignore[misc]
+class Pointer(types.Type):
     def __init__(self, target: Place) -> None:
         self.target = target
         super().__init__(f"{type(self).__name__}_{target.view}{target.kind.__module__}.{target.kind.__name__}")
@@ -145,7 +145,7 @@ class InlineType(Pointer):
         return builder.gep(first, [builder.mul(index, INTEGER(self.target.size))], inbounds=True)
 
 
-class ListType(InlineType, types.IterableType):  # type: ignore[misc]
+class ListType(InlineType, types.IterableType):
     def item(self, context: Any, builder: ir.IRBuilder, storage: ir.Value, index: ir.Value) -> ir.Value:
         if numba.config.BOUNDSCHECK:
             cgutils.do_boundscheck(context, builder, index, _length(builder, storage))
@@ -156,7 +156,7 @@ class ListType(InlineType, types.IterableType):  # type: ignore[misc]
         return Walk(self)
 
 
-class Walk(types.SimpleIteratorType):  # type: ignore[misc]
+class Walk(types.SimpleIteratorType):
     def __init__(self, over: ListType) -> None:
         self.over = over
         super().__init__(f"Walk_{over}", over.target.type)
@@ -195,7 +195,7 @@ register_model(Walk)(
 
 
 @infer_getattr
-class _Fields(AttributeTemplate):  # type: ignore[misc]
+class _Fields(AttributeTemplate):
     key = RecordType
 
     def generic_resolve(self, owner: RecordType, name: str) -> types.Type:

@@ -158,14 +158,14 @@ def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
         lane.row[index].lever, lane.gap[index] = Vec3(1.0, place.y, -place.x), point.gap
     lane.friction, lane.spread = math.sqrt(a.friction * b.friction), patch.spread if patch.count > 2 else 0.5
     lane.rolling = max(a.rolling_friction, b.rolling_friction) * pair.size
-    lane.error_weight = 1 / pair.size**2
+    lane.error_weight, lane.points = 1 / pair.size**2, patch.count
     _set_thresholds(seat, pair, patch, a, b, lane.friction)
     _note_history(lane, seat)
     if load > 0 and scene.colliders[a.collider].kind <= TRIANGLE and scene.colliders[b.collider].kind <= TRIANGLE:
         bend = frame @ (_swerve(b, pressure / load) - _swerve(a, pressure / load + pair.offset))
         lane.bend = Vec3(bend.x, bend.y, 0.0)
     if patch.bonded:
-        lane.bond, lane.friction = min(a.glue, b.glue) * patch.area / patch.count, 1.0
+        lane.bond = min(a.glue, b.glue) * patch.area / patch.count
         _measure_slip(lane, patch)
 
 

@@ -17,7 +17,7 @@ from ..state.tolerances import GRAZE
 from .direct import solve_directly
 from .effort import CHAIN_WIDTH
 from .skyline import add_link, arrange, begin_links
-from .sweep import pressure, wrench_of
+from .sweep import friction_limit, pressure, wrench_of
 
 # Where contacts form loops their loads are not determined, and a very stiff solve would invent huge ones.
 FIRMNESS_IN_LOOPS = 1e-3
@@ -29,8 +29,8 @@ def arrange_equations(bench: Bench, with_contacts: bool) -> float:
     begin_links(bench.skyline, len(bench.bodies), len(bench.velocities))
     for equation in bench.equations:
         add_link(bench.skyline, equation.a, equation.b)
-    for number in range(len(bench.unsorted) if with_contacts else 0):
-        add_link(bench.skyline, bench.unsorted[number].a, bench.unsorted[number].b)
+    for number in range(len(bench.tickets) if with_contacts else 0):
+        add_link(bench.skyline, bench.tickets[number].a, bench.tickets[number].b)
     return math.sqrt(arrange(bench.skyline))
 
 
@@ -54,8 +54,9 @@ def _add_patch(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> None:
         _add_equation(
             bench, lane, seat, wrench_of(lane.frame, row.lever, ZERO), row.target, impulse, lane.least_impulse, most
         )
-    shape, friction, limit = lane.shape, lane.impulses.friction, lane.friction * lane.load
-    sticks = (lane.bond > 0 or not bench.frictionless) and norm(friction) < 0.999 * limit
+    shape, friction = lane.shape, lane.impulses.friction
+    limit = friction_limit(0.0 if bench.frictionless else lane.friction, lane.load, -lane.least_impulse * seat.count)
+    sticks = norm(friction) < 0.999 * limit
     for axis in range(3):
         pick = X_AXIS if axis == 0 else Y_AXIS if axis == 1 else Z_AXIS
         slip, impulse = Vec3(pick.x, pick.y, dot(shape, pick)), dot(friction, pick)

@@ -15,6 +15,7 @@ from ..state.solver import Block, Report, Seat
 BLOCKS_A_TICKET = 16
 JUMBLE = 12  # patches
 CROWD = 100  # blocks
+LARGE = 600  # pairs: such an island gets the whole team, where smaller ones get a thread each
 
 # Sweeps
 SWEEP_ALLOWANCE = 1200  # visits to blocks in one solve, and up to four times that under loads past HEAVY_LOAD
@@ -48,15 +49,15 @@ MOST_FORCED_INTERVALS = 16
 
 @kernel
 def island_weight(bench: Bench) -> int:
-    return len(bench.unsorted) + len(bench.joints) + 1
+    return len(bench.tickets) + len(bench.joints) + 1
 
 
 @kernel
 def weigh_demand(report: Report, seat: Seat, lane: Block) -> None:
     """Sweeps pass a load on slowly where it far outweighs the lighter body that it goes through."""
     force = 0.0
-    for index in range(seat.count):
-        force += abs(lane.forces.normal[index])
+    for index in range(0 if lane.bond > 0 else seat.count):  # glue carries stresses that no load calls for
+        force += lane.forces.normal[index]
     lighter, heavier = max(lane.inverse_mass_a, lane.inverse_mass_b), min(lane.inverse_mass_a, lane.inverse_mass_b)
     load = force / seat.weight if seat.weight > 0 else 0.0
     report.load = max(report.load, load, lighter / heavier / 2 if heavier > 0 else 0.0)
@@ -68,12 +69,19 @@ def weigh_demand(report: Report, seat: Seat, lane: Block) -> None:
 
 @kernel
 def is_demanding(bench: Bench) -> bool:
-    return bench.heaviest_load > DEMANDING_LOAD * (1 + bench.liveliness * LIVELY) and len(bench.unsorted) > 1
+    return bench.heaviest_load > DEMANDING_LOAD * (1 + bench.liveliness * LIVELY) and len(bench.tickets) > 1
 
 
 @kernel
 def is_crowd(bench: Bench) -> bool:
     return len(bench.blocks) > CROWD
+
+
+@kernel
+def may_need_direct_solve(bench: Bench) -> bool:
+    """Once sweeps have been slow. In a heap they are slow because of friction, which a direct solve does not help."""
+    heavy = bench.heaviest_load > 2 * HEAVY_LOAD and len(bench.tickets) < 4 * JUMBLE
+    return heavy or 4 * len(bench.joints) > len(bench.tickets)
 
 
 @kernel
@@ -123,7 +131,9 @@ def substeps(scene: Scene, bench: Bench) -> int:
     if 0 < bench.width <= CHAIN_WIDTH or len(bench.blocks) <= CROWD // 10:
         return 1
     rate = min(math.sqrt(bench.mean_stress) / SAG, MOST_SUBSTEPS / scene.step)
-    return math.ceil(max(rate, CROWD_SUBSTEPS / scene.step if is_crowd(bench) else 0.0) * bench.interval - 1e-6)
+    return math.ceil(
+        max(rate, CROWD_SUBSTEPS / scene.step if is_crowd(bench) or bench.glued else 0.0) * bench.interval - 1e-6
+    )
 
 
 @kernel

@@ -1,7 +1,5 @@
 """Glue: a patch that can pull as well as push, up to its strength times its area, until it has yielded too far."""
 
-import math
-
 from ..compiled.algebra import TINY, dot, square
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
@@ -39,16 +37,24 @@ def holding_time(bench: Bench) -> float:
 
 
 @kernel
+def is_at_its_strength(lane: Block, count: int) -> bool:
+    """In the last interval."""
+    pulled = False
+    for index in range(count):
+        pulled |= lane.forces.normal[index] <= -0.999 * lane.bond
+    return pulled or square(lane.forces.friction) >= (0.999 * lane.bond * count) ** 2
+
+
+@kernel
 def _has_yielded(lane: Block, count: int, strain: float) -> bool:
     """Whether it is at its strength and strained past the limit, after the displacement in opened and slipped."""
-    load, torn = 0.0, False
+    torn = False
     for index in range(count):
-        impulse, gap = lane.impulses.normal[index], lane.gap[index] + dot(lane.row[index].lever, lane.opened)
-        load += impulse - lane.least_impulse
-        torn |= impulse <= 0.999 * lane.least_impulse and gap > strain
+        gap = lane.gap[index] + dot(lane.row[index].lever, lane.opened)
+        torn |= lane.impulses.normal[index] <= 0.999 * lane.least_impulse and gap > strain
     slip, span = lane.bond_slip + lane.slipped, lane.row[0].lever
     sheared = slip.x**2 + slip.y**2 + slip.z**2 * (span.y**2 + span.z**2) > strain**2
-    return torn or (sheared and square(lane.impulses.friction) >= 0.998 * load**2)
+    return torn or (sheared and square(lane.impulses.friction) >= (0.999 * lane.least_impulse * count) ** 2)
 
 
 @kernel
@@ -62,25 +68,21 @@ def _is_flying_apart(lane: Block, count: int, strain: float) -> bool:
 
 
 @kernel
-def break_strained_bonds(scene: Scene, bench: Bench, number: int, by_impact: bool) -> None:
+def break_strained_bonds(bench: Bench, number: int, by_impact: bool) -> None:
     block = bench.blocks[number]
     if sum_of_lanes(block.bond) == 0:
         return
     block.opened, block.slipped = press_and_slip(block, bench.velocities if by_impact else bench.shifts)
-    if not by_impact:  # putting a bond back in place does not heal it
-        press, slip = press_and_slip(block, bench.pushes)
-        block.opened, block.slipped = block.opened - press, block.slipped - slip
     for place in range(LANES):
         seat, lane = bench.seats[number * LANES + place], lane_of(block, place)
         if lane.bond == 0:
             continue
-        pair, patch, strain = seat.pair, seat.patch, BREAKING_STRAIN * seat.size
+        patch, strain = seat.patch, BREAKING_STRAIN * seat.size
         if _is_flying_apart(lane, patch.count, strain) if by_impact else _has_yielded(lane, patch.count, strain):
             patch.bonded, lane.bond, lane.least_impulse = False, 0.0, 0.0
-            lane.friction = math.sqrt(scene.bodies[pair.a].friction * scene.bodies[pair.b].friction)
 
 
 @task
-def break_shattered_bonds(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def break_shattered_bonds(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
     for number in range(first, last):
-        break_strained_bonds(scene, bench, number, True)
+        break_strained_bonds(bench, number, True)

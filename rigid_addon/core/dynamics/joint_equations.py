@@ -37,7 +37,7 @@ def _present_pose(body: Body, elapsed: float) -> Pose:
 def _needs(axis: Axis, kind: int) -> bool:
     if axis.low == axis.high:
         return kind == LOCK
-    if kind == LOWER_LIMIT or kind == UPPER_LIMIT:
+    if LOWER_LIMIT <= kind <= UPPER_LIMIT:
         return abs(axis.low if kind == LOWER_LIMIT else axis.high) < math.inf
     return axis.stiffness + axis.damping > 0 if kind == SPRING else kind == MOTOR and axis.motor_force > 0
 

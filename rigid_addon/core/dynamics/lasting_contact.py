@@ -89,7 +89,7 @@ def _aim_ahead(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -
             scale_impulses(block, bench.rescale)
         opened = press_and_slip(block, bench.shifts)[0]
         if bench.glued:
-            break_strained_bonds(scene, bench, number, False)
+            break_strained_bonds(bench, number, False)
         for index in range(rows):
             row = block.row[index]
             gap = block.gap[index] + dot(row.lever, opened)

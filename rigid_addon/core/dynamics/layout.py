@@ -46,7 +46,7 @@ def _take_colour(bench: Bench, a: int, b: int, colour: int) -> int:
 
 @kernel
 def _list_patches(scene: Scene, bench: Bench) -> None:
-    resize(bench.unsorted, 0)
+    resize(bench.tickets, 0)
     bench.glued = False
     for place in range(len(bench.pairs)):
         pair = scene.pairs[bench.pairs[place]]
@@ -58,7 +58,7 @@ def _list_patches(scene: Scene, bench: Bench) -> None:
             patch = pair.patches[number]
             if not patch.may_close:
                 continue
-            seat = one_more(bench.unsorted)
+            seat = one_more(bench.tickets)
             seat.pair, seat.patch, seat.count = pair, patch, patch.count
             bench.glued |= patch.bonded
             a, b = scene.bodies[pair.a], scene.bodies[pair.b]
@@ -77,7 +77,7 @@ def _colour_patches(bench: Bench) -> int:
     colours = 0
     for tier in range(3 if bench.company >= DOZING_CROWD else 1):
         first = min(colours, COLOURS // 2)
-        for ticket in bench.unsorted:
+        for ticket in bench.tickets:
             if ticket.tier == tier or bench.company < DOZING_CROWD:
                 colour = _take_colour(bench, ticket.a, ticket.b, first)
                 ticket.key, colours = colour * MOST_POINTS + MOST_POINTS - ticket.count, max(colours, colour + 1)
@@ -89,7 +89,7 @@ def _seat_patches(bench: Bench, colours: int) -> None:
     """A counting sort, which starts each colour on a new block."""
     starts = bench.key_starts
     fill(starts, colours * MOST_POINTS, 0)
-    for waiting in bench.unsorted:
+    for waiting in bench.tickets:
         starts[waiting.key] += LANES if waiting.key >= COLOURS * MOST_POINTS else 1
     fill(bench.colour_starts, 1, 0)
     seats = 0
@@ -101,7 +101,7 @@ def _seat_patches(bench: Bench, colours: int) -> None:
     resize(bench.seats, seats)
     for seat in bench.seats:
         seat.count = 0
-    for waiting in bench.unsorted:
+    for waiting in bench.tickets:
         seat = bench.seats[starts[waiting.key]]
         seat.pair, seat.patch, seat.a, seat.b = waiting.pair, waiting.patch, waiting.a, waiting.b
         seat.count = waiting.count

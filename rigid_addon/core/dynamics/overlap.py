@@ -1,4 +1,4 @@
-"""Takes overlap away by moving bodies, which gives them no speed. The solver does it, with displacements for velocities."""
+"""Takes overlap away by moving bodies, which gives them no speed. The solver's velocities stand for displacements."""
 
 from ..compiled.algebra import STILL, TINY, norm
 from ..compiled.decorators import kernel, task
@@ -9,6 +9,7 @@ from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.tolerances import TOUCH, VISIBLE_OVERLAP
 from .effort import CROWD
+from .glue import is_at_its_strength
 from .joint_equations import aim_joints_home
 from .sleep import DOZING_CROWD
 from .solver import AT_AN_INSTANT, share_blocks, solve
@@ -43,7 +44,7 @@ def _aim_apart(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -
             gap = lane.gap[index]
             distance = -gap if gap > 0 else min(max(-gap - slop * seat.size, 0.0), LONGEST_PUSH * seat.size)
             lane.row[index].target = distance / scene.step
-            if lane.bond > 0:
+            if lane.bond > 0 and not is_at_its_strength(lane, seat.count):  # what has yielded does not heal
                 lane.row[index].target, lane.least_impulse = -gap / scene.step, -UNYIELDING * lane.bond * scene.step
                 lane.slip_target = -lane.bond_slip / scene.step
 

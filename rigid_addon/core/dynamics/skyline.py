@@ -1,4 +1,4 @@
-"""A symmetric matrix of 6 x 6 blocks, one row of blocks for each body, stored from each row's first entry to the diagonal.
+"""A symmetric matrix with six rows for each body, stored from each row's first entry to the diagonal.
 
 With the bodies in reversed breadth-first order (Cuthill and McKee's), a chain, a tree or a tower gives a narrow
 skyline, and Cholesky's method fills in nothing outside it.

@@ -11,9 +11,9 @@ from .effort import (
     BLOCKS_A_TICKET,
     CHAIN_WIDTH,
     DIRECT_ROUNDS,
-    HEAVY_LOAD,
     WIDEST_SKYLINE,
     is_demanding,
+    may_need_direct_solve,
     most_sweeps,
     tolerable_error,
 )
@@ -74,11 +74,7 @@ def _converge(scene: Scene, bench: Bench, _own: Bench, _first: int, span: int) -
     last_energy, limit, plain = 0.0, most_sweeps(scene, bench), 0
     direct_rounds = DIRECT_ROUNDS if is_demanding(bench) and _skyline_width(bench) <= CHAIN_WIDTH else 0
     for sweeps in range(1, limit + 1):
-        if (
-            sweeps == PATIENCE
-            and (bench.heaviest_load > 2 * HEAVY_LOAD or len(bench.equations))
-            and _skyline_width(bench) <= WIDEST_SKYLINE
-        ):
+        if sweeps == PATIENCE and may_need_direct_solve(bench) and _skyline_width(bench) <= WIDEST_SKYLINE:
             direct_rounds = DIRECT_ROUNDS
         energy, error = _round(scene, bench, span == FOR_A_SUBSTEP and sweeps <= PLAIN_SWEEPS, direct_rounds > 0)
         if sweeps == limit or not error > tolerable_error(bench, sweeps):

@@ -72,9 +72,9 @@ def _coulomb(friction: Vec3, slip: Vec3, mobility: Mat3, shape: Vec3, limit: flo
 
 
 @formula
-def _grip(friction: float, bond: float, share: float) -> float:
-    """Glue holds even while overlap is being taken away, when friction does not."""
-    return friction * select(bond > 0.0, 1.0, share)
+def friction_limit(friction: float, load: float, cohesion: float) -> float:
+    """Mohr and Coulomb's law: μ N, plus what glue can bear. The load counts that cohesion once already."""
+    return friction * larger(load - cohesion, 0.0) + cohesion
 
 
 @formula
@@ -111,13 +111,9 @@ def sweep(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> No
             old = impulses.friction
             slip += block.slip_per_press @ pressed - block.slip_target
             slip += block.slip_per_slip.z * (dot(shape, old) - impulses.twist)
-            new = _coulomb(
-                old,
-                slip,
-                block.slip_per_slip,
-                shape,
-                _grip(block.friction, block.bond, 0.0 if bench.frictionless else 1.0) * load,
-            )
+            friction = block.friction * (0.0 if bench.frictionless else 1.0)
+            limit = friction_limit(friction, load, -block.least_impulse * block.points)
+            new = _coulomb(old, slip, block.slip_per_slip, shape, limit)
             rubbed = Vec3(new.x - old.x, new.y - old.y, dot(shape, new) - impulses.twist)
             impulses.friction, impulses.twist = new, dot(shape, new)
             energy += dot(rubbed, block.slip_per_slip @ rubbed)

@@ -53,7 +53,7 @@ class Bench:
     inverse_masses: List[float]
     inverse_inertias: List[Mat3]
 
-    unsorted: List[Ticket]
+    tickets: List[Ticket]
     seats: List[Seat]
     colours_taken: List[int]  # a bit for each, by slot
     key_starts: List[int]
@@ -76,5 +76,5 @@ class Bench:
     company: int  # bodies in touch with the island, sleepers included
     just_woken: bool
     glued: bool
-    looks: int  # intervals in a row that have ended at once, to look again
+    looks: int  # intervals of this step that have ended at once, to look again
     mean_stress: float

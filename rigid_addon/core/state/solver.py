@@ -51,6 +51,7 @@ class Block:
     slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
     slip_per_slip: Mat3
     friction: float
+    points: float  # how many
     spread: float
     rolling: float  # m: the greatest rolling torque over the normal force
     least_impulse: float  # N s at each point: negative where glue can pull
