@@ -117,7 +117,8 @@ def add_copy(collection: Any, source: FCurve, path: str = "") -> FCurve:
         curve.keyframe_points.add(len(source.keyframe_points))
         for attribute, values in _keyframe_arrays(source):
             curve.keyframe_points.foreach_set(attribute, values)
-    curve.extrapolation, curve.auto_smoothing, curve.mute = source.extrapolation, source.auto_smoothing, source.mute
+    curve.extrapolation, curve.auto_smoothing = source.extrapolation, source.auto_smoothing
+    curve.mute = source.mute or bool(source.group and source.group.mute)
     for original in source.modifiers:
         modifier = curve.modifiers.new(original.type)
         for name, value in plain_settings(original):

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Collection, Key, Mesh, NodeTree, Object, Scene
+from bpy.types import ID, Armature, Collection, Curve, Key, Lattice, Mesh, MetaBall, NodeTree, Object, Scene
 
 from . import curves, takeover
-from .channels import SCALE_PATHS, channel_names
+from .channels import POSE_PATHS, SCALE_PATHS, channel_names
 from .dependencies import node_inputs, targets
 from .settings.joint import AXES
 
@@ -21,6 +21,12 @@ SCENE_SETTINGS = (
     *("frame_start", "frame_end", "render.fps", "render.fps_base", "gravity", "use_gravity", "koma.time_scale"),
     *("unit_settings.system", "unit_settings.scale_length"),
 )
+BOOKKEEPING = {  # settings that change no motion
+    *(field.identifier for field in ID.bl_rna.properties),
+    *("texspace_location", "texspace_size", "hide", "select"),
+    *("select_control_point", "select_left_handle", "select_right_handle"),
+}
+BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
 
 _known: dict[int, bytes] = {}  # digests by session_uid
 
@@ -67,13 +73,16 @@ def _sources(block: ID) -> Iterator[ID]:
     """What else decides how it moves and what shape it has."""
     if isinstance(block, Object):
         yield from filter(None, (block.parent, block.data, block.instance_collection, block.koma_joint.anchor))
-        for part in (*block.modifiers, *block.constraints):
+        bones = block.pose.bones if block.pose else ()
+        for part in (*block.modifiers, *block.constraints, *(c for bone in bones for c in bone.constraints)):
             yield from targets(part)
     elif isinstance(block, Collection):
         yield from block.all_objects
     elif isinstance(block, NodeTree):
         yield from (target for node in block.nodes for part in (node, *node.inputs) for target in targets(part))
-    elif getattr(block, "shape_keys", None):
+    elif isinstance(block, Curve):
+        yield from filter(None, (block.bevel_object, block.taper_object))
+    if getattr(block, "shape_keys", None):
         yield block.shape_keys
     if getattr(block, "animation_data", None):
         variables = (variable for curve in block.animation_data.drivers for variable in curve.driver.variables)
@@ -95,13 +104,33 @@ def _description(block: ID, scene: Scene) -> Iterator[Any]:
     elif isinstance(block, Scene):
         yield [_plain(block.path_resolve(path)) for path in SCENE_SETTINGS if path not in animated]
         yield _settings(block.koma.weights, animated), _plain(block.koma.field_collection)
-    elif isinstance(block, Mesh):
+    else:
+        yield from _data_description(block, animated)
+
+
+def _data_description(block: ID, animated: set[str]) -> Iterator[Any]:
+    if isinstance(block, Mesh):
         yield _numbers(block.vertices, "co", 3, np.float32), _numbers(block.loops, "vertex_index", 1, np.int32)
+    elif isinstance(block, Armature):
+        yield [
+            (_plain(bone.matrix_local), bone.length, bone.use_deform, bone.parent and bone.parent.name)
+            for bone in block.bones
+        ]
+    elif isinstance(block, Curve | Lattice | MetaBall):
+        yield [_settings(struct, animated) for struct in (block, *_control_points(block))]
     elif isinstance(block, Key):
         yield [(_settings(key, animated), _numbers(key.data, "co", 3, np.float32)) for key in block.key_blocks]
     elif isinstance(block, NodeTree):
         sockets = (socket for node in block.nodes for socket in node.inputs)
         yield [(socket.is_linked, animated or _plain(getattr(socket, "default_value", 0))) for socket in sockets]
+
+
+def _control_points(block: Curve | Lattice | MetaBall) -> Iterator[Any]:
+    if isinstance(block, Curve):
+        for spline in block.splines:
+            yield from (spline, *spline.points, *spline.bezier_points)
+    else:
+        yield from block.points if isinstance(block, Lattice) else block.elements
 
 
 def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterator[Any]:
@@ -112,6 +141,12 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
     structs = [obj.koma, *obj.modifiers, *obj.constraints]
     if obj.field and obj.field.type != "NONE":
         structs.append(obj.field)
+        yield obj.hide_viewport and "hide_viewport" not in animated
+    for bone in obj.pose.bones if obj.pose else ():
+        structs += bone.constraints
+        yield [_plain(getattr(bone, path)) for path in BONE_POSE if bone.path_from_id(path) not in animated]
+    if obj.type == "MESH" and obj.vertex_groups and obj.modifiers:
+        yield obj.vertex_groups.keys(), [[(g.group, g.weight) for g in vertex.groups] for vertex in obj.data.vertices]
     joint = obj.koma_joint
     if joint.kind != "NONE":
         structs += [joint, *(getattr(joint, axis) for axis in AXES)]
@@ -122,7 +157,7 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
 
 
 def _settings(struct: Any, animated: set[str]) -> list[Any]:
-    settings = curves.plain_settings(struct)
+    settings = (setting for setting in curves.plain_settings(struct) if setting[0] not in BOOKKEEPING)
     return [_plain(value) for name, value in settings if not (animated and struct.path_from_id(name) in animated)]
 
 

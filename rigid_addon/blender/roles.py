@@ -1,6 +1,6 @@
 """Giving objects their parts in the simulation: roles, settings and joints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
 import bpy
@@ -25,6 +25,12 @@ def ancestors(obj: Object) -> Iterator[Object]:
     while obj.parent:
         obj = obj.parent
         yield obj
+
+
+def body_of(end: Object, bodies: Container[Object]) -> Object | None:
+    """The body that a joint holds: the object itself, or the one that it is a part of."""
+    candidates = ancestors(end) if end.koma.role == "PART" else (end,)
+    return next((obj for obj in candidates if obj in bodies), None)
 
 
 def copy_settings(source: Object, targets: Sequence[Object]) -> None:

@@ -98,15 +98,25 @@ def blank_action(first_frame: int) -> tuple[Action, int]:
     return action, curves.editable(action)[1]
 
 
-def new_action(obj: Object, blank: Action, handle: int) -> tuple[Action, Any]:
-    """An action for a bake, not yet assigned, and the collection for its curves."""
-    action = blank.copy()
-    collection, _ = curves.editable(action, handle)
+def can_refill(obj: Object, handle: int) -> bool:
+    """Whether its baked action is its alone. Making, naming or removing an action visits all the others."""
+    action = baked_action(obj)
+    if not (action and is_taken_over(obj) and action.is_editable):
+        return False
+    return action.users == 1 and curves.slot_handle(obj.animation_data) == handle
+
+
+def prepare(obj: Object, action: Action, handle: int, first_frame: int) -> Any:
+    """Leaves an action with only copies of the user's other curves, and returns the collection for the pose's."""
     keep_edits(obj)
+    collection, _ = curves.editable(action, handle)
+    collection.clear()
+    action[FIRST_FRAME] = first_frame
+    action.pop(COPIED, None)
     copies = [curves.add_copy(collection, curve) for curve in _other_curves(*own_playback(obj)[:2]).values()]
     if copies:
         action[COPIED] = {_key(curve): curves.digest(curve) for curve in copies}
-    return action, collection
+    return collection
 
 
 def take_over(obj: Object, start: Channels, action: Action, handle: int) -> None:
@@ -122,8 +132,8 @@ def take_over(obj: Object, start: Channels, action: Action, handle: int) -> None
 
 def give_back(objects: Iterable[Object], scene: Scene) -> int:
     """Removes the bake from those that have one, and returns how many did."""
-    taken = [(obj, start_channels(obj, scene), baked_action(obj)) for obj in objects if is_taken_over(obj)]
-    for obj, start, _ in taken:
+    taken = [(obj, start_channels(obj, scene)) for obj in objects if is_taken_over(obj)]
+    for obj, start in taken:
         keep_edits(obj)
         own_playback(obj).put_on(obj)
         data, kept = obj.animation_data, obj.koma_before_bake

@@ -226,3 +226,23 @@ def test_a_body_that_goes_non_finite_is_frozen_and_harms_no_other():
     assert found("FAILED") == {"Bad"}
     assert all(math.isfinite(value) for points in keys(bad).values() for _, value in points)
     assert position(good, 25) == pytest.approx((9, 0, -G / 2), abs=1e-5)
+
+
+@pytest.mark.parametrize("operator", ["bake", "settle", "drop_selected"])
+def test_too_many_bodies_are_refused_before_any_is_read(monkeypatch, operator):
+    monkeypatch.setattr("rigid_addon.core.limits.MAX_BODIES", 2)
+    boxes = [add("Box", at=(x, 0, 0)) for x in range(3)]
+    empty_mesh(boxes[0])
+    select(*boxes)
+    with pytest.raises(RuntimeError, match="3 bodies, and the limit is 2"):
+        getattr(bpy.ops.koma, operator)()
+
+
+def test_bodies_that_a_constraint_ties_to_an_active_body_are_named():
+    leader, follower = add("Leader"), add("Follower", role="PASSIVE", at=(1, 0, 0))
+    follower.parent = empty()
+    follower.parent.constraints.new("COPY_LOCATION").target = leader
+    bake()
+    assert found("NOTE") == {"Follower"}
+    follower.koma.role = "ACTIVE"
+    assert_refused('"Follower" has a parent that is constrained to the active body "Leader"')

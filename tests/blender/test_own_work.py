@@ -235,3 +235,27 @@ def test_a_bake_can_be_undone_and_redone():
     bpy.ops.ed.redo()
     assert position(bpy.data.objects["Box"], 25) == pytest.approx(FALL, abs=1e-5)
     assert bpy.context.scene.koma.step_size == pytest.approx(0.01)
+
+
+def test_a_muted_group_of_curves_stays_muted():
+    obj = add("Box")
+    key(obj, "scale", {1: (1, 1, 1), 25: (3, 3, 3)})
+    for curve in curves.playing(obj):
+        curve.group.mute = True
+    obj.scale = (1, 1, 1)
+    bake()
+    go_to(25)
+    assert obj.scale[:] == (1, 1, 1)
+
+
+def test_baking_again_plays_at_once_and_spares_a_take_with_a_fake_user():
+    kept, replaced = add("Kept"), add("Replaced", at=(1, 0, 0))
+    bake()
+    take, before = kept.animation_data.action, keys(kept)
+    take.use_fake_user = True
+    go_to(25)
+    kept.koma.linear_velocity = replaced.koma.linear_velocity = (0, 2, 0)
+    bake()
+    assert (kept.matrix_world[1][3], replaced.matrix_world[1][3]) == pytest.approx((2, 2))
+    kept.animation_data.action = take
+    assert keys(kept) == before

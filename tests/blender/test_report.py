@@ -71,6 +71,48 @@ def test_a_change_that_matters_makes_a_bake_stale(box, change):
     assert is_stale()
 
 
+def nudge(struct, name, value):
+    setattr(struct, name, value)
+    struct.id_data.update_tag()
+
+
+def lengthen_the_bone(rig):
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones[0].tail.z = 2
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda objects: lengthen_the_bone(objects["Armature"]),
+        lambda objects: nudge(objects["Armature"].pose.bones[0], "scale", (2, 2, 2)),
+        lambda objects: objects["Armature"].pose.bones[0].constraints.new("LIMIT_LOCATION"),
+        lambda objects: nudge(objects["Floor"].data.vertices[0].groups[0], "weight", 0.5),
+        lambda objects: nudge(objects["Rail"].data.splines[0].bezier_points[0], "co", (0, 0, 1)),
+        lambda objects: nudge(objects["Rail"].data, "bevel_depth", 0.2),
+    ],
+)
+def test_edits_to_bones_weights_and_curves_make_a_bake_stale(change, tmp_path):
+    bpy.ops.object.armature_add()
+    rig, ground = bpy.context.object, floor()
+    key(rig.pose.bones[0], "location", {1: (0, 0, 0), 25: (1, 0, 0)})
+    ground.modifiers.new("Armature", "ARMATURE").object = rig
+    ground.vertex_groups.new(name="Bone").add(range(8), 1.0, "REPLACE")
+    bpy.ops.curve.primitive_bezier_curve_add(location=(5, 0, 1))
+    rail = bpy.context.object
+    rail.name, rail.data.bevel_depth, rail.koma.role = "Rail", 0.1, "PASSIVE"
+    add("Box", at=(0, 0, 1))
+    bake()
+    go_to(14)
+    nudge(rail.data.splines[0].bezier_points[0], "select_control_point", False)
+    reopen(tmp_path)
+    assert not is_stale()
+    change(bpy.data.objects)
+    assert is_stale()
+
+
 def test_the_read_out_is_measured_later_and_follows_the_object():
     finish(compiling.in_background())
     obj = add("Ball", solids.ball(0.1))

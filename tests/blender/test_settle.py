@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from props import G, add, bake, corners, empty, floor, found, go_to, select
+from props import G, add, bake, corners, empty, floor, found, go_to, joint, select
 
 from rigid_addon import solids
 
@@ -55,3 +55,32 @@ def test_a_scene_other_than_the_current_one(scene):
     scene.collection.objects.unlink(obj)
     other.frame_end = 25
     assert other.koma.simulate().positions[-1, 0] == pytest.approx((0, 0, 3 - G / 2))
+
+
+def test_joints_go_with_the_bodies_that_settle(scene):
+    floor()
+    a, b = add("A", at=(0, 0, 2)), add("B", at=(0.4, 0, 2))
+    hinge = joint("BALL", a, b, at=(0.2, 0, 2))
+    rope = joint("ROPE", a, at=(0, 0, 3), length=5, anchor=empty("Knot", (0, 0, 2.1)))
+    bpy.ops.koma.settle()
+    assert hinge.location[:] == pytest.approx((0.2, 0, 0.1), abs=1e-3)
+    assert rope.koma_joint.anchor.location[:] == pytest.approx((0, 0, 0.2), abs=1e-3)
+    assert rope.location[:] == (0, 0, 3)
+
+
+def test_drop_selected_falls_through_a_boolean_cutter_into_the_hollow():
+    block = add("Block", solids.cube(2), role="NONE", at=(0, 0, -1))
+    cutter = add("Cutter", solids.cube(1), role="NONE")
+    block.modifiers.new("Boolean", "BOOLEAN").object, cutter.display_type = cutter, "WIRE"
+    box = add("Box", role="NONE", at=(0, 0, 2))
+    select(box)
+    bpy.ops.koma.drop_selected()
+    assert box.location.z == pytest.approx(-0.4, abs=1e-3)
+
+
+def test_drop_selected_names_an_obstacle_that_it_cannot_use():
+    floor(role="NONE")
+    add("Flattened", role="NONE", at=(0, 0, 1)).scale.z = 0
+    select(add("Box", role="NONE", at=(0, 0, 2)))
+    bpy.ops.koma.drop_selected()
+    assert found("NOTE") == {"Flattened"}

@@ -1,5 +1,7 @@
 """However an object is placed, the same solid in the world moves in the same way."""
 
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
@@ -201,3 +203,35 @@ def test_a_body_gets_no_keys_while_it_lies_still(scene):
     bake()
     assert max(frame for points in keys(obj).values() for frame, _ in points) < 50
     assert position(obj, 200) == pytest.approx((0, 0, 0.1), abs=1e-4)
+
+
+def test_copies_on_the_vertices_of_a_mesh_count(scene):
+    holder, copied = add("A", solids.cube(1)), add("Copied", role="NONE")
+    copied.parent, holder.instance_type = holder, "VERTS"
+    assert scene.koma.simulate().masses == pytest.approx([1000 + 8 * 7], rel=0.01)
+
+
+@pytest.mark.parametrize("as_instance", [False, True])
+def test_what_nodes_make_of_a_curve_counts_once(scene, as_instance):
+    tree = bpy.data.node_groups.new("Cube", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    kinds = ["GeometryNodeMeshCube", *["GeometryNodeGeometryToInstance"] * as_instance, "NodeGroupOutput"]
+    for a, b in pairwise([tree.nodes.new(kind) for kind in kinds]):
+        tree.links.new(a.outputs[0], b.inputs[0])
+    obj = link(bpy.data.objects.new("Curve", bpy.data.curves.new("Curve", "CURVE")))
+    obj.modifiers.new("Nodes", "NODES").node_group, obj.koma.role = tree, "ACTIVE"
+    assert scene.koma.simulate().masses == pytest.approx([1000])
+
+
+@pytest.mark.parametrize("how", ["eye", "disabled", "collection"])
+def test_the_instances_of_a_hidden_body_count_and_it_stays_hidden(scene, how):
+    holder, shelf = add("A", solids.cube(1)), bpy.data.collections.new("Shelf")
+    add("Copied", role="NONE").parent, holder.instance_type = holder, "VERTS"
+    scene.collection.children.link(shelf)
+    shelf.objects.link(holder)
+    scene.collection.objects.unlink(holder)
+    masses = scene.koma.simulate().masses
+    holder.hide_set(how == "eye")
+    holder.hide_viewport, shelf.hide_viewport = how == "disabled", how == "collection"
+    assert scene.koma.simulate().masses == pytest.approx(masses)
+    assert not holder.visible_get() and holder.users_collection == (shelf,)

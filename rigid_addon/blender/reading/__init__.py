@@ -53,6 +53,8 @@ def read_scene(
     cast = from_settings(scene) if dropped is None else from_selection(scene, dropped)
     frame_count = 1 if still else scene.frame_end - scene.frame_start + 1
     step_size = step_size or scene.koma.step_size
+    if len(cast.bodies) > limits.MAX_BODIES:
+        raise SceneError(f"The scene has {len(cast.bodies):,} bodies, and the limit is {limits.MAX_BODIES:,}")
     if not still:
         _check_size(scene, cast, frame_count, step_size)
     compiling.announce()
@@ -68,7 +70,6 @@ def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) ->
         raise SceneError(f"The frame range {scene.frame_start} to {scene.frame_end} is empty: nothing can move in it")
     steps = (frame_count - 1) / units.frame_rate(scene) * scene.koma.time_scale / step_size
     sizes = (
-        (len(cast.bodies), limits.MAX_BODIES, "bodies", "use fewer"),
         (frame_count, limits.MAX_FRAMES, "frames", "shorten the frame range"),
         (len(cast.active) * frame_count * CURVES_PER_BODY, MAX_KEYS, "keys", "shorten the frame range"),
         (len(cast.bodies) * frame_count, limits.MAX_POSES, "poses", "shorten the frame range"),
@@ -94,7 +95,7 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
 
 
 def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Changes) -> Job[list[BodyReader]]:
-    usable = {}
+    usable, unusable = {}, []
     for done, obj in enumerate(cast.bodies):
         yield Progress("Reading meshes", done / len(cast.bodies), holds_scene=True)
         surface = surfaces.of_body(obj, cast.parts.get(obj, ()))
@@ -102,6 +103,9 @@ def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Ch
             usable[obj] = surface
         elif obj in cast.active or not cast.as_seen:
             raise refusal(obj, problem)
+        elif len(surface.triangles):
+            unusable.append(obj.name)
+    cast.findings += finding("NOTE", "No obstacles, having zero scale or numbers that are not finite", unusable)
     readers = []
     for (obj, surface), *pose in zip(usable.items(), *poses.split(list(usable))):
         readers.append(BodyReader(obj, obj in cast.active, surface, pose, timeline.scene))

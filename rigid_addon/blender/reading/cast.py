@@ -1,16 +1,14 @@
-"""Which objects take part, and whether they can."""
+"""Which objects take part."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from bpy.types import Object, Scene
 
-from ..channels import DELTA_PATHS, POSE_PATHS
-from ..curves import animated_paths
-from ..dependencies import blender_moves
 from ..findings import Finding, SceneError, finding, refusal
 from ..roles import ancestors, can_be_body, has_surface
 from ..takeover import view_layer_of
+from .vetting import check_bodies, check_joint
 
 FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
 
@@ -49,10 +47,10 @@ def from_settings(scene: Scene) -> Cast:
         because = f" ({cast.findings[0].text})" if excluded else ""
         raise SceneError(f"The scene has no active bodies: select a mesh and press Active{because}")
     _add_fields(cast, scene, objects)
-    _check_bodies(cast, scene)
+    cast.findings += check_bodies(bodies, active, scene)
     members = set(bodies)
     for joint in cast.joints:
-        _check_joint(joint, members, scene)
+        check_joint(joint, members, scene)
     return cast
 
 
@@ -60,16 +58,27 @@ def from_selection(scene: Scene, selected: Iterable[Object]) -> Cast:
     """The selection as active bodies, their children as parts of them, and every other visible mesh as an obstacle."""
     layer = view_layer_of(scene)
     surfaces = [obj for obj in layer.objects if obj.visible_get(view_layer=layer) and has_surface(obj)]
+    cutters = {cutter for obj in surfaces for cutter in _cutters(obj)}
+    surfaces = [obj for obj in surfaces if obj not in cutters]
     with_surfaces = {holder for obj in surfaces for holder in (obj, *ancestors(obj))}
     chosen = {obj for obj in selected if can_be_body(obj) and obj in with_surfaces and obj.koma.role != "PASSIVE"}
     active = {obj for obj in chosen if chosen.isdisjoint(ancestors(obj))}
     if not active:
-        raise SceneError("Select the meshes to drop")
+        raise SceneError("Select the meshes to drop: passive bodies stay where they are")
     parts = {obj for obj in surfaces if not active.isdisjoint(ancestors(obj))}
     bodies = _by_name(active | set(surfaces) - parts)
     cast = Cast(bodies, active, _parts_by_body(_by_name(parts), active), as_seen=True)
-    _check_bodies(cast, scene)
+    cast.findings += check_bodies(bodies, active, scene)
     return cast
+
+
+def _cutters(obj: Object) -> Iterator[Object]:
+    """The objects that its Boolean modifiers use and that are drawn as outlines: tools, and no part of the set."""
+    for modifier in obj.modifiers:
+        if modifier.type == "BOOLEAN":
+            used = modifier.collection.all_objects if modifier.collection else ()
+            used = used if modifier.operand_type == "COLLECTION" else filter(None, [modifier.object])
+            yield from (cutter for cutter in used if cutter.display_type in ("WIRE", "BOUNDS"))
 
 
 def _by_name(objects: Iterable[Object]) -> list[Object]:
@@ -102,70 +111,3 @@ def _add_fields(cast: Cast, scene: Scene, objects: list[Object]) -> None:
     cast.findings += finding("NOTE", "Left out, being a kind of force field that Koma does not have", unknown)
     cast.findings += finding("NOTE", "Force fields taken without their noise, or as a point for a surface", rough)
     cast.findings += finding("NOTE", "Force fields that do not follow the active body they are on", carried)
-
-
-def _check_bodies(cast: Cast, scene: Scene) -> None:
-    editing = view_layer_of(scene).objects.active
-    if editing and editing.mode == "EDIT":
-        raise refusal(editing, "is in Edit Mode: go back to Object Mode first")
-    for obj in cast.bodies:
-        if not can_be_body(obj):
-            raise refusal(obj, f"is a body, but an object of type {obj.type.title()} has no surface")
-        carrier = next((ancestor for ancestor in ancestors(obj) if ancestor in cast.active), None)
-        if carrier:
-            raise refusal(
-                obj,
-                f'is parented to the active body "{carrier.name}": make its role Part, or unparent it and add a joint',
-            )
-        if obj in cast.active:
-            _check_can_be_keyed(obj)
-    contested = (obj.name for obj in cast.bodies if obj in cast.active and blender_moves(obj, scene))
-    cast.findings += finding("NOTE", "Blender's own rigid-body world would move these too, so switch it off", contested)
-
-
-def _check_can_be_keyed(obj: Object) -> None:
-    if obj.library or obj.override_library:
-        kind = "linked from another file" if obj.library else "a library override"
-        raise refusal(obj, f"is {kind}, so it cannot be moved: make it local or passive")
-    paths = animated_paths(obj)
-    for constraint in obj.constraints:
-        is_keyed = any(path.startswith(constraint.path_from_id()) for path in paths)
-        if is_keyed or (constraint.enabled and constraint.influence > 0):
-            raise refusal(obj, f'has the constraint "{constraint.name}", which would override the simulated motion')
-    data = obj.animation_data
-    if data is None:
-        return
-    for driver in data.drivers:
-        if driver.data_path in POSE_PATHS and not driver.mute:
-            raise refusal(obj, f"has a driver on {driver.data_path}, which would override the simulated motion")
-    if not paths.isdisjoint({*DELTA_PATHS, "rotation_mode"}):
-        raise refusal(obj, "has an animated delta transform or rotation mode, which would distort the simulated motion")
-    if data.use_tweak_mode:
-        raise refusal(obj, "has an NLA strip in Tweak Mode: leave Tweak Mode first")
-    if data.use_nla and any(track.is_solo for track in data.nla_tracks):
-        raise refusal(obj, "has a solo NLA track, which would override the simulated motion")
-
-
-def _check_joint(obj: Object, bodies: set[Object], scene: Scene) -> None:
-    joint = obj.koma_joint
-    if joint.body_a is None:
-        raise refusal(obj, "is a joint whose Body A is missing")
-    if joint.body_b is None and joint.needs_body_b:
-        raise refusal(obj, "is a joint whose Body B is missing: it was deleted")
-    for end in joint.body_a, joint.body_b:
-        if end and body_of(end, bodies) is None:
-            if end.name not in scene.objects:
-                cause = "has been deleted from the scene"
-            else:
-                cause = (
-                    "is not an active or passive body" if end.koma.role == "NONE" else "is in an excluded collection"
-                )
-            raise refusal(obj, f'is a joint to "{end.name}", which {cause}')
-    if joint.body_b and body_of(joint.body_a, bodies) == body_of(joint.body_b, bodies):
-        raise refusal(obj, f'is a joint with the same body, "{joint.body_a.name}", at both ends')
-
-
-def body_of(end: Object, bodies: Container[Object]) -> Object | None:
-    """The body that a joint holds: the object itself, or the one that it is a part of."""
-    candidates = ancestors(end) if end.koma.role == "PART" else (end,)
-    return next((obj for obj in candidates if obj in bodies), None)

@@ -11,9 +11,9 @@ from ...core.checks import Floats
 from .. import units
 from ..curves import animated_paths
 from ..findings import refusal
+from ..roles import body_of
 from ..settings.joint import AXES
 from . import poses
-from .cast import body_of
 from .timeline import Timeline
 
 

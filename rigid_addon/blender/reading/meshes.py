@@ -65,17 +65,21 @@ class Surfaces:
         return Surface(np.concatenate([piece.vertices for piece in pieces]), np.concatenate(triangles))
 
     def _pieces(self, obj: Object) -> list[Surface]:
-        if obj.type == "MESH" and not (obj.modifiers or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS):
-            mesh = cast(Mesh, obj.data)
-            if mesh not in self._plain:
-                self._plain[mesh] = read_mesh(mesh, obj)
-            return [self._plain[mesh]]
-        pieces = [_read_evaluated(obj.evaluated_get(self.depsgraph))] if obj.type in SURFACE_TYPES else []
-        if _makes_instances(obj):
-            instances = self._instances_of(obj)
-            _check_count(obj, sum(len(surface.triangles) for surface, _ in instances))
-            pieces += [surface.transformed(matrix) for surface, matrix in instances]
-        return pieces
+        if not makes_instances(obj):
+            return [self._own(obj)] if obj.type in SURFACE_TYPES else []
+        instances = self._instances_of(obj)
+        _check_count(obj, sum(len(surface.triangles) for surface, _ in instances))
+        # The mesh of a curve or a text is one of its instances.
+        own = [self._own(obj)] if obj.type == "MESH" else []
+        return own + [surface.transformed(matrix) for surface, matrix in instances]
+
+    def _own(self, obj: Object) -> Surface:
+        if obj.type != "MESH" or obj.modifiers or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS:
+            return _read_evaluated(obj.evaluated_get(self.depsgraph))
+        mesh = cast(Mesh, obj.data)
+        if mesh not in self._plain:
+            self._plain[mesh] = read_mesh(mesh, obj)
+        return self._plain[mesh]
 
     def _instances_of(self, obj: Object) -> list[tuple[Surface, object]]:
         """Blender lists instances only for the whole scene, so they are gathered once a frame."""
@@ -113,10 +117,8 @@ def _read_evaluated(evaluated: Object) -> Surface:
         evaluated.to_mesh_clear()
 
 
-def _makes_instances(obj: Object) -> bool:
-    if obj.type == "MESH":
-        return any(modifier.type == "NODES" for modifier in obj.modifiers)
-    return obj.instance_type == "COLLECTION"
+def makes_instances(obj: Object) -> bool:
+    return obj.instance_type != "NONE" or any(modifier.type == "NODES" for modifier in obj.modifiers)
 
 
 def _check_count(obj: Object, triangles: int) -> None:

@@ -11,6 +11,7 @@ from ..channels import Channels
 from ..curves import animated_paths
 from ..takeover import Playback
 from .cast import Cast
+from .meshes import makes_instances
 
 
 @contextmanager
@@ -32,6 +33,8 @@ def staged(scene: Scene, cast: Cast) -> Iterator[Depsgraph]:
             takeover.own_playback(obj).put_on(obj)
             start.put_on(obj)
         hidden = [obj for obj in cast.everyone() if not obj.visible_get(view_layer=layer) or _may_hide(obj)]
+        for obj in filter(makes_instances, hidden):
+            _reveal(obj, scene, undo)
         if hidden:
             watcher = bpy.data.objects.new("Koma is reading", None)
             undo.callback(bpy.data.objects.remove, watcher)
@@ -42,6 +45,20 @@ def staged(scene: Scene, cast: Cast) -> Iterator[Depsgraph]:
 
 def _may_hide(obj: Object) -> bool:
     return "hide_viewport" in animated_paths(obj)
+
+
+def _reveal(obj: Object, scene: Scene, undo: ExitStack) -> None:
+    """Blender lists no instances of a hidden object, even if it evaluates it."""
+    layer = takeover.view_layer_of(scene)
+    if obj.hide_get(view_layer=layer):
+        undo.callback(obj.hide_set, True, view_layer=layer)
+        obj.hide_set(False, view_layer=layer)
+    if obj.hide_viewport:
+        undo.callback(setattr, obj, "hide_viewport", True)
+        obj.hide_viewport = False
+    if scene.collection not in obj.users_collection:  # its own collection may be the hidden one
+        undo.callback(scene.collection.objects.unlink, obj)
+        scene.collection.objects.link(obj)
 
 
 def _depend_on(watcher: Object, hidden: list[Object], scene: Scene) -> None:

@@ -11,39 +11,47 @@ from ..channels import Channels, channel_names
 from ..findings import SceneError
 from ..jobs import Job, Progress
 from ..reading import MAX_KEYS, Reading
+from .joints import carry_joints
 from .sampling import Batch, Samples
 
 POSES_PER_BATCH = 16_000  # small enough for a live interface and for the processor's cache
+
+Keys = dict[tuple[str, int], np.ndarray]  # one body's frames and values, by data path and index
 
 
 def write_keys(
     scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
 ) -> Job[None]:
     """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Until its last turn it changes no object."""
-    made: dict[int, Action] = {}
     objects = dict(zip((placed.body for placed in reading.placements), reading.active_objects(scene)))
-    key_count = 0
+    made: dict[int, Action] = {}
+    refills: list[tuple[int, Keys]] = []
     blank, handle = takeover.blank_action(reading.first_frame)
+
+    def fill(body: int, action: Action, keys: Keys) -> None:
+        collection = takeover.prepare(objects[body], action, handle, reading.first_frame)
+        for (path, index), points in keys.items():
+            curves.add_linear(collection, path, index, points)
+        made[body] = action
+
     try:
-        for batch in _batches(reading, max(POSES_PER_BATCH // len(positions), 1)):
-            yield Progress("Writing keys", len(made) / len(objects), holds_scene=True)
-            samples = batch.samples(positions, rotations)
-            if subframes is not None and len(subframes):
-                samples = samples.merged_with(batch.subframes(subframes))
-            samples, values = batch.refined(samples, [reading.world.bodies[i].shape for i in batch.indices])
-            key_count += values.size
-            if key_count > MAX_KEYS:
-                raise SceneError(f"With sub-frames this bake would pass the limit of {MAX_KEYS:,} keys: shorten it")
-            channels = [_keys(samples, column, reading.first_frame) for column in values.T]
-            for body, *points in zip(batch.indices.tolist(), *channels):
-                made[body] = _new_action(objects[body], blank, handle, batch.mode, points)
+        for batch in _keys_in_batches(reading, positions, rotations, subframes):
+            yield Progress("Writing keys", (len(made) + len(refills)) / len(objects), holds_scene=True)
+            for body, keys in batch.items():
+                if takeover.can_refill(objects[body], handle):
+                    refills.append((body, keys))
+                else:
+                    fill(body, blank.copy(), keys)
+        for body, keys in refills:
+            fill(body, objects[body].animation_data.action, keys)
         for placed in reading.placements:
             takeover.take_over(objects[placed.body], placed.start, made[placed.body], handle)
         takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)
     finally:
         takeover.remove_unused_actions()
     for body, action in made.items():
-        action.name = f"Koma {objects[body].name}"  # the previous bake had this name until now
+        if action.name != (name := f"Koma {objects[body].name}"):
+            action.name = name  # the previous bake may have had this name until now
     takeover.view_layer_of(scene).update()
 
 
@@ -52,6 +60,7 @@ def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Fl
     objects = reading.active_objects(scene)
     takeover.give_back(objects, scene)
     takeover.view_layer_of(scene).update()  # or their own animation, coming back, would be evaluated over the poses
+    carry_joints(scene, reading, positions, rotations)
     show_poses(objects, reading, positions, rotations)
     takeover.view_layer_of(scene).update()
 
@@ -75,17 +84,28 @@ def _batches(reading: Reading, size: int) -> Iterator[Batch]:
             yield Batch(alike[begin : begin + size])
 
 
-def _keys(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
+def _keys_in_batches(
+    reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None
+) -> Iterator[dict[int, Keys]]:
+    """By body."""
+    key_count = 0
+    for batch in _batches(reading, max(POSES_PER_BATCH // len(positions), 1)):
+        samples = batch.samples(positions, rotations)
+        if subframes is not None and len(subframes):
+            samples = samples.merged_with(batch.subframes(subframes))
+        samples, values = batch.refined(samples, [reading.world.bodies[i].shape for i in batch.indices])
+        key_count += values.size
+        if key_count > MAX_KEYS:
+            raise SceneError(f"With sub-frames this bake would pass the limit of {MAX_KEYS:,} keys: shorten it")
+        names = channel_names(batch.mode)
+        channels = [_points(samples, column, reading.first_frame) for column in values.T]
+        yield {body: dict(zip(names, points)) for body, *points in zip(batch.indices.tolist(), *channels)}
+
+
+def _points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
     """Each body's points on one curve, less those that lie inside or at the end of a level stretch."""
     points = np.column_stack((samples.frames + first_frame, values)).astype(np.float32)
     begins = np.diff(samples.bodies, prepend=-1) != 0
     changes = (points[:, 1] != np.roll(points[:, 1], 1)) & ~begins
     needed = begins | changes | np.roll(changes, -1)
     return np.split(points[needed], np.flatnonzero(begins[needed])[1:])
-
-
-def _new_action(obj: Object, blank: Action, handle: int, mode: str, points: Sequence[np.ndarray]) -> Action:
-    action, collection = takeover.new_action(obj, blank, handle)
-    for (path, index), keys in zip(channel_names(mode), points):
-        curves.add_linear(collection, path, index, keys)
-    return action
