@@ -1,7 +1,7 @@
 """F-curves, wherever this Blender keeps them: in the action before 4.4, and in a slot's channel bag since."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -93,6 +93,14 @@ def animated_paths(owner: ID | None) -> set[str]:
     if owner is None or not getattr(owner, "animation_data", None):
         return set()
     return {curve.data_path for curve in (*playing(owner), *beside_the_action(owner)) if not curve.mute}
+
+
+def may_vary(owner: ID, paths: Container[str]) -> bool:
+    """Keying a pose keys the scale too, so level curves are common."""
+    if any(curve.data_path in paths for curve in beside_the_action(owner)):
+        return True
+    keyed = (curve for curve in playing(owner) if curve.data_path in paths and not curve.mute)
+    return any(c.modifiers or c.sampled_points or len({key.co[1] for key in c.keyframe_points}) > 1 for c in keyed)
 
 
 def add_linear(collection: Any, path: str, index: int, points: np.ndarray) -> FCurve:

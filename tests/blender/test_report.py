@@ -2,7 +2,7 @@
 
 import bpy
 import pytest
-from props import add, bake, empty, floor, found, go_to, joint, key, reopen, select
+from props import add, bake, empty, floor, found, go_to, joint, key, notes, reopen, select
 
 from rigid_addon import solids
 from rigid_addon.blender import compiling, freshness, readout, units
@@ -153,3 +153,12 @@ def test_roles_and_settings_go_to_the_selection():
     bpy.ops.koma.copy_settings()
     assert (a.koma.role, lamp.koma.role, a.koma.groups[3]) == ("PASSIVE", "NONE", True)
     assert a.koma.friction == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("size", [1, 2])
+def test_keys_that_are_set_aside_are_mentioned_and_scale_only_if_it_changes(size):
+    obj = add("Box")
+    key(obj, "location", {1: (0, 0, 0), 25: (1, 0, 0)})
+    key(obj, "scale", {1: (1, 1, 1), 25: (size, 1, 1)})
+    bake()
+    assert "set aside" in notes() and ("shape or size" in notes()) == (size == 2)

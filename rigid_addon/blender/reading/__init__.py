@@ -123,8 +123,8 @@ def _add_bodies(readers: list[BodyReader], cast: Cast, reading: Reading, still: 
         index = reading.world.add(added[reader.obj])
         if reader.is_active:
             reading.placements.append(placement.place(reader.obj, index, reader.parent, reader.unit))
-        if reader.note and not still:
-            notes.setdefault(reader.note, []).append(reader.obj.name)
+        for note in () if still else reader.notes:
+            notes.setdefault(note, []).append(reader.obj.name)
     for note, names in notes.items():
         reading.findings += finding("NOTE", note, names)
     return added

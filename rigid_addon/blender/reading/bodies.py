@@ -11,7 +11,7 @@ from ...core import Body, Keyed
 from ...core.checks import Floats
 from .. import units
 from ..channels import POSE_PATHS, SCALE_PATHS
-from ..curves import animated_paths
+from ..curves import animated_paths, may_vary
 from ..dependencies import Changes
 from ..findings import refusal
 from . import placement, poses, shapes
@@ -19,6 +19,8 @@ from .meshes import Surface, Surfaces
 from .timeline import SAMPLES_PER_FRAME, Series, Timeline
 
 MAX_DEFORMED_VERTICES = 50_000_000  # vertices x samples of one deforming body: 24 bytes each
+KEYS_SET_ASIDE = "Their own location and rotation keys are set aside (to follow them, set Start to On Release)"
+TAKEN_AS_RIGID = "Active bodies that change shape or size collide as they are at the start frame"
 
 
 class BodyReader:
@@ -31,7 +33,7 @@ class BodyReader:
         self.matrices: Series | None = None
         self.vertices: Series | None = None
         self.parent: Series | None = None
-        self.note = ""
+        self.notes: list[str] = []
 
     @property
     def release_frame(self) -> int:
@@ -59,9 +61,9 @@ class BodyReader:
                 frames = timeline.until_release(min(self.release_frame, timeline.last))
                 self.matrices = timeline.watch(partial(poses.matrix_of, obj), frames)
         elif not POSE_PATHS.isdisjoint(paths):
-            self.note = "Their own location and rotation keys are set aside (to follow them, set Start to On Release)"
-        if deforms or not SCALE_PATHS.isdisjoint(paths):
-            self.note = "Active bodies that change shape or size collide as they are at the start frame"
+            self.notes.append(KEYS_SET_ASIDE)
+        if deforms or (paths & SCALE_PATHS and may_vary(obj, SCALE_PATHS)):
+            self.notes.append(TAKEN_AS_RIGID)
 
     def _deformation_frames(self, timeline: Timeline) -> frozenset[float]:
         count = len(self.surface.vertices) * timeline.last
