@@ -239,7 +239,9 @@ def test_a_bake_can_be_undone_and_redone():
 
 def test_a_muted_group_of_curves_stays_muted():
     obj = add("Box")
-    key(obj, "scale", {1: (1, 1, 1), 25: (3, 3, 3)})
+    for frame, size in (1, 1), (25, 3):
+        obj.scale = (size,) * 3
+        obj.keyframe_insert("scale", frame=frame, group="Size")
     for curve in curves.playing(obj):
         curve.group.mute = True
     obj.scale = (1, 1, 1)
