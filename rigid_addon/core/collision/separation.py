@@ -11,12 +11,13 @@ from ..compiled.formulas import formula, larger, smaller
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import HULL, Convex
+from ..state.shapes import CYLINDER, HULL, Convex
 from ..state.tolerances import GRAZE
 from .convex import facing_normal, support
 
 LIFT = 1e-2  # of the size
 PRECISION = 1e-7  # of the size
+CURVED_PRECISION = 1e-12  # on a cylinder, where the direction is only as good as the square root of this
 MOST_STEPS = 48
 MOST_FACES_TRIED = 64
 
@@ -111,7 +112,8 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
     step, with this much to spare.
     """
     simplex, padding = search.simplex, search.a.padding + search.b.padding
-    precision, trial, best, distance = PRECISION * search.size, normal, -1e300, 1e300
+    precision = (CURVED_PRECISION if max(search.a.kind, search.b.kind) == CYLINDER else PRECISION) * search.size
+    trial, best, distance = normal, -1e300, 1e300
     lift = normal * 0.0
     for _ in range(MOST_STEPS):
         on_a, on_b = support(scene, search.a, trial), support(scene, search.b, -trial)
