@@ -69,3 +69,27 @@ def test_a_fast_body_that_only_just_misses_is_not_deflected():
         0.125, Body(ball(0.02), (-5, 0.521, 0), linear_velocity=200 * X), Body(cube(1), passive=True), gravity=0
     )
     assert motion.linear_velocities[-1, 0] == pytest.approx(200 * X, abs=1e-6)
+
+
+@pytest.mark.parametrize(("thickness", "gap", "height"), [(0.03, 0.01, 2.5), (0.005, 0.002, 1)])
+def test_a_spaced_stack_that_falls_together_keeps_its_order(thickness, gap, height):
+    boards = [Body(box(0.6, 0.3, thickness), (0, 0, height + i * (thickness + gap))) for i in range(16)]
+    motion = run(1.2, *boards, floor(), fps=60)
+    assert np.diff(motion.positions[:, :16, 2]).min() > 0.95 * thickness
+
+
+@pytest.mark.parametrize("speed", [1.5, 6])
+def test_a_ram_drives_a_spaced_row_before_it(speed):
+    row = [Body(box(0.03, 0.2, 0.2), 0.036 * i * X) for i in range(16)]
+    ram = Body(cube(0.4), -0.33 * X, linear_velocity=speed * X)
+    motion = run(0.4, *row, ram, gravity=0, fps=60)
+    assert np.diff(motion.positions[:, :16, 0]).min() > 0.95 * 0.03
+    assert motion.linear_velocities[-1, :, 0] == pytest.approx(speed * 64 / (64 + 16 * 1.2), rel=0.02)
+
+
+def test_a_small_fast_ball_passes_cleanly_through_a_hole_in_a_loose_wall():
+    places = [(0.2 * i, 0, 0.1 + 0.2 * k) for i in range(-8, 9) for k in range(9) if (i, k) != (0, 8)]
+    wall = [Body(box(0.2, 0.1, 0.2), place) for place in places]
+    shot = Body(ball(0.09), (0, -0.7, 1.705), linear_velocity=(0, 40, 0))
+    motion = run(0.25, shot, *wall, floor())
+    assert motion.linear_velocities[-1, 0, :2] == pytest.approx((0, 40), abs=1e-6)

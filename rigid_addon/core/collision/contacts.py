@@ -38,6 +38,7 @@ from .convex import IDENTITY, choose_piece, place_body
 from .convex_pair import collide_convex
 
 REUSE = 1e-2  # of the size: how far two bodies may move against each other on the same points
+MOST_CONVEX_REACH = 3.0  # sizes: a convex pair has only one patch, so it can afford to look farther
 READY = 2e-3  # of the size: a patch that may come this close goes to the solver
 
 
@@ -76,7 +77,9 @@ def swing_speed(body: Body, collider: Collider) -> float:
 
 @inlined_kernel
 def _reach(scene: Scene, pair: Pair) -> float:
-    return min(scene.bodies[pair.a].reach + scene.bodies[pair.b].reach, MOST_REACH * pair.size)
+    a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+    is_convex = scene.colliders[a.collider].piece_count + scene.colliders[b.collider].piece_count == 2
+    return min(max(a.reach, b.reach), (MOST_CONVEX_REACH if is_convex else MOST_REACH) * pair.size)
 
 
 @kernel

@@ -14,7 +14,7 @@ from ..state.bench import Bench
 from ..state.scene import Scene
 from ..state.solver import OPEN, Block, Seat
 from ..state.tolerances import GRAZE
-from .direct import solve_directly
+from .direct import CONTACT_GUESSES, solve_directly
 from .effort import CHAIN_WIDTH
 from .skyline import add_link, arrange, begin_links
 from .sweep import friction_limit, pressure, wrench_of
@@ -43,7 +43,8 @@ def _add_equation(
     equation.along_a = Twist(wrench.linear, cross(lane.arm_a, wrench.linear) + wrench.angular)
     equation.along_b = Twist(wrench.linear, cross(lane.arm_b, wrench.linear) + wrench.angular)
     equation.target, equation.impulse, equation.least, equation.most = target, impulse, least, most
-    equation.holds, equation.firmness = False, 1.0 if bench.width <= CHAIN_WIDTH else FIRMNESS_IN_LOOPS
+    is_tree = bench.width <= CHAIN_WIDTH and len(bench.tickets) < 2 * len(bench.bodies)
+    equation.holds, equation.firmness = False, 1.0 if is_tree else FIRMNESS_IN_LOOPS
 
 
 @kernel
@@ -77,7 +78,7 @@ def solve_with_contacts(scene: Scene, bench: Bench) -> tuple[float, float]:
             if bench.seats[number * LANES + place].count:
                 _add_patch(scene, bench, lane_of(block, place), bench.seats[number * LANES + place])
     bench.factored = False
-    correction = solve_directly(scene, bench)
+    correction = solve_directly(scene, bench, CONTACT_GUESSES)
     equations, read = bench.equations, joint_equations
     for number in range(len(bench.seats)):
         seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)

@@ -18,7 +18,8 @@ from ..state.solver import Equation
 from .skyline import add_outer, add_to_unknowns, dot_with_unknowns, factor, part, substitute
 
 STIFFNESS = 1e5  # times the inertia of all the bodies together
-MOST_GUESSES = 24
+MOST_STIFFNESS = 1e10  # times that of its own two, whose masses would otherwise be lost in rounding
+JOINT_GUESSES, CONTACT_GUESSES = 100, 16  # contacts have the sweeps to fall back on
 HOPEFUL_GUESSES = 6  # after these no equation is taken on again, so that the guessing cannot cycle
 
 
@@ -70,7 +71,8 @@ def _assemble(scene: Scene, bench: Bench) -> None:
             skyline.ranks[equation.b],
         )
         give = square(along_b.linear) / mass if square(along_b.linear) > 0 else square(along_b.angular) / moment
-        weight = equation.weight = 1 / (equation.softness + give / (STIFFNESS * equation.firmness))
+        give = max(give / (STIFFNESS * equation.firmness), mobility(bench, equation) / MOST_STIFFNESS)
+        weight = equation.weight = 1 / (equation.softness + give)
         if a < b:
             a, b, along_a, along_b = b, a, along_b, along_a
         add_outer(skyline, a, along_a * weight, a, along_a)
@@ -114,12 +116,21 @@ def _find_changes(scene: Scene, bench: Bench) -> bool:
     return within
 
 
+@inlined_kernel
+def _set_impulse(bench: Bench, equation: Equation, impulse: float) -> None:
+    change, equation.impulse = impulse - equation.impulse, impulse
+    bench.velocities[equation.a] -= _response(bench, equation.a, equation.along_a) * change
+    bench.velocities[equation.b] += _response(bench, equation.b, equation.along_b) * change
+
+
 @kernel
-def solve_directly(scene: Scene, bench: Bench) -> tuple[float, float]:
-    """Returns the size of the correction, as a sweep reports it."""
+def solve_directly(scene: Scene, bench: Bench, most_guesses: int) -> tuple[float, float]:
+    """Returns the size of the correction, as a sweep reports it. If no guess fits, it changes nothing."""
     energy = error = 0.0
     settled = True
-    for guess in range(MOST_GUESSES):
+    for equation in bench.equations:
+        equation.fallback = equation.impulse
+    for guess in range(most_guesses):
         _guess(bench, settled and guess < HOPEFUL_GUESSES)
         if guess and bench.factored:
             break
@@ -129,12 +140,14 @@ def solve_directly(scene: Scene, bench: Bench) -> tuple[float, float]:
             impulse = min(max(wanted, equation.least), equation.most)
             if impulse != wanted:
                 equation.holds = bench.factored = False
-            elif not settled:
-                continue
-            change, equation.impulse = impulse - equation.impulse, impulse
-            bench.velocities[equation.a] -= _response(bench, equation.a, equation.along_a) * change
-            bench.velocities[equation.b] += _response(bench, equation.b, equation.along_b) * change
-            if equation.holds:
-                energy += abs(change * equation.residual)
+                _set_impulse(bench, equation, impulse)
+            elif settled and equation.holds:
+                energy += abs(equation.change * equation.residual)
                 error += (equation.residual / equation.length) ** 2
+                _set_impulse(bench, equation, impulse)
+        for equation in bench.equations:
+            equation.fallback = equation.impulse if settled else equation.fallback
+    for equation in bench.equations:
+        if not settled:  # half a guess would leave impulses without those that opposed them
+            _set_impulse(bench, equation, equation.fallback)
     return energy, error

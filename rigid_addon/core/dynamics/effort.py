@@ -38,11 +38,15 @@ CROWD_SUBSTEPS, MOST_SUBSTEPS = 3, 32
 SAG = 0.07  # its square is about the share of its size by which a contact gives under the mean load
 
 # Intervals in a step
+USUAL_STEP = 1 / 60  # s
 IMPACT_ALLOWANCE = 100  # patches times intervals, for impacts that do not rebound
 REBOUND_ALLOWANCE = 10_000  # more, times e⁴: errors in timing show in how high things bounce
 ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
+ELASTIC_ROUND_ALLOWANCE = 50_000_000  # more, times e⁴
 TURN_ALLOWANCE = 400
 LONGEST_TURN = 0.1  # rad, for which lever arms are held fixed
+ROCK_ALLOWANCE = 4000
+LONGEST_ROCK = 0.5  # rad, or sizes of sliding
 LONGEST_FALL = 0.15  # of √(size/g)
 MOST_FORCED_INTERVALS = 16
 
@@ -97,7 +101,7 @@ def most_sweeps(scene: Scene, bench: Bench) -> int:
 
 @kernel
 def most_impact_rounds(bench: Bench) -> int:
-    return max(ROUND_ALLOWANCE // island_weight(bench) ** 2, 1)
+    return max(int((ROUND_ALLOWANCE + ELASTIC_ROUND_ALLOWANCE * bench.restitution**4) / island_weight(bench) ** 2), 1)
 
 
 @kernel
@@ -116,7 +120,7 @@ def lasting_tolerance(scene: Scene, bench: Bench) -> float:
 @kernel
 def impact_tolerance(bench: Bench, fastest: float, restitution: float) -> float:
     """An error in one rebound is magnified by the next."""
-    return fastest * _crowding(bench) * 1e-3 ** (1 + 1.5 * restitution)
+    return fastest * _crowding(bench) ** 2 * 1e-3 ** (1 + 1.5 * restitution)
 
 
 @kernel
@@ -142,6 +146,12 @@ def may_stop_for_impacts(bench: Bench, restitution: float) -> bool:
 
 
 @kernel
+def affordable_interval(scene: Scene, bench: Bench, allowance: int) -> float:
+    """A longer step than the usual one gets a larger allowance."""
+    return min(scene.step, USUAL_STEP) * island_weight(bench) / allowance
+
+
+@kernel
 def longest_smooth_interval(scene: Scene, bench: Bench) -> float:
     """Short against the time that the island's bodies take to turn, and to fall their own size."""
     spin, size, gravity = 1e-100, 0.0, 1e-100
@@ -149,6 +159,8 @@ def longest_smooth_interval(scene: Scene, bench: Bench) -> float:
         body = scene.bodies[bench.bodies[slot]]
         spin = max(spin, norm(bench.velocities[slot].angular))
         size, gravity = size + body.size / len(bench.bodies), max(gravity, norm(body.acceleration))
-    affordable = scene.step * island_weight(bench) / TURN_ALLOWANCE
     fall = max(LONGEST_FALL * math.sqrt(size / gravity), scene.step / 1000)
-    return min(max(LONGEST_TURN / spin, affordable), fall)
+    # Under a great load a light body rocks quickly, as a link of a taut chain does.
+    rocking = LONGEST_ROCK / (max(math.sqrt(bench.mean_stress), bench.liveliness) + 1e-100)
+    fall = min(fall, max(rocking, affordable_interval(scene, bench, ROCK_ALLOWANCE)))
+    return min(max(LONGEST_TURN / spin, affordable_interval(scene, bench, TURN_ALLOWANCE)), fall)

@@ -12,8 +12,8 @@ from ..state.solver import Block, Seat
 from .blocks import press_and_slip
 from .effort import MOST_FORCED_INTERVALS, longest_smooth_interval, may_stop_for_impacts
 from .impacts import touching_distance
-from .joint_equations import longest_joint_interval
 from .solver import share_blocks
+from .whip import longest_joint_interval
 
 VIOLENT = 1.5  # sizes in an interval: even a crowd stops for this, or the body would hit things that it should pass
 

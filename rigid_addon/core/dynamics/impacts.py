@@ -8,7 +8,7 @@ restitution, its impulses are scaled back until it does not.
 
 import math
 
-from ..compiled.algebra import ZERO, dot, power
+from ..compiled.algebra import ZERO, dot
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of, sum_of_lanes
@@ -21,6 +21,7 @@ from .blocks import press_and_slip
 from .effort import impact_tolerance, most_impact_rounds
 from .glue import break_shattered_bonds, holding_time
 from .joint_equations import aim_joints_still, break_overloaded_joints
+from .passivity import is_driven
 from .solver import AT_AN_INSTANT, share_blocks, solve
 from .sweep import scale_impulses, whole_impulse
 
@@ -88,9 +89,8 @@ def _measure_work(_scene: Scene, bench: Bench, _own: Bench, first: int, last: in
 @kernel
 def _most_banked(scene: Scene, bench: Bench) -> float:
     """No more than the island's bodies lost, unless something driven may have given them some meanwhile."""
-    for slot in range(len(bench.bodies), len(bench.velocities)):
-        if power(bench.velocities[slot], bench.velocities[slot]) > 0:
-            return math.inf
+    if is_driven(bench):
+        return math.inf
     lost = 0.0
     for index in bench.bodies:
         lost += scene.bodies[index].absorbed

@@ -3,28 +3,24 @@
 import math
 
 from ..collision.contacts import pose_at
-from ..compiled.algebra import ZERO, Vec3, dot, in_world, norm, normalised, rotate, small_turn, square
+from ..compiled.algebra import ZERO, Twist, in_world, norm, normalised, small_turn
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
 from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, Body
 from ..state.joints import AXES, TWIST, Axis
 from ..state.scene import Scene
-from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, UPPER_LIMIT, Equation
+from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, STEADIER, UPPER_LIMIT, Equation
 from ..state.tolerances import BLOW, GRAZE
 from .contact_equations import arrange_equations
 from .direct import mobility, speed_of
-from .effort import island_weight
 from .free_motion import turned_freely
-from .joint_geometry import Pose, coordinate, jacobian
+from .joint_geometry import Pose, coordinate, frame_axis, jacobian
 from .layout import slot_of
 from .preparation import body_of
+from .whip import steadying_drag
 
 LONGEST_PULL = 0.1  # of the size, in one interval, for a joint that starts out of place
-LONGEST_SWING = 0.03  # rad of a body's turn or of a spring's phase in one interval
-LONGEST_WHIP = 0.7  # rad of the fastest sideways vibration of a taut chain; 2 is unstable
-JOINT_ALLOWANCE = 4000  # joints and patches times intervals in one step
-SWING_ALLOWANCE = 400
 
 
 @kernel
@@ -39,7 +35,11 @@ def _needs(axis: Axis, kind: int) -> bool:
         return kind == LOCK
     if LOWER_LIMIT <= kind <= UPPER_LIMIT:
         return abs(axis.low if kind == LOWER_LIMIT else axis.high) < math.inf
-    return axis.stiffness + axis.damping > 0 if kind == SPRING else kind == MOTOR and axis.motor_force > 0
+    return (
+        axis.stiffness + axis.damping > 0
+        if kind == SPRING
+        else kind == STEADIER or (kind == MOTOR and axis.motor_force > 0)
+    )
 
 
 @kernel
@@ -55,32 +55,37 @@ def _violation(axis: Axis, kind: int) -> float:
 
 
 @kernel
+def _lay_out_joint(scene: Scene, bench: Bench, index: int) -> bool:
+    joint, displaced = scene.joints[index], False
+    a, b = body_of(scene, joint.a), body_of(scene, joint.b)
+    slot_a, slot_b = slot_of(bench, a), slot_of(bench, b)
+    pose_a, pose_b = _present_pose(a, bench.elapsed), _present_pose(b, bench.elapsed)
+    for number in range(AXES):
+        axis = joint.axes[number]
+        axis.value = coordinate(joint, number, pose_a, pose_b)
+        for kind in range(STEADIER + 1):
+            if not _needs(axis, kind) or (kind == STEADIER and number < TWIST and not (joint.radial and number)):
+                continue
+            equation = one_more(bench.equations)
+            zero(equation)
+            equation.joint, equation.axis, equation.kind = index, number, kind
+            equation.a, equation.b, equation.firmness = slot_a, slot_b, 1.0
+            equation.along_a, equation.along_b = jacobian(joint, number, pose_a, pose_b)
+            equation.length = min(a.size, b.size) if number < TWIST else 1.0
+            if kind == STEADIER and number >= TWIST:  # about a plain axis: a ball joint may fold right back
+                equation.along_a = equation.along_b = Twist(ZERO, frame_axis(joint, number - TWIST, pose_a))
+            displaced |= kind < SPRING and abs(_violation(axis, kind)) > 2 * GRAZE * equation.length
+    return displaced
+
+
+@kernel
 def lay_out_joints(scene: Scene, bench: Bench) -> bool:
     """Returns whether any joint is out of place by more than a substep may mend."""
     resize(bench.equations, 0)
     displaced = False
     for index in bench.joints:
-        joint = scene.joints[index]
-        a, b = body_of(scene, joint.a), body_of(scene, joint.b)
-        slot_a, slot_b = slot_of(bench, a), slot_of(bench, b)
-        pose_a, pose_b = _present_pose(a, bench.elapsed), _present_pose(b, bench.elapsed)
-        for number in range(0 if joint.broken else AXES):
-            axis = joint.axes[number]
-            axis.value = coordinate(joint, number, pose_a, pose_b)
-            for kind in range(MOTOR + 1):
-                if _needs(axis, kind):
-                    equation = one_more(bench.equations)
-                    zero(equation)
-                    equation.joint, equation.axis, equation.kind, equation.a, equation.b = (
-                        index,
-                        number,
-                        kind,
-                        slot_a,
-                        slot_b,
-                    )
-                    equation.along_a, equation.along_b = jacobian(joint, number, pose_a, pose_b)
-                    equation.length, equation.firmness = min(a.size, b.size) if number < TWIST else 1.0, 1.0
-                    displaced |= kind < SPRING and abs(_violation(axis, kind)) > 2 * GRAZE * equation.length
+        if not scene.joints[index].broken:
+            displaced |= _lay_out_joint(scene, bench, index)
     bench.width = 0.0
     if len(bench.equations):
         arrange_equations(bench, False)
@@ -121,6 +126,17 @@ def _aim_spring(bench: Bench, equation: Equation, axis: Axis, stretch: float, sp
 
 
 @kernel
+def _aim_steadier(scene: Scene, bench: Bench, equation: Equation) -> None:
+    joint = scene.joints[equation.joint]
+    drag = steadying_drag(scene, joint, equation.axis, joint.tension, bench.substep) * bench.kick
+    if drag > 0:
+        _aim_rigid(equation, 0.0)
+        equation.softness, bench.factored = 1 / drag, False
+    elif equation.impulse == 0:
+        _switch_off(equation)
+
+
+@kernel
 def _aim_touching(scene: Scene, equation: Equation) -> None:
     """Holds a lock, and a limit that has been reached."""
     axis = scene.joints[equation.joint].axes[equation.axis]
@@ -138,6 +154,8 @@ def aim_joints_now(scene: Scene, bench: Bench) -> None:
             _aim_spring(bench, equation, axis, axis.value - axis.rest, speed_of(equation, bench.initial))
         elif equation.kind == MOTOR:
             _aim_motor(equation, axis, bench.kick)
+        elif equation.kind == STEADIER:
+            _switch_off(equation)
         else:
             _aim_touching(scene, equation)
 
@@ -184,6 +202,7 @@ def _pose_ahead(bench: Bench, body: Body, slot: int) -> Pose:
 @kernel
 def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
     """A round of Newton's method for a joint that holds at the end of the substep, however its bodies turn."""
+    _sum_loads(scene, bench, bench.kick)
     posed, pose_a = -1, _present_pose(scene.world, 0.0)
     pose_b = pose_a
     for equation in bench.equations:
@@ -193,6 +212,8 @@ def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
             _switch_off(equation)
         elif equation.kind == MOTOR:
             _aim_motor(equation, axis, bench.kick)
+        elif equation.kind == STEADIER:
+            _aim_steadier(scene, bench, equation)
         elif equation.kind == SPRING:
             stretch = axis.value - axis.rest + speed_of(equation, bench.shifts)
             _aim_spring(bench, equation, axis, stretch, speed_of(equation, bench.earlier))
@@ -202,9 +223,8 @@ def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
                 pose_a = _pose_ahead(bench, body_of(scene, joint.a), equation.a)
                 pose_b = _pose_ahead(bench, body_of(scene, joint.b), equation.b)
             # Mending a large error here would leave the speed of the mending behind.
-            left = _violation(axis, equation.kind) + speed_of(equation, bench.pushes) * (
-                _violation(axis, equation.kind) != 0
-            )
+            left = _violation(axis, equation.kind)
+            left += speed_of(equation, bench.pushes) if left else 0.0
             left -= min(max(left, -2 * GRAZE * equation.length), 2 * GRAZE * equation.length)
             miss = coordinate(joint, equation.axis, pose_a, pose_b) - axis.value + _error(axis, equation.kind) - left
             _aim_rigid(equation, speed_of(equation, bench.velocities) - miss / bench.substep)
@@ -212,6 +232,7 @@ def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
 
 @kernel
 def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
+    """A joint's tension is the most that it has borne since this was last reset."""
     for index in bench.joints:
         scene.joints[index].force = scene.joints[index].torque = ZERO
     for equation in bench.equations:
@@ -221,6 +242,8 @@ def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
         else:
             joint.torque += equation.along_b.angular * (equation.impulse / seconds)
         bench.borne[equation.a] = bench.borne[equation.b] = True
+    for index in bench.joints:
+        scene.joints[index].tension = max(scene.joints[index].tension, norm(scene.joints[index].force))
 
 
 @kernel
@@ -230,37 +253,8 @@ def break_overloaded_joints(scene: Scene, bench: Bench, by_impact: bool) -> bool
     broke = False
     for index in bench.joints:
         joint = scene.joints[index]
+        joint.tension = 0.0 if by_impact else norm(joint.force)
         strength = min(joint.break_force, joint.break_impulse / BLOW) if by_impact else joint.break_force
         if not joint.broken and (norm(joint.force) > strength or norm(joint.torque) > joint.break_torque):
             joint.broken, joint.broken_at, broke = True, scene.time + bench.elapsed, True
     return broke
-
-
-@kernel
-def _whip_rate_squared(body: Body, other: Body, anchor: Vec3, force: float) -> float:
-    """A tension F at arm r stiffens a body's turning by F r, which an explicit step must resolve."""
-    arm, inertia = rotate(body.rotation, anchor), body.inverse_inertia
-    if body.mode != DYNAMIC or square(arm) == 0:
-        return 0.0
-    give = inertia.x.x + inertia.y.y + inertia.z.z - dot(arm, inertia @ arm) / square(arm)
-    if other.mode != DYNAMIC:  # then it can only swing about the anchor
-        give = 1 / (1 / give + body.mass * square(arm))
-    return 2 * force * norm(arm) * give
-
-
-@kernel
-def longest_joint_interval(scene: Scene, bench: Bench) -> float:
-    whip, swing = 1e-100, 1e-100
-    for equation in bench.equations:
-        joint = scene.joints[equation.joint]
-        a, b, force = body_of(scene, joint.a), body_of(scene, joint.b), norm(joint.force)
-        whip = max(whip, _whip_rate_squared(a, b, joint.anchor_a, force))
-        whip = max(whip, _whip_rate_squared(b, a, joint.anchor_b, force))
-        if joint.radial:
-            whip = max(whip, 2 * force * (a.inverse_mass + b.inverse_mass) / max(joint.axes[0].value, equation.length))
-        swing = max(swing, square(bench.velocities[equation.a].angular), square(bench.velocities[equation.b].angular))
-        if equation.kind == SPRING:
-            swing = max(swing, joint.axes[equation.axis].stiffness * mobility(bench, equation))
-    unit_cost = scene.step * island_weight(bench)
-    stable = max(LONGEST_WHIP / math.sqrt(whip), unit_cost / JOINT_ALLOWANCE)
-    return min(stable, max(LONGEST_SWING / math.sqrt(swing), unit_cost / SWING_ALLOWANCE, scene.step / 16))

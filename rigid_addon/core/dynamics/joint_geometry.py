@@ -2,7 +2,22 @@
 
 import math
 
-from ..compiled.algebra import X_AXIS, Y_AXIS, Z_AXIS, ZERO, Quat, Twist, Vec3, cross, dot, inverse, norm, rotate, unit
+from ..compiled.algebra import (
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    ZERO,
+    Quat,
+    Twist,
+    Vec3,
+    cross,
+    dot,
+    inverse,
+    norm,
+    perpendicular,
+    rotate,
+    unit,
+)
 from ..compiled.decorators import kernel
 from ..compiled.formulas import Value
 from ..state.joints import TWIST, Joint
@@ -19,10 +34,16 @@ def _separation(joint: Joint, a: Pose, b: Pose) -> Vec3:
 
 
 @kernel
-def _direction(joint: Joint, axis: int, a: Pose, separation: Vec3) -> Vec3:
-    if joint.radial and norm(separation) > 0:
-        return unit(separation)
+def frame_axis(joint: Joint, axis: int, a: Pose) -> Vec3:
     return rotate(a.rotation * joint.frame_a, X_AXIS if axis == 0 else Y_AXIS if axis == 1 else Z_AXIS)
+
+
+@kernel
+def _direction(joint: Joint, axis: int, a: Pose, separation: Vec3) -> Vec3:
+    if not joint.radial or norm(separation) == 0:
+        return frame_axis(joint, axis, a)
+    along = unit(separation)
+    return along if axis == 0 else perpendicular(along) if axis == 1 else cross(along, perpendicular(along))
 
 
 @kernel

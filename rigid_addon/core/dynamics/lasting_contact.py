@@ -17,6 +17,7 @@ from .blocks import press_and_slip, recall_forces
 from .effort import lasting_tolerance, substeps
 from .glue import break_strained_bonds
 from .joint_equations import aim_joints_now, break_overloaded_joints
+from .passivity import keep_kick_passive
 from .solver import AT_AN_INSTANT, FOR_A_SUBSTEP, share_blocks, share_by_colour, solve
 from .sweep import apply_warm_start, scale_impulses
 
@@ -115,6 +116,7 @@ def _kick(scene: Scene, bench: Bench, seconds: float, is_first: bool) -> None:
     for equation in bench.equations:
         equation.impulse *= bench.rescale
     solve(scene, bench, FOR_A_SUBSTEP, lasting_tolerance(scene, bench))
+    keep_kick_passive(scene, bench)
 
 
 @kernel

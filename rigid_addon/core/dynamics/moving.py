@@ -5,7 +5,7 @@ import math
 from ..compiled.algebra import Mat3, Twist, dot, in_world, norm, normalised, small_turn, square
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..state.bench import Bench
-from ..state.bodies import Body
+from ..state.bodies import FAILED, Body
 from ..state.scene import Scene
 from .free_motion import derive_motion, turned_freely
 from .preparation import fail_if_not_finite
@@ -58,6 +58,8 @@ def move_bodies(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) 
             body.owed = 0.0
         derive_motion(body)
         fail_if_not_finite(body)
+        if body.mode == FAILED:
+            bench.elapsed = scene.step  # the island is not what it was, and starts afresh in the next step
 
 
 @kernel

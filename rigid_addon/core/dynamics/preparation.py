@@ -77,7 +77,7 @@ def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: 
     scene.moving = 0
     for index in range(len(scene.bodies)):
         body = scene.bodies[index]
-        body.first_joint = -1
+        body.first_joint, body.backing = -1, 0.0
         body.asleep &= body.mode == DYNAMIC
         if body.asleep and not body.moves and body.reach == 0:
             continue

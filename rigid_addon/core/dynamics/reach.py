@@ -2,10 +2,12 @@
 
 Pairs and islands are found before anything is solved, so a struck body must already count as near whatever it could
 fly into. A blow at speed u moves each body by at most (1 + e) u times the other's share of their mass, and is
-passed on in the same way by every body within that reach.
+passed on in the same way by every body within that reach. A moving body may also be stopped outright, however light
+the other is, since that one may be backed by the floor; and a heavy ram drives a whole row before it.
 """
 
 from ..collision.pairs import keep_within_bounds
+from ..compiled.algebra import norm
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import one_more, resize
 from ..state.bench import Bench
@@ -28,9 +30,13 @@ def _throw(scene: Scene, body: Body, by: Body, distance: float) -> bool:
     if distance <= 0 or not is_movable(body):
         return False
     share = by.mass / (by.mass + body.mass) if is_movable(by) else 1.0
-    reach = (1 + max(body.restitution, by.restitution)) * share * distance
-    if reach < 1.3 * body.reach + GRAZE * body.size:
+    backing = max(by.mass, by.backing) if is_movable(by) else 1e30 * by.moves
+    rebound = 1 + max(body.restitution, by.restitution)
+    stopped = min(distance, rebound * norm(body.velocity) * scene.step)
+    reach = max(rebound * share * distance, stopped, distance * backing / (backing + body.mass))
+    if reach < 1.1 * body.reach + GRAZE * body.size:
         return False
+    body.backing = backing - body.mass
     scene.reach_grew |= reach > 1.5 * body.reach + SURPRISE * body.size
     body.reach = reach
     return True
@@ -44,9 +50,10 @@ def _pass_on(scene: Scene, farthest: float) -> None:
         if pair.gap < 2 * farthest and is_movable(scene.bodies[pair.a]) and is_movable(scene.bodies[pair.b]):
             path = one_more(scene.blow_paths)
             path.a, path.b, path.safe_until = pair.a, pair.b, max(pair.gap, 0.0)
-    for _ in range(MOST_HOPS):
+    for hop in range(MOST_HOPS):
         spread = False
-        for path in scene.blow_paths:
+        for place in range(len(scene.blow_paths)):
+            path = scene.blow_paths[len(scene.blow_paths) - 1 - place if hop % 2 else place]
             a, b = scene.bodies[path.a], scene.bodies[path.b]
             if abs(a.reach - b.reach) > path.safe_until or a.mass > b.mass * 1.5 or b.mass > a.mass * 1.5:
                 spread |= _throw(scene, a, b, b.reach - path.safe_until)

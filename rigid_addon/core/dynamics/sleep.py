@@ -37,11 +37,21 @@ def _is_still(body: Body, seconds: float, leeway: float) -> bool:
 
 
 @kernel
+def _leeway_for_lingering(body: Body, seconds: float) -> float:
+    """A wedged body may tremble for ever. The longer it goes nowhere, the less still it has to be."""
+    body.linger_time += seconds
+    if norm(body.position - body.linger_position) > MOST_STAY_PUT * body.size or body.first_joint >= 0:
+        body.linger_position, body.linger_time = body.position, 0.0
+    return min(STAY_PUT * body.linger_time**3, MOST_STAY_PUT / 2)
+
+
+@kernel
 def sleep_if_still(scene: Scene, bench: Bench) -> None:
     all_still = True
     for index in bench.bodies:
         body = scene.bodies[index]
-        body.calm = _is_still(body, scene.step, min(STAY_PUT * body.company**1.5, MOST_STAY_PUT))
+        leeway = max(min(STAY_PUT * body.company**1.5, MOST_STAY_PUT), _leeway_for_lingering(body, scene.step))
+        body.calm = _is_still(body, scene.step, leeway)
         all_still &= body.calm
     for index in bench.bodies:
         body = scene.bodies[index]

@@ -6,7 +6,7 @@ from ..state.bench import Bench
 from ..state.scene import Scene
 from .acceleration import accelerate, forget_directions
 from .contact_equations import arrange_equations, solve_with_contacts
-from .direct import solve_directly
+from .direct import JOINT_GUESSES, solve_directly
 from .effort import (
     BLOCKS_A_TICKET,
     CHAIN_WIDTH,
@@ -53,7 +53,7 @@ def _round(scene: Scene, bench: Bench, aim: bool, direct: bool) -> tuple[float, 
     if direct:
         energy, error = solve_with_contacts(scene, bench)
     elif len(bench.equations):
-        energy, error = solve_directly(scene, bench)
+        energy, error = solve_directly(scene, bench, JOINT_GUESSES)
     share_by_colour(scene, bench, sweep)
     for report in bench.reports:
         energy, error = energy + report.energy, error + report.error
@@ -86,7 +86,7 @@ def _converge(scene: Scene, bench: Bench, _own: Bench, _first: int, span: int) -
             accelerate(bench, energy / last_energy if plain > PLAIN_SWEEPS else 1.0)
         last_energy = energy
     if len(bench.equations) and len(bench.blocks):
-        solve_directly(scene, bench)  # what error is left goes to the contacts, where it shows least
+        solve_directly(scene, bench, JOINT_GUESSES)  # what error is left goes to the contacts, where it shows least
 
 
 @kernel

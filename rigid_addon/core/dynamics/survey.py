@@ -28,6 +28,7 @@ def _survey_lane(scene: Scene, lane: Block, seat: Seat, report: Report) -> None:
         report.overlap = max(report.overlap, (norm(point.opening) if lane.bond > 0 else -point.gap) / seat.size)
         if lane.bond == 0 and (seat.landed >> index & 1 or is_striking(scene, lane, seat, index, approach)):
             seat.struck, report.struck = seat.struck | 1 << index, True
+            report.restitution = max(report.restitution, seat.restitution)
             report.rebounds |= seat.restitution * max(approach, point.approach) > seat.least_bounce
 
 
@@ -58,11 +59,12 @@ def survey_island(scene: Scene, bench: Bench) -> tuple[bool, bool]:
     share_blocks(scene, bench, _fill_blocks)
 
     struck, rebounds, overlap, bench.first_round = False, False, 0.0, True
-    bench.heaviest_load = bench.mean_stress = bench.liveliness = 0.0
+    bench.heaviest_load = bench.mean_stress = bench.liveliness = bench.restitution = 0.0
     for report in bench.reports:
         struck, rebounds, overlap = struck or report.struck, rebounds or report.rebounds, max(overlap, report.overlap)
         bench.heaviest_load = max(bench.heaviest_load, report.load)
         bench.liveliness = max(bench.liveliness, report.liveliness)
+        bench.restitution = max(bench.restitution, report.restitution)
         bench.mean_stress += report.stress / len(bench.tickets)
     if struck and is_crowd(bench) and not (rebounds or bench.glued or len(bench.joints)):
         struck = False  # lasting contact stops them, and that is all that they need

@@ -73,6 +73,7 @@ class Bench:
     tolerance: float  # sizes per second
     heaviest_load: float  # as in Report
     liveliness: float
+    restitution: float  # the greatest, of the patches that have just struck
     company: int  # bodies in touch with the island, sleepers included
     just_woken: bool
     glued: bool

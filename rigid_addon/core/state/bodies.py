@@ -45,6 +45,7 @@ class Body:
     radius: float  # m: the farthest that its surface lies from its origin
     size: float  # m: the length that its tolerances are shares of
     reach: float  # m: how far a blow might throw it off its course within this step
+    backing: float  # kg behind that blow
     acceleration: Vec3  # m/s², from gravity and fields
     owed: float  # s: how far P and L lag behind x and q, as they do in a leapfrog
     absorbed: float  # J that lasting contact took from it in its last interval
@@ -75,6 +76,8 @@ class Body:
     still_position: Vec3  # where it has been for still_time
     still_rotation: Quat
     still_time: float  # s
+    linger_position: Vec3  # likewise, with more leeway
+    linger_time: float  # s
     pace: float  # m/s: its fastest point's speed in the last step
     gaining_time: float  # s for which that pace has not fallen
 

@@ -49,4 +49,5 @@ class Joint:
     broken_at: float  # s
 
     force: Vec3  # N, on b, in the last substep
+    tension: float  # N: the most that the force has been, in that substep or so far in this one
     torque: Vec3  # N m, about the anchor

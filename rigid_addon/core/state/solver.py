@@ -135,7 +135,7 @@ class Momentum:
     direction: Impulses
 
 
-LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR = range(5)
+LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR, STEADIER = range(6)
 
 
 @record
@@ -159,6 +159,7 @@ class Equation:
     impulse: float
     residual: float
     change: float
+    fallback: float  # the impulse at the last guess that fitted
     holds: bool
     last: float  # as in Momentum
     direction: float
