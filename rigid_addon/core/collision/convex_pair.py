@@ -8,12 +8,13 @@ from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import TRIANGLE
-from ..state.tolerances import GRAZE, MOST_REACH, SKIN
+from ..state.tolerances import GRAZE, SKIN
 from .clipping import face_each_other, propose_points
 from .convex import facing_normal
 from .patches import begin_patch, finish_patch
 from .separation import closing_travel, gap_along, separate, separate_afresh
 
+CLOSE = 0.25  # of the size
 GLANCING = 0.1  # of the size: so much sideways travel before landing may change the normal
 MOST_ADVANCES = 6
 
@@ -29,7 +30,7 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
         simplex.on_a[corner], simplex.on_b[corner] = kept.on_a[corner], search.axes @ kept.on_b[corner] + search.origin
     normal, gap = separate(scene, search, pair.axis, spare) if pair.stamp else (ZERO, -1e300)
     # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
-    was_close = pair.stamp and pair.searched_gap < MOST_REACH * search.size and search.a.kind <= TRIANGLE
+    was_close = pair.stamp and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
     if gap < -GRAZE * search.size and not was_close:
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
     pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
@@ -75,7 +76,7 @@ def _normal_on_arrival(scene: Scene, search: Search, normal: Vec3, gap: float) -
 @kernel
 def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
     # Knowing the gap a little farther out than is needed spares the next few searches.
-    normal, gap = _separate_as_before(scene, search, pair, MOST_REACH * search.size)
+    normal, gap = _separate_as_before(scene, search, pair, CLOSE * search.size)
     closing, slide, pair.searched_gap = closing_travel(search, normal), ZERO, gap
     if gap > search.margin + closing:
         pair.searched_to = gap

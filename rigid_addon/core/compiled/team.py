@@ -1,11 +1,12 @@
-"""A team of threads for one stage of a step.
+"""A team of threads for one step.
 
-One thread leads: it runs the stage, and hands out tickets wherever the stage calls `share`. The others wait for
-tickets. A stage is therefore a single launch on any of numba's threading layers, and nothing depends on a helper
+One thread leads: it runs the step, and hands out tickets wherever that calls `share`. The others wait for
+tickets. A step is therefore a single launch on any of numba's threading layers, and nothing depends on a helper
 turning up. Shared items never write to the same place, so the bits do not depend on who took which.
 """
 
 import ctypes
+import os
 from functools import cache
 from typing import Any
 
@@ -79,6 +80,29 @@ def _publish(_typing: Any, team: RecordType, name: types.StringLiteral, _value: 
 
 
 @intrinsic
+def _pause(_typing: Any) -> Any:
+    """Tells an x86 core that this thread is only waiting, so that it favours the other thread on that core."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, _values: Any) -> None:
+        if builder.module.triple.startswith("x86"):
+            kind = ir.FunctionType(ir.VoidType(), [])
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
+
+    return types.none(), emit
+
+
+@intrinsic
+def ticks(_typing: Any) -> Any:
+    """The processor's own clock, in a unit of its own."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, _values: Any) -> ir.Value:
+        kind = ir.FunctionType(INTEGER, [])
+        return builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.readcyclecounter"), [])
+
+    return types.int64(), emit
+
+
+@intrinsic
 def _address(_typing: Any, of: Any) -> Any:
     def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
         return builder.ptrtoint(values[0], INTEGER) if values[0].type == BYTES else values[0]
@@ -123,7 +147,7 @@ def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: in
         _publish(team, "tickets", team.issued)
         _use_tickets(team, own)
         while _read(team, "finished") < team.issued:
-            pass
+            _pause()
         member.may_share = True
         if team.failed:
             raise MemoryError
@@ -145,6 +169,7 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: 
         _publish(team, "dismissed", 1)
     while not _read(team, "dismissed"):
         _use_tickets(team, own)
+        _pause()
 
 
 def _launch(take_part: int, stage: int, scene: int, benches: int, bench_size: int, threads: int) -> None:
@@ -155,15 +180,18 @@ def _launch(take_part: int, stage: int, scene: int, benches: int, bench_size: in
 
 @cache
 def compile_launcher() -> Any:
-    if numba.config.THREADING_LAYER == "default":
-        numba.config.THREADING_LAYER = "forksafe"  # GNU OpenMP would kill a worker process forked after a bake
     with cache_of("engine"):
         return numba.njit(types.none(*[types.int64] * 6), parallel=True, cache=True)(_launch)
 
 
+@cache
+def _first_process() -> int:
+    return os.getpid()
+
+
 def size() -> int:
-    compile_launcher()
-    return int(min(numba.get_num_threads(), MOST_THREADS))
+    """A process forked from one that has used threads works alone: GNU OpenMP would end it."""
+    return int(min(numba.get_num_threads(), MOST_THREADS)) if _first_process() == os.getpid() else 1
 
 
 _FromPython = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 7)

@@ -18,10 +18,10 @@ CROWD = 100  # blocks
 LARGE = 600  # pairs: such an island gets the whole team, where smaller ones get a thread each
 
 # Sweeps
-SWEEP_ALLOWANCE = 1200  # visits to blocks in one solve, and up to four times that under loads past HEAVY_LOAD
+SWEEP_ALLOWANCE = 900  # visits to blocks in one solve, and up to four times that under loads past HEAVY_LOAD
 FIRST_ALLOWANCE = 200_000
 FEWEST_SWEEPS, MOST_SWEEPS = 2, 100
-ERROR = 1e-5  # of the size, for each patch: how far the error left by a solve may move a contact in one step
+ERROR = 3e-5  # of the size, for each patch: how far the error left by a solve may move a contact in one step
 ERROR_OF_MOTION = 1e-2  # and no more than this share of what motion there is, so that a wobble dies away
 LEAST_ERROR = 1e-7
 LOOSEST = 10.0  # times the error, for a solve that is slow to converge
@@ -39,11 +39,11 @@ SAG = 0.07  # its square is about the share of its size by which a contact gives
 
 # Intervals in a step
 USUAL_STEP = 1 / 60  # s
-IMPACT_ALLOWANCE = 100  # patches times intervals, for impacts that do not rebound
+IMPACT_ALLOWANCE = 80  # patches times intervals, for impacts that do not rebound
 REBOUND_ALLOWANCE = 10_000  # more, times e⁴: errors in timing show in how high things bounce
 ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
 ELASTIC_ROUND_ALLOWANCE = 50_000_000  # more, times e⁴
-TURN_ALLOWANCE = 400
+TURN_ALLOWANCE = 250
 LONGEST_TURN = 0.1  # rad, for which lever arms are held fixed
 ROCK_ALLOWANCE = 4000
 LONGEST_ROCK = 0.5  # rad, or sizes of sliding

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision import contacts, pairs
 from ..collision.loading import load_colliders, measure_colliders
 from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
@@ -19,7 +18,8 @@ from ..state.bodies import Body
 from ..state.joints import Joint
 from ..state.scene import Scene
 from ..state.tolerances import VISIBLE_OVERLAP
-from . import advance, glue, islands, preparation, reach
+from .preparation import size_bodies
+from .step import look_around, step
 
 Table = NDArray[Any]
 
@@ -58,7 +58,7 @@ class Engine:
     def __init__(self, colliders: Sequence[Collider], bodies: Table, joints: Table, log_impacts: bool = False) -> None:
         compile_tasks()
         self.bodies = bodies
-        self.timings = dict.fromkeys(("pairs", "contacts", "solve"), 0.0)  # s
+        self._seconds = 0.0
         self._scene = np.zeros(1, dtype_of(Scene))
         self._scene["logs_impacts"] = log_impacts
         self._tables = load_colliders(colliders)
@@ -67,15 +67,22 @@ class Engine:
         for name, table in self._tables.items():
             lists.lend(self._scene[name], table)
         self.set_joints(joints)
-        self._threads = 1
         weakref.finalize(self, lists.release, self._scene, self._tables)
-        self._run("pairs", measure_colliders)
-        self._run("pairs", preparation.size_bodies)
+        self._run(measure_colliders)
+        self._run(size_bodies)
 
     @property
     def time(self) -> float:
         """Seconds simulated so far."""
         return float(self._scene["time"][0])
+
+    @property
+    def timings(self) -> dict[str, float]:
+        """Seconds spent so far on each kind of work."""
+        ticks = self._scene["ticks"][0]
+        return dict(
+            zip(("pairs", "contacts", "solve"), (self._seconds * ticks / max(ticks.sum(), 1)).tolist(), strict=True)
+        )
 
     def set_joints(self, joints: Table) -> None:
         self.joints = self._tables["joints"] = joints
@@ -99,20 +106,13 @@ class Engine:
 
     def step(self, seconds: float) -> None:
         """Moves everything on. Afterwards each body's `snapshot` holds the instant at which this step began."""
-        self._survey(seconds)
-        if self.time == 0:
-            self._run("contacts", glue.bond_touching_pieces)
-        self._run("pairs", reach.allow_for_blows)
-        while self._scene["reach_grew"][0]:
-            self._find_contacts()
-            self._run("pairs", reach.allow_for_blows)
-        self._run("solve", islands.find_islands)
-        self._run("solve", advance.advance_islands, together=True)
-        self._scene["time"] += seconds
+        self._scene["step"] = seconds
+        self._run(step)
 
     def overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that are visibly inside each other now, and by how many metres."""
-        self._survey(0.0)
+        self._scene["step"] = 0.0
+        self._run(look_around)
         table, near = lists.view(self._scene["pairs"]), lists.view(self._scene["near_pairs"])
         found = table[near[table["gap"][near] < -VISIBLE_OVERLAP * table["size"][near]]]
         return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
@@ -122,17 +122,8 @@ class Engine:
         logs = [lists.view(log) for log in self._tables["benches"]["impacts"].reshape(-1, 1)]
         return np.sort(np.concatenate(logs), order=["time", "a", "b", "impulse"])
 
-    def _survey(self, seconds: float) -> None:
-        self._scene["step"] = seconds
-        self._run("pairs", preparation.prepare_bodies)
-        self._threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
-        self._find_contacts()
-
-    def _find_contacts(self) -> None:
-        self._run("pairs", pairs.find_pairs, together=True)
-        self._run("contacts", contacts.find_contacts, together=True)
-
-    def _run(self, heading: str, stage: Task, together: bool = False) -> None:
+    def _run(self, work: Task) -> None:
         began = time.perf_counter()
-        team.run(stage, self._scene, self._tables["benches"], self._threads if together else 1)
-        self.timings[heading] += time.perf_counter() - began
+        threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
+        team.run(work, self._scene, self._tables["benches"], threads)
+        self._seconds += time.perf_counter() - began

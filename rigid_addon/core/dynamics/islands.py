@@ -105,13 +105,15 @@ def _wake_groups(scene: Scene) -> bool:
     worst, members, partly = scene.worst_unrest, scene.members, False
     fill(worst, len(scene.bodies), QUIET)
     fill(members, len(scene.bodies), 0)
+    fill(scene.member_masses, len(scene.bodies), 0.0)
     for index in range(len(scene.bodies)):
         root, unrest = _root(scene.parents, index), scene.unrest[index]
         scene.parents[index], members[root] = root, members[root] + 1
+        scene.member_masses[root] += scene.bodies[index].mass
         worst[root] = max(worst[root], SHAKEN if unrest and scene.bodies[index].first_joint >= 0 else unrest)
     for index in range(len(scene.bodies)):
         body, root = scene.bodies[index], scene.parents[index]
-        body.company = members[root]
+        body.company, body.company_mass = members[root], scene.member_masses[root]
         if worst[root] == QUIET or body.inverse_mass > 0:
             continue
         whole = worst[root] == SHAKEN or members[root] < DOZING_CROWD or scene.stamp % BALANCE_CHECK == 0

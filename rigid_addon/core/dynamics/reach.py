@@ -14,8 +14,10 @@ from ..state.bench import Bench
 from ..state.bodies import DYNAMIC, WAITING, Body
 from ..state.scene import Scene
 from ..state.tolerances import GRAZE
+from .sleep import DOZING_CROWD
 
 MOST_HOPS = 64
+HOP_ALLOWANCE = 20_000  # visits to pairs; each visit can pass a blow on many times
 SURPRISE = 0.05  # of the size: a reach that grows by more calls for another look round
 
 
@@ -36,7 +38,7 @@ def _throw(scene: Scene, body: Body, by: Body, distance: float) -> bool:
     reach = max(rebound * share * distance, stopped, distance * backing / (backing + body.mass))
     if reach < 1.1 * body.reach + GRAZE * body.size:
         return False
-    body.backing = backing - body.mass
+    body.backing = max(body.backing, backing - body.mass)
     scene.reach_grew |= reach > 1.5 * body.reach + SURPRISE * body.size
     body.reach = reach
     return True
@@ -50,7 +52,7 @@ def _pass_on(scene: Scene, farthest: float) -> None:
         if pair.gap < 2 * farthest and is_movable(scene.bodies[pair.a]) and is_movable(scene.bodies[pair.b]):
             path = one_more(scene.blow_paths)
             path.a, path.b, path.safe_until = pair.a, pair.b, max(pair.gap, 0.0)
-    for hop in range(MOST_HOPS):
+    for hop in range(min(max(HOP_ALLOWANCE // (len(scene.blow_paths) + 1), 4), MOST_HOPS)):
         spread = False
         for place in range(len(scene.blow_paths)):
             path = scene.blow_paths[len(scene.blow_paths) - 1 - place if hop % 2 else place]
@@ -69,6 +71,8 @@ def allow_for_blows(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last
         pair = scene.pairs[index]
         if pair.closing * scene.step > GRAZE * pair.size and pair.stamp == scene.stamp:
             a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+            for body in (a, b):  # it may be the front of a row that is already being driven
+                body.backing = max(body.backing, body.company_mass if body.company < DOZING_CROWD else 0.0)
             _throw(scene, a, b, pair.closing * scene.step)
             _throw(scene, b, a, pair.closing * scene.step)
             farthest = max(farthest, a.reach, b.reach)

@@ -67,6 +67,7 @@ class Body:
     slot: int  # its place in the solver's lists
 
     company: int  # how many bodies are in touch with it, directly or through others, itself included
+    company_mass: float  # kg
     odometer: float  # m: no point of it has come farther than this, step by step
     last_position: Vec3  # when that was read
     last_rotation: Quat

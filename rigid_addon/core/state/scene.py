@@ -1,13 +1,17 @@
 """Everything that a step reads and writes."""
 
+from typing import Annotated
+
 from ..compiled.algebra import Vec3
-from ..compiled.records import List, record
+from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from .bench import Bench, Island
 from .bodies import Body
 from .contacts import Pair, Watch
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
+
+PAIRS, CONTACTS, SOLVE = range(3)
 
 
 @record
@@ -17,6 +21,7 @@ class Scene:
 
     time: float  # s
     step: float  # s
+    ticks: Annotated[Inline[int], 3]  # of the processor's clock, spent on each kind of work
     stamp: int  # counts surveys
     moving: int  # bodies
     bounds_outgrown: bool
@@ -51,6 +56,7 @@ class Scene:
     unrest: List[int]  # by body
     worst_unrest: List[int]  # by root
     members: List[int]  # by root
+    member_masses: List[float]  # by root
     islands: List[Island]
     island_bodies: List[int]
     island_pairs: List[int]
