@@ -45,6 +45,14 @@ def _throw(scene: Scene, body: Body, by: Body, distance: float) -> bool:
 
 
 @kernel
+def _strike(scene: Scene, body: Body, by: Body, distance: float) -> None:
+    if 1 < by.company < DOZING_CROWD and by.company_mass > 4 * by.mass:
+        # It may be the front of a row that is being driven, and have picked up only half of the row's speed so far.
+        by.backing, distance = max(by.backing, by.company_mass), 2 * distance
+    _throw(scene, body, by, distance)
+
+
+@kernel
 def _pass_on(scene: Scene, farthest: float) -> None:
     resize(scene.blow_paths, 0)
     for index in scene.near_pairs:
@@ -71,10 +79,8 @@ def allow_for_blows(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last
         pair = scene.pairs[index]
         if pair.closing * scene.step > GRAZE * pair.size and pair.stamp == scene.stamp:
             a, b = scene.bodies[pair.a], scene.bodies[pair.b]
-            for body in (a, b):  # it may be the front of a row that is already being driven
-                body.backing = max(body.backing, body.company_mass if body.company < DOZING_CROWD else 0.0)
-            _throw(scene, a, b, pair.closing * scene.step)
-            _throw(scene, b, a, pair.closing * scene.step)
+            _strike(scene, a, b, pair.closing * scene.step)
+            _strike(scene, b, a, pair.closing * scene.step)
             farthest = max(farthest, a.reach, b.reach)
     if farthest > 0:
         _pass_on(scene, farthest)
