@@ -8,6 +8,8 @@ from ..core import Motion, World, quaternions
 from ..core.checks import Flags
 from .findings import Finding, finding
 
+RECENT_FRAMES = 6
+
 
 def of_motion(world: World, motion: Motion) -> list[Finding]:
     def names(bodies: Iterable[int]) -> Iterable[str]:
@@ -27,7 +29,7 @@ def of_motion(world: World, motion: Motion) -> list[Finding]:
 
 
 def _is_falling_below_everything(world: World, motion: Motion) -> Flags:
-    """Below every passive body at the last frame, on the way down, and held by no joint."""
+    """Below every passive body at the last frame, on the way down, and held by nothing."""
     down, x, q = motion.gravity[-1], motion.positions[-1], motion.rotations[-1]
     depths = [
         (x[i] @ down + body.shape.vertices @ quaternions.rotate(quaternions.inverse(q[i]), down)).max()
@@ -37,7 +39,15 @@ def _is_falling_below_everything(world: World, motion: Motion) -> Flags:
     centres = x + quaternions.rotate(q, motion.centers_of_mass)
     lowest = max(depths) if depths else (motion.positions[0] @ down).max()
     is_falling = (centres @ down > lowest) & (motion.linear_velocities[-1] @ down > 0)
-    return np.asarray(is_falling & ~_hangs(world, motion))
+    return np.asarray(is_falling & ~_is_swinging(motion) & ~_hangs(world, motion))
+
+
+def _is_swinging(motion: Motion) -> Flags:
+    """Whether something has turned a body aside or slowed its fall of late, as a ring that it is linked with would."""
+    down, velocities = motion.gravity[-1], motion.linear_velocities[-RECENT_FRAMES:]
+    falls, sideways = velocities @ down, np.linalg.norm(np.cross(velocities, down), axis=2)
+    noise = 1e-4 * abs(falls[-1])
+    return np.asarray(((np.diff(falls, axis=0) < -noise) | (np.diff(sideways, axis=0) > noise)).any(axis=0))
 
 
 def _hangs(world: World, motion: Motion) -> Flags:

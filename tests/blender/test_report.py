@@ -162,3 +162,15 @@ def test_keys_that_are_set_aside_are_mentioned_and_scale_only_if_it_changes(size
     key(obj, "scale", {1: (1, 1, 1), 25: (size, 1, 1)})
     bake()
     assert "set aside" in notes() and ("shape or size" in notes()) == (size == 2)
+
+
+def test_a_swinging_chain_of_rings_has_not_fallen_out_of_the_world(scene):
+    for i in range(4):
+        bpy.ops.mesh.primitive_torus_add(
+            major_segments=12, minor_segments=6, major_radius=0.2, minor_radius=0.04,
+            location=(0.3 * i, 0, 0), rotation=(1.5708 * (i % 2), 0, 0),
+        )  # fmt: skip
+        bpy.context.object.koma.role = "ACTIVE" if i else "PASSIVE"
+    scene.frame_end = 12
+    bake()
+    assert len(found("RESTLESS")) == 3 and not found("FELL")

@@ -59,15 +59,15 @@ def _pass_on(scene: Scene, farthest: float) -> None:
         pair = scene.pairs[index]
         if pair.gap < 2 * farthest and is_movable(scene.bodies[pair.a]) and is_movable(scene.bodies[pair.b]):
             path = one_more(scene.blow_paths)
-            path.a, path.b, path.safe_until = pair.a, pair.b, max(pair.gap, 0.0)
+            path.a, path.b, path.gap = pair.a, pair.b, max(pair.gap, 0.0)
     for hop in range(min(max(HOP_ALLOWANCE // (len(scene.blow_paths) + 1), 4), MOST_HOPS)):
         spread = False
         for place in range(len(scene.blow_paths)):
             path = scene.blow_paths[len(scene.blow_paths) - 1 - place if hop % 2 else place]
             a, b = scene.bodies[path.a], scene.bodies[path.b]
-            if abs(a.reach - b.reach) > path.safe_until or a.mass > b.mass * 1.5 or b.mass > a.mass * 1.5:
-                spread |= _throw(scene, a, b, b.reach - path.safe_until)
-                spread |= _throw(scene, b, a, a.reach - path.safe_until)
+            if abs(a.reach - b.reach) > path.gap or a.mass > b.mass * 1.5 or b.mass > a.mass * 1.5:
+                spread |= _throw(scene, a, b, b.reach - path.gap)
+                spread |= _throw(scene, b, a, a.reach - path.gap)
         if not spread:
             break
 

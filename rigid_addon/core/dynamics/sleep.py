@@ -1,4 +1,4 @@
-"""An island sleeps when all of its bodies have stayed put for a while and none is gathering speed."""
+"""A body is calm when it has stayed put for a while and is not gathering speed. An island of calm bodies sleeps."""
 
 import math
 
@@ -16,6 +16,7 @@ WATCH = 0.3  # s for which a body must stay put, or two of its own swing times i
 STAY_PUT = 1e-4  # of its size, for a body on its own: a heap never gets as still as that
 MOST_STAY_PUT = 2e-2
 DOZING_CROWD = 32  # bodies in touch: in so large a group some may sleep while others settle
+LINGER = 1.0  # s
 STOPPED = 1e-8  # sizes per second: rounding error
 
 
@@ -42,7 +43,7 @@ def _leeway_for_lingering(body: Body, seconds: float) -> float:
     body.linger_time += seconds
     if norm(body.position - body.linger_position) > MOST_STAY_PUT * body.size or body.first_joint >= 0:
         body.linger_position, body.linger_time = body.position, 0.0
-    return min(STAY_PUT * body.linger_time**3, MOST_STAY_PUT / 2)
+    return min(STAY_PUT * (body.linger_time / LINGER) ** 3, MOST_STAY_PUT / 2)
 
 
 @kernel

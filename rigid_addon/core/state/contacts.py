@@ -84,6 +84,15 @@ class Watch:
 
 
 @record
+class Neighbours:
+    """Two movable bodies, between which a blow might pass."""
+
+    a: int
+    b: int
+    gap: float  # m
+
+
+@record
 class Impact:
     time: float  # s
     a: int

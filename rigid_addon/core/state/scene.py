@@ -7,7 +7,7 @@ from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from .bench import Bench, Island
 from .bodies import Body
-from .contacts import Pair, Watch
+from .contacts import Neighbours, Pair, Watch
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
 
@@ -50,7 +50,7 @@ class Scene:
     odometers_ahead: List[float]  # m: the most that each body's may read by the end of this step
     spare_pairs: List[int]
     near_pairs: List[int]  # those that are not known to be safe
-    blow_paths: List[Watch]  # movable neighbours, with their gap
+    blow_paths: List[Neighbours]
 
     parents: List[int]  # the union-find forest
     unrest: List[int]  # by body
