@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from props import bake, matrix
+from props import bake, found, matrix
 
 RELEASED = Path(__file__).with_name("released")
 
@@ -25,8 +25,10 @@ def described(path, field):
 
 
 def members(path, struct):
+    # Blender gives every group a name, which counts as the add-on's own from 5.3.
+    inherited = struct.base.properties.keys() if struct.identifier.startswith("Koma") else ()
     for field in struct.properties:
-        if field.is_runtime:
+        if field.is_runtime and field.identifier not in inherited:
             yield from described(f"{path}.{field.identifier}", field)
 
 
@@ -64,6 +66,7 @@ def test_a_released_versions_file_opens_whole_and_bakes_and_clears(path):
     for name, settings in record["objects"].items():
         assert_holds(bpy.data.objects[name], settings)
     assert_plays(record["baked"])
+    assert found("RESTLESS") & record["baked"].keys()
     bake()
     bpy.ops.koma.clear()
     assert_plays(record["cleared"])

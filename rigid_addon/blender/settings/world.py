@@ -51,10 +51,14 @@ def time_limit_field(**more: Any) -> Any:
     )
 
 
+class KomaName(PropertyGroup):
+    name: StringProperty(name="Name")  # the one that it would inherit is read-only from Blender 5.3
+
+
 class KomaFinding(PropertyGroup):
     kind: choice("Kind", "What was found", FINDINGS)
     text: StringProperty(name="Text")
-    objects: CollectionProperty(type=PropertyGroup)  # by name: a pointer would keep a deleted object in the file
+    objects: CollectionProperty(type=KomaName)  # by name: a pointer would keep a deleted object in the file
 
 
 class KomaReport(PropertyGroup):
@@ -101,4 +105,4 @@ class KomaWorld(PropertyGroup):
         return finish(simulate(cast(Scene, self.id_data), impacts=impacts))[1]
 
 
-CLASSES = (KomaFinding, KomaReport, KomaWeights, KomaWorld)
+CLASSES = (KomaName, KomaFinding, KomaReport, KomaWeights, KomaWorld)
