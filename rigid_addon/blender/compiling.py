@@ -91,7 +91,7 @@ def in_background() -> Job[None]:
 
 def announce() -> None:
     """For a script, which compiles as it goes and would otherwise seem to hang."""
-    if not any(kernel_cache.folder("engine").rglob("*.nbi")):
+    if not any(kernel_cache.folder("engine").glob("*.nbc")):
         print(f"{ANNOUNCEMENT}: this takes up to a minute", flush=True)
 
 

@@ -1,7 +1,6 @@
 """The only places where Koma calls numba's compiler."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
@@ -11,11 +10,12 @@ from numba import types
 from numba.core import cgutils
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_constant
 from numba.core.registry import CPUDispatcher
 from numba.extending import models, register_model, typeof_impl
 
-from ... import kernel_cache
+from .cache import KernelCache
 from .records import BYTES, INTEGER, NARROW, Place
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -25,21 +25,19 @@ _ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _ENGINE_OPTIONS |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
-@contextmanager
-def cache_of(part: str) -> Iterator[None]:
-    """Functions that are decorated within this keep their code in Koma's cache."""
-    others_folder = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(kernel_cache.folder(part))
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR = others_folder
+def cached(function: Callable[..., Any], part: str, signature: Any = None, **options: Any) -> Any:
+    """numba's `njit`, with the code kept in a part of Koma's cache. Given a signature, it compiles at once."""
+    dispatcher = numba.njit(**options)(function)
+    dispatcher._cache = KernelCache(function, part)
+    if signature is not None:
+        dispatcher.compile(signature)
+        dispatcher.disable_compile()
+    return dispatcher
 
 
 def array_kernel(function: Function) -> Function:
     """Compiles a geometry routine that takes, allocates and returns numpy arrays."""
-    with cache_of("geometry"):
-        return cast(Function, numba.njit(cache=True, error_model="numpy", no_cfunc_wrapper=True)(function))
+    return cast(Function, cached(function, "geometry", error_model="numpy", no_cfunc_wrapper=True))
 
 
 class _Unfinished(JITCodeLibrary):
@@ -106,8 +104,7 @@ class Task:
     def compile(self) -> None:
         parameters = [kind for name, kind in self.function.__annotations__.items() if name != "return"]
         signature = types.none(*(Place(kind, NARROW).type for kind in parameters))
-        with cache_of("engine"):
-            self.compiled = numba.njit(signature, cache=True, **_ENGINE_OPTIONS)(self.function)
+        self.compiled = cached(self.function, "engine", signature, **_ENGINE_OPTIONS)
         (result,) = self.compiled.overloads.values()
         self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         binding.add_symbol(self.symbol, self.address)
@@ -119,8 +116,9 @@ _tasks: list[Task] = []  # in order of definition, so each comes after those tha
 
 def compile_tasks(progress: Callable[[float], None] | None = None) -> None:
     for done, each in enumerate(_tasks):
-        if not each.address:
-            each.compile()
+        with global_compiler_lock:  # another Python thread may be here too
+            if not each.address:
+                each.compile()
         if progress:
             progress((done + 1) / len(_tasks))
 

@@ -67,7 +67,7 @@ def _grow(storage: Storage, length: int, item_size: int) -> None:
     capacity = max(length, 2 * storage.capacity)
     allocation = _allocate_zeros(capacity * item_size + CACHE_LINE, 1)
     if allocation == 0:
-        raise MemoryError
+        raise MemoryError("the simulation ran out of memory")
     data = (allocation + CACHE_LINE - 1) & -CACHE_LINE
     _copy_bytes(data, storage.data, storage.capacity * item_size)
     _free(storage.allocation)

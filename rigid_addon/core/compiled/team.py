@@ -3,11 +3,14 @@
 One thread leads: it runs the step, and hands out tickets wherever that calls `share`. The others wait for
 tickets. A step is therefore a single launch on any of numba's threading layers, and nothing depends on a helper
 turning up. Shared items never write to the same place, so the bits do not depend on who took which.
+
+Data passes between threads only through two counters, each written with release and read with acquire ordering, as
+Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` carries theirs back.
 """
 
-import ctypes
 import os
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numba
@@ -18,8 +21,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from .decorators import Task, cache_of, kernel, task
+from .calls import NO_EXCEPTION, call_by_address, call_from_python, pass_on, python_exception
+from .decorators import Task, cached, kernel, task
 from .records import BYTES, INTEGER, RecordType, offset, record
+from .waiting import wait
 
 MOST_THREADS = 8  # more would only wait for each other between the solver's colours
 
@@ -37,7 +42,7 @@ class Team:
     items_a_ticket: int
     arrivals: int
     dismissed: int
-    failed: bool
+    exception: int  # one that a task has raised in this run
     size: int
 
 
@@ -80,18 +85,6 @@ def _publish(_typing: Any, team: RecordType, name: types.StringLiteral, _value: 
 
 
 @intrinsic
-def _pause(_typing: Any) -> Any:
-    """Tells an x86 core that this thread is only waiting, so that it favours the other thread on that core."""
-
-    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, _values: Any) -> None:
-        if builder.module.triple.startswith("x86"):
-            kind = ir.FunctionType(ir.VoidType(), [])
-            builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.sse2.pause"), [])
-
-    return types.none(), emit
-
-
-@intrinsic
 def ticks(_typing: Any) -> Any:
     """The processor's own clock, in a unit of its own."""
 
@@ -110,27 +103,21 @@ def _address(_typing: Any, of: Any) -> Any:
     return types.int64(of), emit
 
 
-@intrinsic
-def _fails(_typing: Any, _task: Any, _scene: Any, _owner: Any, _own: Any, _first: Any, _last: Any) -> Any:
-    """Calls a task, all by addresses, and says whether it raised."""
-
-    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
-        outputs = [builder.bitcast(cgutils.alloca_once(builder, BYTES), BYTES) for _ in ("result", "exception")]
-        pointers = [builder.inttoptr(value, BYTES) for value in values[1:4]]
-        status = builder.call(builder.inttoptr(values[0], Task.pointer_type), [*outputs, *pointers, *values[4:]])
-        return builder.icmp_signed(">", status, status.type(0))
-
-    return types.boolean(*[types.int64] * 6), emit
+@kernel
+def _attempt(team: Team, work: int, owner: int, own: int, first: int, last: int) -> None:
+    """Keeps an exception for later, since the other threads must not be left waiting."""
+    exception = call_by_address(work, _address(team), owner, own, first, last)
+    if exception != NO_EXCEPTION:
+        _publish(team, "exception", exception)
 
 
 @kernel
 def _use_tickets(team: Team, own: int) -> None:
     while _read(team, "tickets") > 0:
         left = _add(team, "tickets", -1)
-        if left > 0:
+        if left > 0:  # only now is the rest of the team's record this thread's to read
             first = (team.issued - left) * team.items_a_ticket
-            if _fails(team.task, _address(team), team.owner, own, first, min(first + team.items_a_ticket, team.items)):
-                team.failed = True
+            _attempt(team, team.task, team.owner, own, first, min(first + team.items_a_ticket, team.items))
             _add(team, "finished", 1)
 
 
@@ -138,19 +125,19 @@ def _use_tickets(team: Team, own: int) -> None:
 def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: int) -> None:
     own = _address(member)
     if not member.may_share or items < 2 * items_a_ticket:
-        if _fails(work, _address(team), own, own, 0, items):
-            raise MemoryError
+        pass_on(call_by_address(work, _address(team), own, own, 0, items))
     else:
         member.may_share = False
         team.task, team.owner, team.items, team.items_a_ticket = work, own, items, items_a_ticket
         team.issued, team.finished = (items + items_a_ticket - 1) // items_a_ticket, 0
         _publish(team, "tickets", team.issued)
         _use_tickets(team, own)
+        turns = 0
         while _read(team, "finished") < team.issued:
-            _pause()
+            wait(turns)
+            turns += 1
         member.may_share = True
-        if team.failed:
-            raise MemoryError
+        pass_on(_read(team, "exception"))
 
 
 @kernel
@@ -164,24 +151,28 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: 
     own = _address(member)
     if _add(team, "arrivals", 1) == 0:
         member.may_share = team.size > 1
-        team.failed |= _fails(stage, _address(team), own, own, 0, 0)
+        _attempt(team, stage, own, own, 0, 0)
         member.may_share = False
         _publish(team, "dismissed", 1)
+    turns = 0
     while not _read(team, "dismissed"):
-        _use_tickets(team, own)
-        _pause()
+        if _read(team, "tickets") > 0:
+            _use_tickets(team, own)
+            turns = 0
+        wait(turns)
+        turns += 1
 
 
 def _launch(take_part: int, stage: int, scene: int, benches: int, bench_size: int, threads: int) -> None:
     for thread in numba.prange(threads):
         bench = benches + np.int64(thread) * bench_size
-        _fails(take_part, scene, bench, bench, stage, 0)
+        call_by_address(take_part, scene, bench, bench, stage, 0)
 
 
 @cache
 def compile_launcher() -> Any:
-    with cache_of("engine"):
-        return numba.njit(types.none(*[types.int64] * 6), parallel=True, cache=True)(_launch)
+    _first_process()  # loading the launcher starts numba's threads
+    return cached(_launch, "engine", types.none(*[types.int64] * 6), parallel=True)
 
 
 @cache
@@ -194,16 +185,21 @@ def size() -> int:
     return int(min(numba.get_num_threads(), MOST_THREADS)) if _first_process() == os.getpid() else 1
 
 
-_FromPython = ctypes.PYFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 7)
-_outputs = (ctypes.c_void_p * 2)()
+# numba's workqueue layer, which is all that a Mac has, ends the process if two Python threads launch at once.
+_launching = Lock()
 
 
 def run(stage: Task, scene: NDArray[Any], benches: NDArray[Any], threads: int) -> None:
+    """Raises what the stage raises. While another Python thread has the helpers, this one works alone."""
     team, address, first_bench = scene["team"], scene.ctypes.data, benches.ctypes.data
-    if threads == 1:
-        team["failed"] = _FromPython(stage.address)(_outputs, _outputs, address, first_bench, first_bench, 0, 0) > 0
+    if threads > 1 and _launching.acquire(blocking=False):
+        try:
+            team["arrivals"], team["dismissed"], team["exception"], team["size"] = 0, 0, NO_EXCEPTION, threads
+            compile_launcher()(_take_part.address, stage.address, address, first_bench, benches.itemsize, threads)
+        finally:
+            _launching.release()
+        exception = int(team["exception"][0])
     else:
-        team["arrivals"], team["dismissed"], team["size"] = 0, 0, threads
-        compile_launcher()(_take_part.address, stage.address, address, first_bench, benches.itemsize, threads)
-    if team["failed"][0]:
-        raise MemoryError("the simulation ran out of memory")
+        exception = call_from_python(stage, address, first_bench)
+    if exception != NO_EXCEPTION:
+        raise python_exception(exception)
