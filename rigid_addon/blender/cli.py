@@ -6,16 +6,32 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import bpy
 from bpy.types import Scene
 
+from .failures import explain
 from .findings import SceneError
 from .jobs import Progress, finish
 
+UNFINISHED = {"ok": False, "error": "The bake has not finished: it is still running, or Blender was killed or crashed"}
+
 _handles: list[Any] = []
+
+
+class WrongArguments(SystemExit):
+    def __init__(self, message: str) -> None:
+        super().__init__(2)
+        self.message = message
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        print(f"{self.format_usage()}{self.prog}: error: {message}", file=sys.stderr)
+        raise WrongArguments(message)
 
 
 def file_to_write(suffix: str) -> Callable[[str], Path]:
@@ -33,7 +49,7 @@ def file_to_write(suffix: str) -> Callable[[str], Path]:
 
 
 def parser() -> argparse.ArgumentParser:
-    koma = argparse.ArgumentParser("blender -b FILE.blend --command koma", description="Koma's rigid-body simulator.")
+    koma = Parser("blender -b FILE.blend --command koma", description="Koma's rigid-body simulator.")
     about = "Bake a scene to keyframes, and save the result."
     bake = koma.add_subparsers(dest="command", required=True).add_parser(
         "bake", help=about, description=about, epilog="Exit status: 0 done, 1 failed, 2 wrong arguments."
@@ -50,18 +66,50 @@ def parser() -> argparse.ArgumentParser:
 
 
 def execute(arguments: list[str]) -> int:
-    options = parser().parse_args(arguments)
+    options = parse(arguments)
     try:
-        report = {"ok": True} | bake(options)
-    except (ValueError, OSError, RuntimeError) as error:  # a refusal, the disk, or Blender failing to save
-        report = {"ok": False, "error": str(error).strip()}
-        print(f"Koma: {report['error']}", file=sys.stderr)
-    if options.report:
-        with tempfile.TemporaryDirectory(dir=options.report.parent) as folder:
+        write_report(options.report, UNFINISHED)  # nothing can be written once the process is killed or crashes
+        write_report(options.report, {"ok": True} | bake(options))
+    except (Exception, KeyboardInterrupt) as error:  # noqa: BLE001
+        message = explain(error)
+    else:
+        return 0
+    # Only out here has the exception let go of the memory that the bake held.
+    print(f"Koma: {message}", file=sys.stderr)
+    report_failure(options.report, message)
+    return 1
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """Wrong arguments are a failure too, for a report that is named rightly."""
+    try:
+        return parser().parse_args(arguments)
+    except WrongArguments as error:
+        report_only = argparse.ArgumentParser(add_help=False, exit_on_error=False)
+        report_only.add_argument("--report", type=file_to_write(".json"))
+        with suppress(argparse.ArgumentError):
+            report_failure(report_only.parse_known_args(arguments)[0].report, error.message)
+        raise
+
+
+def report_failure(path: Path | None, message: str) -> None:
+    try:
+        write_report(path, {"ok": False, "error": message})
+    except OSError as error:
+        print(f"Koma: the report could not be written: {error}", file=sys.stderr)
+
+
+def write_report(path: Path | None, report: dict[str, Any]) -> None:
+    if path is None:
+        return
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
             draft = Path(folder) / "report.json"
             draft.write_text(json.dumps(report, indent=2) + "\n")
-            draft.replace(options.report)
-    return 0 if report["ok"] else 1
+            draft.replace(path)
+    except OSError:
+        path.unlink(missing_ok=True)  # on a full disk, no report is better than the last run's
+        raise
 
 
 def bake(options: argparse.Namespace) -> dict[str, Any]:

@@ -6,8 +6,11 @@ import bpy
 import pytest
 from props import G, add, position
 
+from rigid_addon.blender import baking, cli
 from rigid_addon.blender.cli import execute
 from rigid_addon.core import Motion
+
+RUN = ["bake", "--output", "out.blend", "--report", "out.json"]
 
 
 @pytest.fixture(autouse=True)
@@ -85,3 +88,56 @@ def test_help_and_wrong_arguments_write_nothing(tmp_path, arguments, status):
         execute(arguments.split())
     assert end.value.code == status
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def report(tmp_path):
+    """Reads the report, which a run that succeeded has left."""
+    add("Cube")
+    assert execute(RUN) == 0
+    return lambda: json.loads((tmp_path / "out.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("error", "message"),
+    [
+        (MemoryError(), "not enough memory"),
+        (KeyError("lost"), "KeyError: 'lost'"),
+        (AssertionError(), "AssertionError"),
+        (KeyboardInterrupt(), "Interrupted"),
+    ],
+)
+def test_any_exception_replaces_the_last_runs_report(report, monkeypatch, capsys, error, message):
+    def raise_it(*_):
+        raise error
+
+    monkeypatch.setattr(baking, "_record", raise_it)
+    assert execute(RUN) == 1
+    assert not report()["ok"] and message in report()["error"]
+    printed = capsys.readouterr().err
+    assert message in printed and "Traceback" not in printed
+
+
+def test_a_run_that_is_killed_leaves_a_report_that_says_so(report, monkeypatch):
+    seen = []
+    monkeypatch.setattr(cli, "progress_printer", lambda: lambda _: seen.append(report()))
+    assert execute(RUN) == 0 and report()["ok"]
+    assert seen and all(not each["ok"] and "killed" in each["error"] for each in seen)
+
+
+@pytest.mark.parametrize("slip", ["--frame-end soon", "--output missing/out.blend", "--unknown"])
+def test_wrong_arguments_replace_the_last_runs_report(report, slip):
+    with pytest.raises(SystemExit) as end:
+        execute(["bake", *slip.split(), *RUN[1:]])
+    assert end.value.code == 2
+    assert not report()["ok"] and slip.split()[0] in report()["error"]
+
+
+def test_on_a_full_disk_the_last_runs_report_goes(report, tmp_path, monkeypatch, capsys):
+    def refuse(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr(type(tmp_path), "write_text", refuse)
+    assert execute(RUN) == 1
+    assert "No space left" in capsys.readouterr().err
+    assert not (tmp_path / "out.json").exists()

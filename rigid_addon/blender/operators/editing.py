@@ -7,7 +7,7 @@ from .. import roles, units
 from ..converting import convert
 from ..findings import SceneError, counted
 from ..settings import body, joint
-from .sliced import tell
+from .sliced import fail, tell
 
 
 class EditingOperator(Operator):
@@ -19,9 +19,8 @@ class EditingOperator(Operator):
     def execute(self, context: Context) -> set[str]:
         try:
             self.edit(context)
-        except SceneError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+        except Exception as error:  # noqa: BLE001
+            return fail(self, error)
         return {"FINISHED"}
 
 

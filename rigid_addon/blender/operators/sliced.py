@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Context, Event, Operator
 
 from .. import compiling, readout
+from ..failures import explain
 from ..findings import Finding
 from ..jobs import Job, Progress, finish
 
@@ -19,6 +20,12 @@ def tell(operator: Operator, summary: str, findings: list[Finding]) -> None:
     for entry in findings:
         operator.report({"INFO" if entry.kind in ("RESTLESS", "BROKEN") else "WARNING"}, entry.text)
     operator.report({"INFO"}, summary)
+
+
+def fail(operator: Operator, error: Exception) -> set[str]:
+    """Whatever went wrong, the user gets a message in place of a traceback."""
+    operator.report({"ERROR"}, explain(error))
+    return {"CANCELLED"}
 
 
 class Run:
@@ -71,15 +78,15 @@ class SlicedOperator(Operator):
     def execute(self, context: Context) -> set[str]:
         try:
             self.conclude(finish(self.job(context)))
-        except (ValueError, MemoryError) as error:
-            return self._refuse(error)
+        except Exception as error:  # noqa: BLE001
+            return fail(self, error)
         return {"FINISHED"}
 
     def invoke(self, context: Context, _event: Event) -> set[str]:
         try:
             self.check_first(context)
-        except ValueError as error:
-            return self._refuse(error)
+        except Exception as error:  # noqa: BLE001
+            return fail(self, error)
         self._run = SlicedOperator.running = Run(self._after_compiling(), context)
         self._shown = 0.0
         context.window_manager.modal_handler_add(self)
@@ -108,8 +115,8 @@ class SlicedOperator(Operator):
         except StopIteration as end:
             self.conclude(end.value)
             return {"FINISHED"}
-        except (ValueError, MemoryError, ReferenceError) as error:
-            return self._refuse(error)
+        except Exception as error:  # noqa: BLE001
+            return fail(self, error)
         finally:
             if not goes_on:
                 run.stop()
@@ -121,8 +128,3 @@ class SlicedOperator(Operator):
 
     def cancel(self, _context: Context) -> None:
         self._run.stop()
-
-    def _refuse(self, error: Exception) -> set[str]:
-        causes = {MemoryError: "There is not enough memory for this", ReferenceError: "An object was deleted meanwhile"}
-        self.report({"ERROR"}, next((text for kind, text in causes.items() if isinstance(error, kind)), str(error)))
-        return {"CANCELLED"}
