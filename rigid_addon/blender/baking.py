@@ -13,6 +13,7 @@ from .curves import animated_paths
 from .findings import Finding, counted, finding, publish
 from .jobs import Job, Progress, timed
 from .reading import Reading, read_scene
+from .takeover import view_layer_of
 from .writing import apply_poses, write_keys
 
 
@@ -46,11 +47,16 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
     }
+    findings = review.of_motion(reading.world, motion) + reading.findings
+    view_layer_of(scene).update()
+    is_as_read = freshness.still_has(scene, as_read, step_size)
     writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
-    yield from timed(writing, timings, "write keys")
+    work = yield from timed(writing, timings, "write keys")
     if step_size:
         scene.koma.step_size = step_size
-    findings = review.of_motion(reading.world, motion) + reading.findings
+    if work.edited and is_as_read:  # the same keys, but now in the objects' own actions
+        as_read = freshness.fingerprint(scene)
+    findings += work.findings()
     seconds = perf_counter() - began
     summary = f"Baked {counted(len(reading.placements), 'body', 'bodies')}, {reading.frame_count:,} frames"
     summary += f" in {seconds:.1f} s"
@@ -65,10 +71,10 @@ def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None)
     settling = reading.world.settling(time_limit, fps=reading.fps)
     yield from _reporting("Settling", settling)
     settled = settling.settled
-    apply_poses(scene, reading, settled.positions, settled.rotations)
+    work = apply_poses(scene, reading, settled.positions, settled.rotations)
     names = (reading.world.bodies[body].name for body in settled.unsettled)
     keyed = (obj.name for obj in reading.active_objects(scene) if not POSE_PATHS.isdisjoint(animated_paths(obj)))
-    findings = finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings
+    findings = finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings + work.findings()
     findings += finding("NOTE", "Their own keys will move these back when the frame changes", keyed)
     count = len(reading.placements)
     summary = f"Settled {count - len(settled.unsettled):,} of {counted(count, 'body', 'bodies')}"

@@ -11,21 +11,22 @@ from bpy.types import ID, Action, FCurve, NlaStrip
 HAS_SLOTS = bpy.app.version >= (4, 4)
 BEFORE_SLOTS = -1  # the handle stored by an older Blender; a newer one gives such an action one slot on loading
 
-# What a keyframe holds: the attribute, how many numbers it has, and of what type.
-KEYFRAME_FIELDS = (
-    ("co", 2, np.float32),
-    ("handle_left_type", 1, np.int32),
-    ("handle_right_type", 1, np.int32),
-    ("handle_left", 2, np.float32),
-    ("handle_right", 2, np.float32),
-    ("interpolation", 1, np.int32),
-    ("easing", 1, np.int32),
-    ("type", 1, np.int32),
-    ("amplitude", 1, np.float32),
-    ("back", 1, np.float32),
-    ("period", 1, np.float32),
-)
+# What a keyframe holds, in the types that Blender stores, which it copies fastest.
+KEYFRAME_FIELDS: dict[str, Any] = {
+    "co": (np.float32, 2),
+    "handle_left_type": np.uint8,
+    "handle_right_type": np.uint8,
+    "handle_left": (np.float32, 2),
+    "handle_right": (np.float32, 2),
+    "interpolation": np.uint8,
+    "easing": np.uint8,
+    "type": np.uint8,
+    "amplitude": np.float32,
+    "back": np.float32,
+    "period": np.float32,
+}
 LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
+KEYED, GENERATED = (bpy.types.Keyframe.bl_rna.properties["type"].enum_items[t].value for t in ("KEYFRAME", "GENERATED"))
 INTERFACE_ONLY = {"name", "active", "is_active", "show_expanded", "is_override_data_local"}
 
 
@@ -34,7 +35,10 @@ def slot_handle(user: Any) -> int:
     return user.action_slot_handle if HAS_SLOTS else BEFORE_SLOTS
 
 
-def _upgraded(action: Action, handle: int) -> int:
+def upgraded(action: Action, handle: int) -> int:
+    """A stored handle as this Blender has it."""
+    if not HAS_SLOTS:
+        return BEFORE_SLOTS
     return next((slot.handle for slot in action.slots), 0) if handle == BEFORE_SLOTS else handle
 
 
@@ -42,7 +46,7 @@ def assign(owner: ID, action: Action | None, handle: int) -> None:
     animation = owner.animation_data or owner.animation_data_create()
     animation.action = action
     if HAS_SLOTS and action:
-        animation.action_slot_handle = _upgraded(action, handle)
+        animation.action_slot_handle = upgraded(action, handle)
 
 
 def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
@@ -51,14 +55,14 @@ def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
     if not HAS_SLOTS:
         return action.fcurves
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return next((bag.fcurves for bag in bags if bag.slot_handle == _upgraded(action, handle)), ())
+    return next((bag.fcurves for bag in bags if bag.slot_handle == upgraded(action, handle)), ())
 
 
 def editable(action: Action, handle: int = 0) -> tuple[Any, int]:
     """The collection to which a slot's curves are added, and the slot's handle. Makes whatever is missing."""
     if not HAS_SLOTS:
         return action.fcurves, BEFORE_SLOTS
-    handle = _upgraded(action, handle)
+    handle = upgraded(action, handle)
     slot = next((slot for slot in action.slots if slot.handle == handle), None) or action.slots.new("OBJECT", "Object")
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
@@ -103,28 +107,58 @@ def may_vary(owner: ID, paths: Container[str]) -> bool:
     return any(c.modifiers or c.sampled_points or len({key.co[1] for key in c.keyframe_points}) > 1 for c in keyed)
 
 
+def name_of(curve: FCurve) -> tuple[str, int]:
+    return curve.data_path, curve.array_index
+
+
+def is_live(curve: FCurve) -> bool:
+    """Whether Blender applies it."""
+    return not (curve.mute or (curve.group and curve.group.mute) or curve.is_empty)
+
+
+def keyframes(curve: FCurve, attribute: str) -> np.ndarray:
+    """One of `KEYFRAME_FIELDS`, with a row for each key."""
+    values = np.empty(len(curve.keyframe_points), KEYFRAME_FIELDS[attribute])
+    curve.keyframe_points.foreach_get(attribute, values.ravel())
+    return values
+
+
+def set_all(curve: FCurve, attribute: str, item: int) -> None:
+    curve.keyframe_points.foreach_set(attribute, np.full(len(curve.keyframe_points), item, np.uint8))
+
+
+def all_have(curve: FCurve, attribute: str, item: int) -> bool:
+    return not keyframes(curve, attribute).tobytes().strip(bytes([item]))
+
+
 def add_linear(collection: Any, path: str, index: int, points: np.ndarray) -> FCurve:
     """A new curve through an array (keys, 2) of float32 frames and values."""
     curve = collection.new(path, index=index)
-    keys = curve.keyframe_points
-    keys.add(len(points))
-    keys.foreach_set("co", points.ravel())
-    keys.foreach_set("interpolation", np.full(len(points), LINEAR, np.int32))
-    curve.update()
+    _fill_linear(curve, points)
     return curve
 
 
+def insert_keys(curve: FCurve, source: FCurve, frames: np.ndarray) -> None:
+    """Those of another curve at these frames, as if they had been keyed here by hand."""
+    _unsample(curve)
+    stays, comes = ~np.isin(keyframes(curve, "co")[:, 0], frames), np.isin(keyframes(source, "co")[:, 0], frames)
+    new = {attribute: keyframes(source, attribute)[comes] for attribute in KEYFRAME_FIELDS}
+    new["type"][new["type"] == GENERATED] = KEYED
+    _fill(curve, {name: np.concatenate((keyframes(curve, name)[stays], values)) for name, values in new.items()})
+    curve.update()  # sorts them
+
+
 def add_copy(collection: Any, source: FCurve, path: str = "") -> FCurve:
-    """With a `path`, the copy animates another property."""
-    path = path or source.data_path
+    """With a `path`, the copy animates another property. A curve that is there is overwritten, and keeps its group."""
+    path, index = path or source.data_path, source.array_index
+    curve = collection.find(path, index=index) or collection.new(path, index=index)
+    _unsample(curve)
     if source.sampled_points:
-        points = np.array([point.co for point in source.sampled_points], np.float32)
-        curve = add_linear(collection, path, source.array_index, points)
+        _fill_linear(curve, np.array([point.co for point in source.sampled_points], np.float32))
     else:
-        curve = collection.new(path, index=source.array_index)
-        curve.keyframe_points.add(len(source.keyframe_points))
-        for attribute, values in _keyframe_arrays(source):
-            curve.keyframe_points.foreach_set(attribute, values)
+        _fill(curve, {attribute: keyframes(source, attribute) for attribute in KEYFRAME_FIELDS})
+    while curve.modifiers:
+        curve.modifiers.remove(curve.modifiers[0])
     curve.extrapolation, curve.auto_smoothing = source.extrapolation, source.auto_smoothing
     curve.mute = source.mute or bool(source.group and source.group.mute)
     for original in source.modifiers:
@@ -141,8 +175,9 @@ def digest(curve: FCurve) -> str:
     """Changes when the curve is edited."""
     settings = (curve.extrapolation, curve.mute, [list(plain_settings(modifier)) for modifier in curve.modifiers])
     hashed = hashlib.sha1(repr((curve.data_path, curve.array_index, settings)).encode())
-    for _, values in _keyframe_arrays(curve):
-        hashed.update(values.tobytes())
+    for attribute in KEYFRAME_FIELDS:
+        values = keyframes(curve, attribute)
+        hashed.update((values.astype(np.int32) if values.dtype == np.uint8 else values).tobytes())  # as files have it
     return hashed.hexdigest()
 
 
@@ -154,8 +189,20 @@ def plain_settings(struct: Any) -> Iterator[tuple[str, Any]]:
             yield field.identifier, value[:] if getattr(field, "is_array", False) else value
 
 
-def _keyframe_arrays(curve: FCurve) -> Iterator[tuple[str, np.ndarray]]:
-    for attribute, width, kind in KEYFRAME_FIELDS:
-        values = np.empty(width * len(curve.keyframe_points), kind)
-        curve.keyframe_points.foreach_get(attribute, values)
-        yield attribute, values
+def _fill(curve: FCurve, fields: dict[str, np.ndarray]) -> None:
+    keys = curve.keyframe_points
+    keys.clear()
+    keys.add(len(fields["co"]))
+    for attribute, values in fields.items():
+        keys.foreach_set(attribute, values.ravel())
+
+
+def _fill_linear(curve: FCurve, points: np.ndarray) -> None:
+    _fill(curve, {"co": points})
+    set_all(curve, "interpolation", LINEAR)
+    curve.update()
+
+
+def _unsample(curve: FCurve) -> None:
+    if samples := curve.sampled_points:
+        curve.convert_to_keyframes(int(samples[0].co[0]), int(samples[-1].co[0]) + 1)

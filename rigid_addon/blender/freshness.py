@@ -15,6 +15,9 @@ from . import curves, takeover
 from .channels import POSE_PATHS, SCALE_PATHS, channel_names
 from .dependencies import node_inputs, targets
 from .settings.joint import AXES
+from .takeover.authorship import Edits
+from .takeover.playback import own_playback
+from .takeover.starts import start_of
 
 FIXED_TRANSFORMS = (*sorted(SCALE_PATHS), "delta_location", "delta_rotation_euler", "delta_rotation_quaternion")
 SCENE_SETTINGS = (
@@ -40,7 +43,11 @@ def forget(block: ID | None = None) -> None:
 
 def is_stale(scene: Scene) -> bool:
     baked = scene.koma.report.fingerprint
-    return bool(baked) and baked != _fingerprint(scene, scene.koma.step_size)
+    return bool(baked) and not still_has(scene, baked)
+
+
+def still_has(scene: Scene, earlier: str, step_size: float | None = None) -> bool:
+    return earlier == _fingerprint(scene, step_size or scene.koma.step_size)
 
 
 def fingerprint(scene: Scene, step_size: float | None = None) -> str:
@@ -92,9 +99,7 @@ def _sources(block: ID) -> Iterator[ID]:
 def _description(block: ID, scene: Scene) -> Iterator[Any]:
     own = []
     if getattr(block, "animation_data", None):
-        playing = (
-            curves.in_slot(*takeover.own_playback(block)[:2]) if isinstance(block, Object) else curves.playing(block)
-        )
+        playing = curves.in_slot(*own_playback(block)[:2]) if isinstance(block, Object) else curves.playing(block)
         own = [*playing, *curves.beside_the_action(block)]
         yield from ((curves.digest(curve), curve.driver and curve.driver.expression) for curve in own)
         yield from ((strip.frame_start, strip.frame_end, strip.mute) for strip in curves.strips(block))
@@ -134,9 +139,11 @@ def _control_points(block: Curve | Lattice | MetaBall) -> Iterator[Any]:
 
 
 def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterator[Any]:
-    start = takeover.start_channels(obj, scene)
+    start = start_of(obj, scene)
     yield [value for (path, _), value in zip(channel_names(start.mode), start.values) if path not in animated]
     yield [getattr(obj, path)[:] for path in FIXED_TRANSFORMS if path not in animated]
+    if edits := Edits.on(obj):
+        yield sorted(edits.deleted), [curves.digest(curve) for curve in (*edits.whole.values(), *edits.pose_curves())]
     yield obj.parent and (obj.parent_bone, _plain(obj.matrix_parent_inverse))
     structs = [obj.koma, *obj.modifiers, *obj.constraints]
     if obj.field and obj.field.type != "NONE":

@@ -15,6 +15,7 @@ from .findings import counted, publish
 from .hand import Hand
 from .jobs import Job, Progress
 from .reading import Reading, read_scene
+from .takeover.starts import sighting_kept
 from .writing import apply_poses, show_poses, write_keys
 
 Clock = Callable[[], float]  # s
@@ -75,7 +76,7 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
     """Plays until the hand is done, then keeps the poses or the recorded keys. Closing the job restores everything."""
     reading = yield from read_scene(scene, still=not record)
     performance = Performance(scene, reading, record)
-    with restored_afterwards(scene):
+    with sighting_kept(), restored_afterwards(scene):
         performance.show(everything=True)
         hand.is_playing = True
         began, played = clock(), 0
@@ -89,13 +90,14 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
     hand.is_playing = False
     bodies = counted(len(reading.placements), "body", "bodies")
     if record:
-        yield from write_keys(scene, reading, *map(np.array, zip(*performance.poses)))
+        work = yield from write_keys(scene, reading, *map(np.array, zip(*performance.poses)))
         summary = f"Recorded {bodies}, {counted(len(performance.poses), 'frame', 'frames')}"
     else:
-        apply_poses(scene, reading, *performance.poses[-1])
+        work = apply_poses(scene, reading, *performance.poses[-1])
         summary = f"Kept the poses of {bodies}"
-    publish(scene, summary, reading.findings)
-    return Outcome(summary, reading.findings, played / reading.fps)
+    findings = reading.findings + work.findings()
+    publish(scene, summary, findings)
+    return Outcome(summary, findings, played / reading.fps)
 
 
 @contextmanager

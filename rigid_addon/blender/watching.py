@@ -1,4 +1,4 @@
-"""Listens to Blender: keeps the panel's facts current, and stops a running job before the ground moves under it."""
+"""Listens to Blender: keeps Koma's facts current, and stops a running job before the ground moves under it."""
 
 import bpy
 from bpy.app import handlers
@@ -6,11 +6,13 @@ from bpy.types import Depsgraph, Object, Scene
 
 from . import freshness, readout
 from .operators.sliced import SlicedOperator
+from .takeover import starts, trail
 
 PAUSE = 0.3  # s without a change before the scene is compared with its bake
 
 _is_stale = False
 _is_checked = False
+_has_edited_keys = False
 
 
 def bake_is_stale() -> bool:
@@ -37,8 +39,17 @@ def _check_later() -> None:
         bpy.app.timers.register(_check, first_interval=PAUSE, persistent=True)
 
 
+def _follow_edited_keys(depsgraph: Depsgraph) -> None:
+    for update in depsgraph.updates:
+        if isinstance(update.id, Object) and trail.note_edits(update.id.original):
+            starts.forget_sighting()
+
+
 @handlers.persistent
-def _on_change(_scene: Scene, depsgraph: Depsgraph) -> None:
+def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    starts.forget_sighting(unless_still_in=scene)
+    if depsgraph.id_type_updated("ACTION"):
+        _follow_edited_keys(depsgraph)
     for update in depsgraph.updates:
         block = update.id.original
         freshness.forget(block)
@@ -50,7 +61,32 @@ def _on_change(_scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 @handlers.persistent
+def _before_changing_frame(scene: Scene, *_: object) -> None:
+    """A script may edit keys and change frame with no update between. Afterwards, every action counts as updated."""
+    global _has_edited_keys
+    graphs = filter(None, (layer.depsgraph for layer in scene.view_layers))
+    _has_edited_keys = any(depsgraph.id_type_updated("ACTION") for depsgraph in graphs)
+
+
+@handlers.persistent
+def _after_changing_frame(scene: Scene, depsgraph: Depsgraph | None) -> None:
+    if depsgraph and depsgraph.mode == "VIEWPORT":  # a render runs in another thread, and moves only copies
+        if _has_edited_keys:
+            _follow_edited_keys(depsgraph)
+        starts.sight(scene)
+    else:
+        starts.forget_sighting()
+
+
+@handlers.persistent
+def _after_loading(*_: object) -> None:
+    for obj in bpy.data.objects:
+        trail.add_if_missing(obj)
+
+
+@handlers.persistent
 def _after_replacing_data(*_: object) -> None:
+    starts.forget_sighting()
     freshness.forget()
     readout.forget_all()
     _check_later()
@@ -70,6 +106,9 @@ def _before_saving(*_: object) -> None:
 
 HANDLERS = (
     (handlers.depsgraph_update_post, _on_change),
+    (handlers.frame_change_pre, _before_changing_frame),
+    (handlers.frame_change_post, _after_changing_frame),
+    (handlers.load_post, _after_loading),
     (handlers.save_pre, _before_saving),
     *((event, _before_replacing_data) for event in (handlers.undo_pre, handlers.redo_pre, handlers.load_pre)),
     *((event, _after_replacing_data) for event in (handlers.undo_post, handlers.redo_post, handlers.load_post)),

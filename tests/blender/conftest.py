@@ -5,6 +5,7 @@ import pytest
 import rigid_addon
 
 bpy = pytest.importorskip("bpy")
+pytest.register_assert_rewrite("user")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,5 +1,7 @@
 """Building small scenes, and reading back what plays."""
 
+from pathlib import Path
+
 import bpy
 import numpy as np
 
@@ -7,6 +9,7 @@ from rigid_addon import solids
 from rigid_addon.blender import curves
 
 G = 9.81
+FILE_OF_1_0 = str(Path(__file__).with_name("released") / "1.0.0.blend")
 
 
 def add(name, solid=None, role="ACTIVE", at=(0, 0, 0), **settings):
@@ -60,6 +63,14 @@ def key(struct, name, values, interpolation="LINEAR"):
         if curve.data_path == struct.path_from_id(name):
             for point in curve.keyframe_points:
                 point.interpolation = interpolation
+
+
+def clear_keyframes(obj):
+    """Object > Animation > Clear Keyframes."""
+    select(obj)
+    window = bpy.context.window_manager.windows[0]
+    with bpy.context.temp_override(window=window, area=next(a for a in window.screen.areas if a.type == "VIEW_3D")):
+        bpy.ops.anim.keyframe_clear_v3d()
 
 
 def bake(**options):

@@ -20,8 +20,6 @@ def carry(source: Any, name: str, target: Any, new_name: str) -> None:
     curve, animation = curve_of(source, name), source.id_data.animation_data
     if curve and animation.action.is_editable:
         collection, _ = curves.editable(animation.action, curves.slot_handle(animation))
-        if earlier := curve_of(target, new_name):
-            collection.remove(earlier)
         curves.add_copy(collection, curve, target.path_from_id(new_name))
 
 

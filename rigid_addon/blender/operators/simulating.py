@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from bpy.types import Context, Operator
+from bpy.types import Context
 
 from .. import readout, takeover
 from ..findings import SceneError, counted, publish
 from ..jobs import Job
 from ..settings.world import step_size_field, time_limit_field
-from .sliced import SlicedOperator
+from .editing import EditingOperator
+from .sliced import SlicedOperator, tell
 
 
 class SceneOperator(SlicedOperator):
@@ -86,22 +87,20 @@ class KOMA_OT_measure(SlicedOperator):
         readout.redraw()
 
 
-class KOMA_OT_clear(Operator):
+class KOMA_OT_clear(EditingOperator):
     """Remove the baked keyframes, and give each object back its pose and its own animation"""
 
     bl_idname = "koma.clear"
     bl_label = "Clear"
-    bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def poll(cls, _context: Context) -> bool:
         return SlicedOperator.running is None
 
-    def execute(self, context: Context) -> set[str]:
-        count = takeover.give_back(context.scene.objects, context.scene)
+    def edit(self, context: Context) -> None:
+        count, work = takeover.give_back(context.scene.objects, context.scene)
         publish(context.scene, "")
-        self.report({"INFO"}, f"Cleared {counted(count, 'body', 'bodies')}")
-        return {"FINISHED"}
+        tell(self, f"Cleared {counted(count, 'body', 'bodies')}", work.findings())
 
 
 CLASSES = (KOMA_OT_bake, KOMA_OT_settle, KOMA_OT_drop_selected, KOMA_OT_measure, KOMA_OT_clear)

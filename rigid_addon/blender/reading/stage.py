@@ -9,7 +9,8 @@ from bpy.types import Depsgraph, Object, Scene
 from .. import takeover
 from ..channels import Channels
 from ..curves import animated_paths
-from ..takeover import Playback
+from ..takeover import starts
+from ..takeover.playback import is_taken_over
 from .cast import Cast
 from .meshes import makes_instances
 
@@ -21,17 +22,15 @@ def staged(scene: Scene, cast: Cast) -> Iterator[Depsgraph]:
     if cast.as_seen:
         yield layer.depsgraph
         return
-    baked = [obj for obj in layer.objects if takeover.is_taken_over(obj)]
-    starts = [takeover.start_channels(obj, scene) for obj in baked]
+    takeover.check_can_give_back(layer.objects)
+    baked = {obj: starts.start_of(obj, scene) for obj in layer.objects if is_taken_over(obj)}
     # Changing frame throws away a move that has not been keyed, so those are put back last.
-    shown = [(obj, Channels.of(obj)) for obj in layer.objects if obj.animation_data and obj.is_editable]
-    with ExitStack() as undo:
+    shown = [
+        (obj, Channels.of(obj)) for obj in layer.objects if obj in baked or (obj.animation_data and obj.is_editable)
+    ]
+    with starts.sighting_kept(), ExitStack() as undo:
         undo.callback(_return_to, scene, scene.frame_current, scene.frame_subframe, shown)
-        for obj, start in zip(baked, starts):
-            takeover.keep_edits(obj)
-            undo.callback(_put_on, Playback.of(obj), obj)
-            takeover.own_playback(obj).put_on(obj)
-            start.put_on(obj)
+        takeover.lend_back(baked, undo)
         hidden = [obj for obj in cast.everyone() if not obj.visible_get(view_layer=layer) or _may_hide(obj)]
         for obj in filter(makes_instances, hidden):
             _reveal(obj, scene, undo)
@@ -72,9 +71,5 @@ def _depend_on(watcher: Object, hidden: list[Object], scene: Scene) -> None:
 def _return_to(scene: Scene, frame: int, subframe: float, shown: list[tuple[Object, Channels]]) -> None:
     scene.frame_set(frame, subframe=subframe)
     for obj, channels in shown:
-        _put_on(channels, obj)
-
-
-def _put_on(state: Playback | Channels, obj: Object) -> None:
-    with suppress(ReferenceError):  # a script has deleted it meanwhile
-        state.put_on(obj)
+        with suppress(ReferenceError):  # a script has deleted it meanwhile
+            channels.put_on(obj)

@@ -6,33 +6,34 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...core.checks import Floats
-from .. import curves, takeover
+from .. import takeover
 from ..channels import Channels, channel_names
 from ..findings import SceneError
 from ..jobs import Job, Progress
 from ..reading import MAX_KEYS, Reading
+from ..takeover import authorship, removal, starts
+from ..takeover.authorship import Keys
+from ..takeover.own_work import KeptWork, keep_own_work
 from .joints import carry_joints
 from .sampling import Batch, Samples
 
 POSES_PER_BATCH = 16_000  # small enough for a live interface and for the processor's cache
 
-Keys = dict[tuple[str, int], np.ndarray]  # one body's frames and values, by data path and index
-
 
 def write_keys(
     scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
-) -> Job[None]:
+) -> Job[KeptWork]:
     """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Until its last turn it changes no object."""
     objects = dict(zip((placed.body for placed in reading.placements), reading.active_objects(scene)))
+    takeover.check_can_give_back(scene.objects)
     made: dict[int, Action] = {}
     refills: list[tuple[int, Keys]] = []
-    blank, handle = takeover.blank_action(reading.first_frame)
+    blank, handle = takeover.blank_action()
 
-    def fill(body: int, action: Action, keys: Keys) -> None:
-        collection = takeover.prepare(objects[body], action, handle, reading.first_frame)
-        for (path, index), points in keys.items():
-            curves.add_linear(collection, path, index, points)
-        made[body] = action
+    def fill(body: int, keys: Keys) -> None:
+        obj = objects[body]
+        made[body] = obj.animation_data.action if takeover.can_refill(obj, handle) else removal.copy_of(blank)
+        authorship.write(made[body], handle, keys, reading.first_frame)
 
     try:
         for batch in _keys_in_batches(reading, positions, rotations, subframes):
@@ -41,28 +42,31 @@ def write_keys(
                 if takeover.can_refill(objects[body], handle):
                     refills.append((body, keys))
                 else:
-                    fill(body, blank.copy(), keys)
+                    fill(body, keys)
+        work = keep_own_work(objects.values())
         for body, keys in refills:
-            fill(body, objects[body].animation_data.action, keys)
-        for placed in reading.placements:
-            takeover.take_over(objects[placed.body], placed.start, made[placed.body], handle)
-        takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)
+            fill(body, keys)
+        takeover.take_over({objects[placed.body]: (placed.start, made[placed.body]) for placed in reading.placements})
+        work += takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)[1]
     finally:
-        takeover.remove_unused_actions()
+        removal.remove_unused()
     for body, action in made.items():
         if action.name != (name := f"Koma {objects[body].name}"):
             action.name = name  # the previous bake may have had this name until now
     takeover.view_layer_of(scene).update()
+    starts.sight(scene)
+    return work
 
 
-def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> None:
+def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> KeptWork:
     """Leaves the active bodies in these poses, arrays (bodies, 3 and 4), without their bake."""
     objects = reading.active_objects(scene)
-    takeover.give_back(objects, scene)
+    _, work = takeover.give_back(objects, scene)
     takeover.view_layer_of(scene).update()  # or their own animation, coming back, would be evaluated over the poses
     carry_joints(scene, reading, positions, rotations)
     show_poses(objects, reading, positions, rotations)
     takeover.view_layer_of(scene).update()
+    return work
 
 
 def show_poses(objects: Sequence[Object], reading: Reading, positions: Floats, rotations: Floats) -> None:

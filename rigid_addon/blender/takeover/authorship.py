@@ -1,0 +1,204 @@
+"""Whose each key in a baked action is, by the record of what Koma wrote there.
+
+Koma's keys have Blender's type Generated, which stays with a key that is moved or keyed over. So a key is Koma's if it
+has that type and is in the record, and a curve with no key of that type is one that the user made.
+"""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from .. import curves
+from ..channels import POSE_PATHS, Channels
+from .playback import FIRST_FRAME, SLOT, Playback, baked_action, baked_slot
+
+# Custom properties of a baked action. They are stored in files, so their names are fixed.
+WRITTEN = "koma_written"  # the pose's keys, as they were written. Version 1.0.0 did not store it
+COPIED = "koma_copied_curves"  # a digest of each of the user's curves, as it was when copied
+
+FEW_KEYS = 3  # new values for this many keys of a curve were keyed by hand, however short the curve is
+
+Keys = dict[tuple[str, int], np.ndarray]  # one body's float32 frames and values, by data path and index
+
+
+def write(action: Action, handle: int, keys: Keys, first_frame: int) -> None:
+    """Replaces all that the slot holds."""
+    collection, _ = curves.editable(action, handle)
+    collection.clear()
+    action.pop(COPIED, None)
+    action[FIRST_FRAME], action[SLOT], action[WRITTEN] = first_frame, handle, packed(keys)
+    for (path, index), points in keys.items():
+        curves.set_all(curves.add_linear(collection, path, index, points), "type", curves.GENERATED)
+
+
+def copy_other_curves(own: Playback, action: Action, handle: int) -> None:
+    others = [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
+    if others:
+        collection, _ = curves.editable(action, handle)
+        action[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
+
+
+def unpacked(record: Mapping[str, bytes]) -> Keys:
+    names = (name.split() for name in record)
+    return {
+        (path, int(index)): np.frombuffer(points, "<f4").reshape(-1, 2)
+        for (path, index), points in zip(names, record.values())
+    }
+
+
+def packed(keys: Keys) -> dict[str, bytes]:
+    return {f"{path} {index}": points.astype("<f4").tobytes() for (path, index), points in keys.items()}
+
+
+def written(action: Action, start: Channels | None = None) -> Keys:
+    """For a bake of version 1.0.0 the record is made up of the keys that look like its own, and of the `start`."""
+    if action.get(WRITTEN) is not None:
+        return unpacked(action[WRITTEN])
+    keys, first_values = {}, start.by_name() if start else {}
+    for curve in curves.in_slot(action, baked_slot(action)):
+        if curve.data_path in POSE_PATHS and len(points := curves.keyframes(curve, "co")[_generated(curve, action)]):
+            points[0] = action[FIRST_FRAME], first_values.get(curves.name_of(curve), points[0, 1])
+            keys[curves.name_of(curve)] = points
+    return keys
+
+
+def add_record(action: Action, start: Channels) -> None:
+    """Brings a bake of version 1.0.0 up to date."""
+    keys = written(action, start)
+    for curve in curves.in_slot(action, baked_slot(action)):
+        if curves.name_of(curve) in keys:
+            kinds = np.where(_generated(curve, action), curves.GENERATED, curves.keyframes(curve, "type"))
+            curve.keyframe_points.foreach_set("type", kinds.astype(np.uint8))
+    action[WRITTEN] = packed(keys)
+
+
+def _generated(curve: FCurve, action: Action) -> np.ndarray:
+    if action.get(WRITTEN) is not None:
+        return np.asarray(curves.keyframes(curve, "type") == curves.GENERATED)
+    # Version 1.0.0 added linear keys in bulk, which leaves out the easing period that an inserted key is given.
+    is_linear = curves.keyframes(curve, "interpolation") == curves.LINEAR
+    return np.asarray(is_linear & (curves.keyframes(curve, "period") == 0))
+
+
+def _is_intact(curve: FCurve, points: np.ndarray) -> bool:
+    """The common case, judged quickly."""
+    return (
+        curves.keyframes(curve, "co").tobytes() == points.tobytes()
+        and curves.all_have(curve, "type", curves.GENERATED)
+        and curves.all_have(curve, "interpolation", curves.LINEAR)
+        and not _has_effects(curve)
+    )
+
+
+def _has_effects(curve: FCurve) -> bool:
+    return bool(curve.modifiers) or curve.extrapolation != "CONSTANT"
+
+
+def _key(curve: FCurve) -> str:
+    """A data path can be longer than the name of a custom property may be."""
+    return hashlib.sha1(f"{curve.data_path} {curve.array_index}".encode()).hexdigest()
+
+
+class PoseKeys(NamedTuple):
+    """Keys of the user's on a curve of Koma's."""
+
+    curve: FCurve
+    frames: np.ndarray
+    start: np.ndarray  # the first key as it was written, which is the user's own pose
+
+
+@dataclass
+class Edits:
+    """What is the user's in a baked action. It is true if there is something to carry to their own action."""
+
+    whole: dict[str, FCurve] = field(default_factory=dict)  # curves that they made, and copies that they changed
+    deleted: set[str] = field(default_factory=set)  # copies
+    pose_keys: list[PoseKeys] = field(default_factory=list)
+    is_reworked: bool = False  # Koma's curves were retimed, reshaped or given modifiers, which no few keys can carry
+
+    def __bool__(self) -> bool:
+        return bool(self.whole or self.deleted or self.pose_keys)
+
+    @classmethod
+    def on(cls, obj: Object) -> "Edits":
+        action = baked_action(obj)
+        return cls.within(action, Channels.before_bake(obj)) if action else cls()
+
+    @classmethod
+    def within(cls, action: Action, start: Channels | None = None) -> "Edits":
+        record, copied = written(action, start), dict(action.get(COPIED, {}))
+        edits, baked, is_intact = cls(deleted=set(copied)), [], True
+        for curve in curves.in_slot(action, baked_slot(action)):
+            points = record.get(curves.name_of(curve))
+            if points is not None and _is_intact(curve, points):
+                baked.append((curve, points))
+            elif points is not None and (_generated(curve, action).any() or curve.sampled_points):
+                baked.append((curve, points))
+                is_intact = False
+            else:
+                key = _key(curve)
+                edits.deleted.discard(key)
+                is_blank = curve.data_path in POSE_PATHS and curve.is_empty
+                if not is_blank and curves.digest(curve) != copied.get(key):
+                    edits.whole[key] = curve
+        if not is_intact:
+            edits._sort_pose_keys(baked, action)
+        return edits
+
+    def _sort_pose_keys(self, baked: list[tuple[FCurve, np.ndarray]], action: Action) -> None:
+        inserted: dict[str, list[float]] = {}
+        keyed_over: dict[str, list[float]] = {}
+        for curve, points in baked:
+            now, generated = curves.keyframes(curve, "co"), _generated(curve, action)
+            is_bent = (curves.keyframes(curve, "interpolation")[generated] != curves.LINEAR).any()
+            self.is_reworked |= bool(is_bent or curve.sampled_points) or _has_effects(curve)
+            frames, values = now[generated].T
+            recorded = points[np.minimum(points[:, 0].searchsorted(frames), len(points) - 1)]
+            changed = frames[values != recorded[:, 1]]
+            self.is_reworked |= bool((frames != recorded[:, 0]).any()) or len(changed) > max(len(points) / 2, FEW_KEYS)
+            inserted.setdefault(curve.data_path, []).extend(now[~generated, 0])
+            keyed_over.setdefault(curve.data_path, []).extend(changed)
+        for curve, points in baked:
+            # Keying a location keys all its numbers, though those that stay the same leave no trace.
+            keyed = inserted[curve.data_path] + ([] if self.is_reworked else keyed_over[curve.data_path])
+            if len(frames := np.intersect1d(curves.keyframes(curve, "co")[:, 0], keyed)):
+                self.pose_keys.append(PoseKeys(curve, frames, points[0]))
+
+    def pose_curves(self) -> list[FCurve]:
+        """Those on which the user has keyed the pose."""
+        made = [curve for curve in self.whole.values() if curve.data_path in POSE_PATHS]
+        return made + [keys.curve for keys in self.pose_keys]
+
+    def overwrites_hidden_keys(self, own: Playback) -> bool:
+        """The bake hid the user's own keys on the pose, so they cannot have known that they were replacing one."""
+        hidden = {curves.name_of(curve): curve for curve in curves.in_slot(*own[:2]) if curve.data_path in POSE_PATHS}
+        for curve, frames, _ in self.pose_keys:
+            if earlier := hidden.get(curves.name_of(curve)):
+                shared = np.intersect1d(curves.keyframes(earlier, "co")[:, 0], frames).tolist()
+                if earlier.sampled_points or any(earlier.evaluate(f) != curve.evaluate(f) for f in shared):
+                    return True
+        return any(curves.name_of(curve) in hidden for curve in self.whole.values())
+
+    def carry_to(self, action: Action, handle: int) -> int:
+        """Returns the handle of the slot, which is made if it is missing."""
+        collection, handle = curves.editable(action, handle)
+        for curve in [curve for curve in collection if _key(curve) in self.deleted]:
+            collection.remove(curve)
+        for curve in self.whole.values():
+            curves.add_copy(collection, curve)
+        for keys in self.pose_keys:
+            _insert(collection, keys)
+        return handle
+
+
+def _insert(collection: Any, keys: PoseKeys) -> None:
+    curve = collection.find(keys.curve.data_path, index=keys.curve.array_index)
+    if curve is None:
+        # On its own, a later key would hold the object in that pose from the start.
+        anchors = keys.start[None] if keys.frames[0] > keys.start[0] else np.empty((0, 2), np.float32)
+        curve = curves.add_linear(collection, *curves.name_of(keys.curve), anchors)
+    curves.insert_keys(curve, keys.curve, keys.frames)

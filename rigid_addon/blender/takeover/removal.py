@@ -1,0 +1,71 @@
+"""Removing baked actions, in time proportional to their number.
+
+For each data-block that it removes, Blender searches the notifications that it has yet to give its editors, and every
+change to an object adds one. In a window there are none when an operator starts, so actions go before objects change.
+With no window they pile up for good, so the search is skipped for the actions that no editor can know of.
+"""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import bpy
+from bpy.types import Action
+
+from .. import curves
+from .authorship import COPIED, WRITTEN, Edits
+from .playback import FIRST_FRAME, SLOT, baked_slot, is_bake
+
+_never_drawn: set[int] = set()  # session_uid of the actions made with no window. Loading a file gives out new ones
+
+
+def copy_of(blank: Action) -> Action:
+    action = blank.copy()
+    if bpy.app.background:
+        _never_drawn.add(action.session_uid)
+    return action
+
+
+@contextmanager
+def leaving(users: Mapping[Action, int]) -> Iterator[None]:
+    """Around the work that takes so many users from each baked action. What nobody else uses is removed."""
+    local = [action for action in users if action.is_editable]
+    with_guests = [action for action in local if _has_other_slots(action)]
+    spent = [action for action in local if action.users == users[action] and not _has_other_slots(action)]
+    pointed_at = _in_action_editors()
+    unknown = {action for action in spent if action.session_uid in _never_drawn and action not in pointed_at}
+    if known := [action for action in spent if action not in unknown]:
+        bpy.data.batch_remove(known)
+    yield
+    for action in unknown:
+        _never_drawn.discard(action.session_uid)
+        bpy.data.actions.remove(action, do_unlink=False, do_ui_user=False)
+    for action in with_guests:
+        _move_out(action)
+
+
+def remove_unused() -> None:
+    """The bakes of deleted objects and of cancelled work, unless something in them is the user's."""
+    unused = (action for action in bpy.data.actions if not action.users and is_bake(action))
+    edits = {action: Edits.within(action) for action in unused}
+    with leaving({action: 0 for action, its in edits.items() if not (its.whole or its.pose_keys or its.is_reworked)}):
+        pass
+
+
+def _in_action_editors() -> set[Action | None]:
+    """A script can use one without a window."""
+    spaces = (space for screen in bpy.data.screens for area in screen.areas for space in area.spaces)
+    return {getattr(space, "action", None) for space in spaces}
+
+
+def _has_other_slots(action: Action) -> bool:
+    return curves.HAS_SLOTS and any(slot.handle != baked_slot(action) for slot in action.slots)
+
+
+def _move_out(action: Action) -> None:
+    """Leaves the action to the other slots, once nothing plays Koma's."""
+    own = [slot for slot in action.slots if slot.handle == baked_slot(action)]
+    if not (action.use_fake_user or any(slot.users() for slot in own)):
+        for slot in own:
+            action.slots.remove(slot)
+        for name in FIRST_FRAME, SLOT, WRITTEN, COPIED:
+            action.pop(name, None)
