@@ -3,6 +3,7 @@
 import argparse
 import importlib.util
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,9 @@ PLATFORMS = {
     "windows-x64": ("win_amd64", ("3.11", "3.13")),
     "windows-arm64": ("win_arm64", ("3.13",)),
 }
+# Blender 5.1 moved from Python 3.11 to 3.13. A manifest's maximum is the first version that it does not fit.
+BLENDER_BOUND = {"3.11": "blender_version_max", "3.13": "blender_version_min"}
+FIRST_BLENDER_WITH_PYTHON_3_13 = "5.1.0"
 
 
 def run_python(*arguments: str | Path) -> None:
@@ -42,8 +46,11 @@ def download_wheels(folder: Path, platform: str, python: str) -> list[Path]:
     return sorted(folder.glob("*.whl"))
 
 
-def build(platform: str, python: str, output: Path) -> Path:
+def build(platform: str, python: str, output: Path, any_blender: bool) -> Path:
     manifest = (ROOT / "blender_manifest.toml").read_text()
+    if not any_blender:
+        bound = BLENDER_BOUND[python]
+        manifest = re.sub(f"{bound} = .*", f'{bound} = "{FIRST_BLENDER_WITH_PYTHON_3_13}"', manifest)
     version = tomllib.loads(manifest)["version"]
     archive = output / f"koma-{version}-{platform}-py{python.replace('.', '')}.zip"
     output.mkdir(parents=True, exist_ok=True)
@@ -64,6 +71,9 @@ def main() -> None:
     parser.add_argument("--platform", choices=PLATFORMS, help="build for this platform alone")
     parser.add_argument("--python", choices=("3.11", "3.13"), help="build for this Python alone")
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="folder for the zips (default: dist)")
+    parser.add_argument(
+        "--any-blender", action="store_true", help="for a Linux distribution's Blender, whose Python is not the usual"
+    )
     options = parser.parse_args()
     targets = [
         (platform, python)
@@ -74,7 +84,7 @@ def main() -> None:
     if not targets:
         parser.error(f"numba has no wheel for Python {options.python} on {options.platform}")
     for platform, python in targets:
-        build(platform, python, options.output)
+        build(platform, python, options.output, options.any_blender)
 
 
 if __name__ == "__main__":

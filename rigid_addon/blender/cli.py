@@ -13,6 +13,7 @@ from typing import Any, NoReturn
 import bpy
 from bpy.types import Scene
 
+from . import foreign_numba
 from .failures import explain
 from .findings import SceneError
 from .jobs import Progress, finish
@@ -113,6 +114,7 @@ def write_report(path: Path | None, report: dict[str, Any]) -> None:
 
 
 def bake(options: argparse.Namespace) -> dict[str, Any]:
+    foreign_numba.check()
     from ..core import World
     from . import baking
 

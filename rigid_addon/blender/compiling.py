@@ -1,18 +1,24 @@
-"""The first compile. In a window it runs in a child process, which leaves its result in the kernel cache."""
+"""The first compile. In a window it runs in a child process, which leaves its result in the kernel cache.
 
+If the child cannot do it, Blender's own process compiles each kernel when it is first needed, as it does for a script.
+"""
+
+import ctypes
+import hashlib
 import os
+import platform
 import subprocess
 import sys
-import tempfile
 import time
+from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
+from importlib.metadata import distributions
 from pathlib import Path
 
 import bpy
 
 from .. import kernel_cache
-from .findings import SceneError
+from . import foreign_numba
 from .jobs import Job, Progress
 
 PACKAGE = kernel_cache.__package__ or ""
@@ -21,12 +27,15 @@ USUAL_SECONDS = 60  # only paces the progress bar
 
 # Compiled code remembers its package's name, so the child imports the same files under the same name.
 CHILD = """
-import importlib, importlib.util, sys, types
-name, source = sys.argv[1:]
+import importlib, importlib.util, os, sys, types
+name, source, *dll_folders = sys.argv[1:]
+for folder in dll_folders:
+    os.add_dll_directory(folder)
 top = name.partition(".")[0]
 sys.modules[top] = types.ModuleType(top)
 spec = importlib.util.spec_from_file_location(name, source)
 sys.modules[name] = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(sys.modules[name])
 importlib.import_module(name + ".core").compile_kernels()
 """
 
@@ -35,52 +44,65 @@ class Compiler:
     """A child process at work. It outlives a cancelled bake, so that the wait is not lost."""
 
     def __init__(self) -> None:
+        kernel_cache.root.mkdir(parents=True, exist_ok=True)
+        if not os.access(kernel_cache.root, os.W_OK):
+            raise PermissionError(f"a child process could keep nothing in {kernel_cache.root}")
         # The child does not see an extension's bundled wheels unless it is told where they are.
         told = {"PYTHONPATH": os.pathsep.join(sys.path), "KOMA_CACHE_DIR": str(kernel_cache.root)}
         source = Path(kernel_cache.__file__).with_name("__init__.py")
         self.began = time.monotonic()
-        self.errors = tempfile.TemporaryFile()  # noqa: SIM115 (closed by stop)
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", CHILD, PACKAGE, str(source)],
+            [sys.executable, "-P", "-c", CHILD, PACKAGE, str(source), *_dll_folders()],
             env=os.environ | told,
             stdin=subprocess.DEVNULL,
-            stderr=self.errors,
         )
-
-    def last_words(self) -> str:
-        self.errors.seek(0)
-        lines = self.errors.read().decode(errors="replace").strip().splitlines()
-        return lines[-1] if lines else f"exit code {self.process.returncode}"
 
     def stop(self) -> None:
         self.process.kill()
         self.process.wait()
-        self.errors.close()
+
+
+def _dll_folders() -> list[str]:
+    """numba needs Visual C++'s runtime. Blender has loaded its own, which its python.exe would not find."""
+    if sys.platform == "win32":
+        import _winapi
+
+        return [os.path.dirname(_winapi.GetModuleFileName(ctypes.CDLL("msvcp140.dll")._handle))]
+    return []
 
 
 _compiler: Compiler | None = None
+_child_had_its_turn = False
 
 
 def is_done() -> bool:
-    return all(marker.exists() for marker in _markers())
+    """Whether there is nothing left for a child process to do."""
+    return _child_had_its_turn or all(marker.exists() for marker in _markers())
 
 
 def poll() -> Progress | None:
-    """Starts the compile if it is needed, and says how far it is. None means done."""
+    """Starts the compile if it is needed, and says how far it is. None means that the core can be used."""
+    global _child_had_its_turn
+    if not is_done():
+        with suppress(OSError):  # the child cannot be started, or the cache is read-only
+            if progress := _poll_child():
+                return progress
+        _child_had_its_turn = True
+    foreign_numba.check()
+    return None
+
+
+def _poll_child() -> Progress | None:
     global _compiler
-    if is_done():
-        return None
     _compiler = _compiler or Compiler()
-    if _compiler.process.poll() is None:
+    status = _compiler.process.poll()
+    if status is None:
         seconds = time.monotonic() - _compiler.began
         return Progress(ANNOUNCEMENT, min(seconds / USUAL_SECONDS, 0.95), is_waiting=True)
-    failure = _compiler.last_words() if _compiler.process.returncode else ""
-    unregister()
-    if failure:
-        raise SceneError(f"Koma could not compile its simulator: {failure}")
-    for marker in _markers():
-        marker.parent.mkdir(parents=True, exist_ok=True)
-        marker.touch()
+    _compiler = None
+    if status == 0:
+        for marker in _markers():
+            marker.touch()
     return None
 
 
@@ -101,16 +123,18 @@ def _markers() -> list[Path]:
 
 @cache
 def _marker_name() -> str:
-    return f"compiled-by-numba-{version('numba')}"
+    """Machines that share a cache need code of their own if their processors differ, so each leaves its own marker."""
+    compiler = platform.node(), [numba.version for numba in distributions(name="numba")]
+    return f"compiled-{hashlib.sha256(repr(compiler).encode()).hexdigest()[:12]}"
 
 
 def register() -> None:
     if PACKAGE.startswith("bl_ext."):
-        kernel_cache.root = Path(bpy.utils.extension_path_user(PACKAGE, path="kernels", create=True))
+        kernel_cache.root = Path(bpy.utils.extension_path_user(PACKAGE, path="kernels"))
 
 
 def unregister() -> None:
-    global _compiler
+    global _compiler, _child_had_its_turn
     if _compiler:
         _compiler.stop()
-        _compiler = None
+    _compiler, _child_had_its_turn = None, False

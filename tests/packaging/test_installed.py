@@ -73,6 +73,16 @@ def test_the_installed_zip(blender, session):
     blender(session)
 
 
+def test_blender_refuses_the_zip_for_the_other_python(tmp_path):
+    other = {"3.11": "3.13", "3.13": "3.11"}[PYTHON]
+    run(sys.executable, "scripts/build_zips.py", "--platform", "linux-x64", "--python", other, "--output", tmp_path)
+    verdict = tmp_path / "verdict"
+    run(
+        sys.executable, "scripts/zip_session.py", *tmp_path.glob("*.zip"), verdict, BLENDER_USER_RESOURCES=str(tmp_path)
+    )
+    assert verdict.read_text() == "refused"
+
+
 def test_an_upgrade_keeps_the_settings_and_bakes(home, archive, blender):
     with zipfile.ZipFile(archive) as old, zipfile.ZipFile(home / "next.zip", "w") as new:
         for name in old.namelist():

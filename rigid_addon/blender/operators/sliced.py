@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import bpy
 from bpy.types import Context, Event, Operator
 
-from .. import compiling, readout
+from .. import compiling, foreign_numba, readout
 from ..failures import explain
 from ..findings import Finding
 from ..jobs import Job, Progress, finish
@@ -77,6 +77,7 @@ class SlicedOperator(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
+            foreign_numba.check()
             self.conclude(finish(self.job(context)))
         except Exception as error:  # noqa: BLE001
             return fail(self, error)

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, cast
 from bpy.props import CollectionProperty, FloatProperty, PointerProperty, StringProperty
 from bpy.types import Collection, PropertyGroup, Scene
 
+from .. import foreign_numba
 from ..jobs import finish
 from .fields import announce_change, choice, number, switch
 
@@ -100,6 +101,7 @@ class KomaWorld(PropertyGroup):
 
     def simulate(self, impacts: bool = False) -> "Motion":
         """The scene's motion as arrays, in SI units. Writes no keys and changes nothing."""
+        foreign_numba.check()
         from ..baking import simulate
 
         return finish(simulate(cast(Scene, self.id_data), impacts=impacts))[1]
