@@ -8,7 +8,10 @@ from pathlib import Path
 
 CORE = Path(__file__).parent / "core"
 # numba misses edits to a function in another file, so a folder is named for all the source behind it.
-SOURCES = {"geometry": ("compiled", "geometry"), "engine": ("compiled", "state", "collision", "dynamics")}
+SOURCES = {
+    "geometry": ("compiled", "math", "geometry"),
+    "engine": ("compiled", "math", "state", "collision", "integration", "constraints", "dynamics", "pipeline"),
+}
 
 # The add-on points this at the extension's own storage before it imports the core.
 root = Path(os.environ.get("KOMA_CACHE_DIR") or Path.home() / ".cache" / "koma")

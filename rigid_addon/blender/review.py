@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..core import Motion, World, quaternions
-from ..core.checks import Flags
+from ..core import Motion, World
+from ..core.inputs.checks import Flags
+from ..core.math import quaternions
 from .findings import Finding, finding
 
 RECENT_FRAMES = 6

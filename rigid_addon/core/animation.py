@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import checks, quaternions
-from .checks import Floats
+from .inputs import checks
+from .inputs.checks import Floats
+from .math import quaternions
 
 
 class Keyed:

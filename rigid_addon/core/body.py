@@ -2,9 +2,9 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from . import checks
 from .animation import Keyed, Track
-from .checks import ORIGIN, UNTURNED, Vector
+from .inputs import checks
+from .inputs.checks import ORIGIN, UNTURNED, Vector
 from .limits import MASS_RANGE
 from .shape import Shape
 

@@ -5,9 +5,10 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
-from . import checks, quaternions
 from .animation import Keyed, Track, keyable_number, value_at
-from .checks import ORIGIN, UNTURNED, Floats, Vector
+from .inputs import checks
+from .inputs.checks import ORIGIN, UNTURNED, Floats, Vector
+from .math import quaternions
 
 KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
 SHAPES = ("POINT", "LINE", "PLANE")

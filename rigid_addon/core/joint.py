@@ -4,10 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from . import checks
 from .animation import Keyed, keyable_number
 from .body import Body
-from .checks import ORIGIN, UNTURNED, Vector
+from .inputs import checks
+from .inputs.checks import ORIGIN, UNTURNED, Vector
 from .limits import MAX_BODIES
 
 KINDS = ("FIXED", "BALL", "HINGE", "SLIDER", "PISTON", "SPRING", "ROPE", "ROD", "GENERIC")

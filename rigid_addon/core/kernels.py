@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from . import geometry
-from .dynamics.engine import compile_engine
+from .pipeline.engine import compile_engine
 
 GEOMETRY_SHARE = 0.25  # of the time
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import quaternions
 from .animation import Track
-from .checks import Flags, Floats, Indices
+from .inputs.checks import Flags, Floats, Indices
+from .math import quaternions
 
 Records = NDArray[np.void]
 

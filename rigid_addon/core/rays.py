@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import quaternions
-from .assembly import deformed_vertices
-from .checks import Floats
-from .driver import Driver
+from .inputs.checks import Floats
+from .math import quaternions
+from .run.assembly import deformed_vertices
+from .run.driver import Driver
 
 EDGE = 1e-9  # of a triangle: a ray along a shared edge must not slip between the two
 

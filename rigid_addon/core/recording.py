@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from .animation import value_at
-from .checks import Floats
-from .clock import Step
-from .driver import Driver
+from .inputs.checks import Floats
 from .motion import BREAK, IMPACT, OVERLAP, SUBFRAME, Motion, Records
-from .subframes import Subframes
+from .run.clock import Step
+from .run.driver import Driver
+from .run.subframes import Subframes
 
 
 class Recording:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .checks import Floats, Indices
-from .driver import Driver
+from .inputs.checks import Floats, Indices
+from .run.driver import Driver
 
 
 @dataclass(frozen=True, eq=False)

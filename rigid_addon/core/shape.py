@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 from numpy.typing import ArrayLike
 
-from . import checks
 from .geometry import cleanup, rounds
 from .geometry.collider import Collider, Floats, Hull, Hulls, Indices, Triangles
 from .geometry.concave import concave_collider
@@ -14,6 +13,7 @@ from .geometry.hull import convex_hull, noise_of
 from .geometry.outline import outline
 from .geometry.reading import Reading, read
 from .geometry.topology import compacted
+from .inputs import checks
 
 KINDS = ("AUTO", "CONVEX_HULL", "MESH", *rounds.ROUND_KINDS)
 SLICE = 0.1  # s of work between two turns of Shape.preparing

@@ -4,11 +4,13 @@ import math
 
 import numpy as np
 
-from . import assembly, checks, quaternions
-from .checks import UNTURNED, Flags, Floats, Vector
-from .driver import Driver
-from .dynamics.engine import Engine, new_joints
+from .inputs import checks
+from .inputs.checks import UNTURNED, Flags, Floats, Vector
+from .math import quaternions
+from .pipeline.engine import Engine, new_joints
 from .rays import Hit, first_hit
+from .run import assembly
+from .run.driver import Driver
 from .state.bodies import DYNAMIC, WAITING
 from .state.joints import WORLD
 

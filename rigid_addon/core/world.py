@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Iterator
 
-from . import checks
 from .animation import Keyed, keyable_number, keyable_vector
 from .body import Body
-from .checks import Vector
-from .clock import Clock
-from .driver import Driver
 from .field import Field
+from .inputs import checks
+from .inputs.checks import Vector
 from .joint import Joint
 from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_STEP_SIZE, MAX_TIME_SCALE, MIN_STEP_SIZE
 from .motion import Motion
 from .recording import Recording
+from .run.clock import Clock
+from .run.driver import Driver
 from .settling import Settled, Settling
 from .simulation import Simulation
 from .state.joints import WORLD

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core import Body, Keyed
-from ...core.checks import Floats
+from ...core.inputs.checks import Floats
 from .. import units
 from ..channels import POSE_PATHS, SCALE_PATHS
 from ..curves import animated_paths, may_vary

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...core import Axis, Body, Joint, quaternions
-from ...core.checks import Floats
+from ...core import Axis, Body, Joint
+from ...core.inputs.checks import Floats
+from ...core.math import quaternions
 from .. import units
 from ..curves import animated_paths
 from ..findings import refusal

@@ -7,7 +7,7 @@ from bpy.types import Object
 from mathutils import Euler
 
 from ...core import Track
-from ...core.checks import UNTURNED, Floats, Vector
+from ...core.inputs.checks import UNTURNED, Floats, Vector
 from ..channels import Channels
 from ..findings import refusal
 from . import poses

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object
 
-from ...core import Track, quaternions
-from ...core.checks import Floats
+from ...core import Track
+from ...core.inputs.checks import Floats
+from ...core.math import quaternions
 from ..findings import refusal
 from .timeline import Series
 

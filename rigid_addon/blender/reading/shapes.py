@@ -6,7 +6,7 @@ from bpy.types import Depsgraph, Object
 from mathutils import Matrix, Quaternion
 
 from ...core import Shape
-from ...core.checks import Floats
+from ...core.inputs.checks import Floats
 from .. import units
 from ..findings import refusal
 from ..roles import ancestors

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Scene
 
 from ...core import Keyed
-from ...core.checks import Floats
+from ...core.inputs.checks import Floats
 from ..jobs import Job, Progress
 
 SAMPLES_PER_FRAME = 3  # so a collider may turn up to 540° a frame, and a curved path stays curved

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...core.checks import Floats
+from ...core.inputs.checks import Floats
 from .. import takeover
 from ..channels import Channels, channel_names
 from ..findings import SceneError

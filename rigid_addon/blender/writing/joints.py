@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 from mathutils import Matrix, Quaternion
 
-from ...core.checks import Floats, Vector
+from ...core.inputs.checks import Floats, Vector
 from .. import units
 from ..reading import Reading
 from ..roles import ancestors, body_of

@@ -5,8 +5,8 @@ Rows are the samples of many bodies, one body after another. `first[row]` is the
 
 import numpy as np
 
-from ...core import quaternions
-from ...core.checks import Floats, Indices
+from ...core.inputs.checks import Floats, Indices
+from ...core.math import quaternions
 
 SINGULAR = 1e-4  # nearer than this to a pose in which an angle or axis means nothing, the previous one is kept
 

@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core import Shape, Track, quaternions
-from ...core.checks import ORIGIN, UNTURNED, Floats, Indices
+from ...core import Shape, Track
+from ...core.inputs.checks import ORIGIN, UNTURNED, Floats, Indices
+from ...core.math import quaternions
 from ..reading.placement import Placement
 from . import rotations
 

@@ -1,9 +1,9 @@
 """From a normal to contact points: where the outlines of two pieces overlap, seen along it."""
 
-from ..compiled.algebra import ZERO, Vec3, across, cross, dot, square
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import one_more, resize
 from ..compiled.records import List
+from ..math.algebra import ZERO, Vec3, across, cross, dot, square
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, Convex

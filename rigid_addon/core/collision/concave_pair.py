@@ -1,12 +1,14 @@
-"""The patches between two bodies, of which one or both are trees of pieces.
+"""The manifolds between two bodies, of which one or both are trees of pieces.
 
-Each two near pieces give a normal. A normal that points out of an inner edge would trip a sliding body, so meetings
-are taken nearest first, and one that a nearer one's plane already separates joins that one's patch.
+Each two near pieces give a normal. A normal that points out of an inner edge would trip a sliding body, so piece_pairs
+are taken nearest first, and one that a nearer one's plane already separates joins that one's manifold.
 """
 
 import math
 
-from ..compiled.algebra import (
+from ..compiled.decorators import kernel
+from ..compiled.lists import append, one_more, pop, resize
+from ..math.algebra import (
     ZERO,
     Box,
     Vec3,
@@ -22,17 +24,15 @@ from ..compiled.algebra import (
     swept,
     unit,
 )
-from ..compiled.decorators import kernel
-from ..compiled.lists import append, one_more, pop, resize
 from ..state.contacts import Pair
 from ..state.scene import Scene
-from ..state.search import Meeting, Search
+from ..state.search import PiecePair, Search
 from ..state.shapes import TRIANGLE, Collider, Convex
 from ..state.tolerances import GRAZE, TOUCH
 from .clipping import FLUSH, face_each_other, propose_points
 from .convex import bounding_box, choose_piece, facing_normal, triangle_normal
-from .patches import SAME_PATCH, begin_patch, finish_patch
-from .separation import closing_travel, gap_along, separate_afresh
+from .gjk import closing_travel, gap_along, separate_afresh
+from .manifolds import SAME_MANIFOLD, begin_manifold, finish_manifold
 
 THIN = 0.25  # of the size: how far a thin body may have slipped through a triangle and still be brought back
 
@@ -46,9 +46,9 @@ def _first_guess(scene: Scene, search: Search, towards_b: Vec3) -> Vec3:
         towards_b = towards_b + (search.a.middle - flat.corners[0] if search.a.kind == TRIANGLE else ZERO)
         towards_b = towards_b + (flat.corners[0] - search.b.middle if search.b.kind == TRIANGLE else ZERO)
     guess = triangle_normal(flat, towards_b)
-    for old in search.old_patches:
+    for old in search.old_manifolds:
         before = search.axes @ old.own_normal if old.carried_by_b else old.own_normal
-        if dot(before, guess) < -SAME_PATCH and gap_along(scene, search, -guess) > -THIN * search.size:
+        if dot(before, guess) < -SAME_MANIFOLD and gap_along(scene, search, -guess) > -THIN * search.size:
             return -guess
     return guess
 
@@ -61,11 +61,11 @@ def _meet(scene: Scene, search: Search, a: Collider, b: Collider, piece_a: int, 
     normal, gap = separate_afresh(scene, search, guess, 0.0)
     if gap > search.margin + closing_travel(search, normal):
         return
-    meeting = one_more(search.meetings)
-    meeting.piece_a, meeting.piece_b, meeting.normal, meeting.gap = piece_a, piece_b, normal, gap
-    meeting.on_a, meeting.witnessed = search.witness, True
-    # Of meetings that are equally near, one that is square to a triangle is the surest.
-    meeting.rank = gap - (TOUCH * search.size if dot(normal, guess) > FLUSH else 0.0)
+    piece_pair = one_more(search.piece_pairs)
+    piece_pair.piece_a, piece_pair.piece_b, piece_pair.normal, piece_pair.gap = piece_a, piece_b, normal, gap
+    piece_pair.on_a, piece_pair.witnessed = search.witness, True
+    # Of piece_pairs that are equally near, one that is square to a triangle is the surest.
+    piece_pair.rank = gap - (TOUCH * search.size if dot(normal, guess) > FLUSH else 0.0)
 
 
 @kernel
@@ -77,12 +77,12 @@ def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
 
 
 @kernel
-def _find_meetings(scene: Scene, search: Search, a: Collider, b: Collider) -> None:
+def _find_piece_pairs(scene: Scene, search: Search, a: Collider, b: Collider) -> None:
     """Walks the two trees together. A convex body is a tree of one leaf."""
     stack, travel = search.stack, search.motion.linear * search.horizon
     whole = box_b = reach_b = _tight_box(scene, search, b)
     boxed = -1
-    resize(search.meetings, 0)
+    resize(search.piece_pairs, 0)
     resize(stack, 0)
     append(stack, 0)
     while len(stack):
@@ -110,7 +110,7 @@ def _find_meetings(scene: Scene, search: Search, a: Collider, b: Collider) -> No
 @kernel
 def _sort_nearest_first(search: Search) -> None:
     """Shell's sort, into search.order."""
-    order, count = search.order, len(search.meetings)
+    order, count = search.order, len(search.piece_pairs)
     resize(order, count)
     for index in range(count):
         order[index] = index
@@ -120,7 +120,7 @@ def _sort_nearest_first(search: Search) -> None:
     while stride:
         for index in range(stride, count):
             moving, place = order[index], index
-            while place >= stride and search.meetings[order[place - stride]].rank > search.meetings[moving].rank:
+            while place >= stride and search.piece_pairs[order[place - stride]].rank > search.piece_pairs[moving].rank:
                 order[place] = order[place - stride]
                 place -= stride
             order[place] = moving
@@ -128,39 +128,41 @@ def _sort_nearest_first(search: Search) -> None:
 
 
 @kernel
-def _unhidden_normal(scene: Scene, search: Search, meeting: Meeting, leader: Meeting, a: Collider, b: Collider) -> Vec3:
+def _unhidden_normal(
+    scene: Scene, search: Search, piece_pair: PiecePair, leader: PiecePair, a: Collider, b: Collider
+) -> Vec3:
     """A closest point that lies under the leader's plane is on an inner edge, where the true normal is the face's."""
-    height, slack = dot(meeting.on_a - leader.on_a, leader.normal), GRAZE * search.size
+    height, slack = dot(piece_pair.on_a - leader.on_a, leader.normal), GRAZE * search.size
     if a.piece_count > 1 and height < slack:
         return facing_normal(scene, search.a, leader.normal)
-    if b.piece_count > 1 and height + meeting.gap * dot(meeting.normal, leader.normal) > leader.gap - slack:
+    if b.piece_count > 1 and height + piece_pair.gap * dot(piece_pair.normal, leader.normal) > leader.gap - slack:
         return -facing_normal(scene, search.b, -leader.normal)
-    return meeting.normal
+    return piece_pair.normal
 
 
 @kernel
 def _follow_a_leader(scene: Scene, search: Search, index: int, a: Collider, b: Collider) -> None:
-    meeting, leaders, slack = search.meetings[index], search.stack, GRAZE * search.size
+    piece_pair, leaders, slack = search.piece_pairs[index], search.stack, GRAZE * search.size
     for other in leaders:
-        if dot(search.meetings[other].normal, meeting.normal) > FLUSH:
-            meeting.leader = other
+        if dot(search.piece_pairs[other].normal, piece_pair.normal) > FLUSH:
+            piece_pair.leader = other
             return
-    choose_piece(scene, search.a, a, meeting.piece_a, search.elapsed)
-    choose_piece(scene, search.b, b, meeting.piece_b, search.elapsed)
+    choose_piece(scene, search.a, a, piece_pair.piece_a, search.elapsed)
+    choose_piece(scene, search.b, b, piece_pair.piece_b, search.elapsed)
     for other in leaders:
-        leader = search.meetings[other]
+        leader = search.piece_pairs[other]
         if gap_along(scene, search, leader.normal) > leader.gap - slack:
-            meeting.leader, meeting.witnessed = other, False
+            piece_pair.leader, piece_pair.witnessed = other, False
             return
     for other in leaders:
-        leader = search.meetings[other]
-        normal = _unhidden_normal(scene, search, meeting, leader, a, b)
-        if dot(normal, meeting.normal) < FLUSH:
+        leader = search.piece_pairs[other]
+        normal = _unhidden_normal(scene, search, piece_pair, leader, a, b)
+        if dot(normal, piece_pair.normal) < FLUSH:
             gap = gap_along(scene, search, normal)
             if gap > min(leader.gap, 0.0) - slack:
-                meeting.normal, meeting.gap, meeting.witnessed = normal, gap, False
+                piece_pair.normal, piece_pair.gap, piece_pair.witnessed = normal, gap, False
                 break
-    meeting.leader = index
+    piece_pair.leader = index
     append(leaders, index)
 
 
@@ -180,46 +182,50 @@ def _surface_velocity(scene: Scene, convex: Convex, collider: Collider, piece: i
 
 
 @kernel
-def _slide_before_landing(search: Search, meeting: Meeting) -> Vec3:
+def _slide_before_landing(search: Search, piece_pair: PiecePair) -> Vec3:
     """A face that stands in for an inner edge is met only after b has slid on to it."""
-    closing = closing_travel(search, meeting.normal)
-    if meeting.witnessed or closing <= max(meeting.gap, 0.0):
+    closing = closing_travel(search, piece_pair.normal)
+    if piece_pair.witnessed or closing <= max(piece_pair.gap, 0.0):
         return ZERO
-    return across(search.motion.linear, meeting.normal) * (search.horizon * (1 + max(meeting.gap, 0.0) / closing) / 2)
+    return across(search.motion.linear, piece_pair.normal) * (
+        search.horizon * (1 + max(piece_pair.gap, 0.0) / closing) / 2
+    )
 
 
 @kernel
-def _make_patch(scene: Scene, search: Search, pair: Pair, first: int, a: Collider, b: Collider) -> None:
+def _make_manifold(scene: Scene, search: Search, pair: Pair, first: int, a: Collider, b: Collider) -> None:
     index = search.order[first]
-    leader = search.meetings[index]
+    leader = search.piece_pairs[index]
     normal, carried_by_b, surface_velocity = leader.normal, False, ZERO
     slide, far_enough = _slide_before_landing(search, leader), search.margin + closing_travel(search, normal)
-    begin_patch(search)
+    begin_manifold(search)
     for place in range(first, len(search.order)):
-        meeting = search.meetings[search.order[place]]
-        if meeting.leader != index:
+        piece_pair = search.piece_pairs[search.order[place]]
+        if piece_pair.leader != index:
             continue
-        choose_piece(scene, search.a, a, meeting.piece_a, search.elapsed)
-        choose_piece(scene, search.b, b, meeting.piece_b, search.elapsed)
+        choose_piece(scene, search.a, a, piece_pair.piece_a, search.elapsed)
+        choose_piece(scene, search.b, b, piece_pair.piece_b, search.elapsed)
         exact, from_b = face_each_other(scene, search, normal)
         if place == first:
             normal, carried_by_b = exact, from_b
-            surface_velocity = _surface_velocity(scene, search.b, b, meeting.piece_b, meeting.on_a)
-            surface_velocity -= _surface_velocity(scene, search.a, a, meeting.piece_a, meeting.on_a)
-        search.witness = meeting.on_a
-        propose_points(scene, search, normal, from_b, meeting.gap if meeting.witnessed else math.inf, far_enough, slide)
-    finish_patch(search, pair, normal, carried_by_b, surface_velocity)
+            surface_velocity = _surface_velocity(scene, search.b, b, piece_pair.piece_b, piece_pair.on_a)
+            surface_velocity -= _surface_velocity(scene, search.a, a, piece_pair.piece_a, piece_pair.on_a)
+        search.witness = piece_pair.on_a
+        propose_points(
+            scene, search, normal, from_b, piece_pair.gap if piece_pair.witnessed else math.inf, far_enough, slide
+        )
+    finish_manifold(search, pair, normal, carried_by_b, surface_velocity)
 
 
 @kernel
 def collide_concave(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
-    _find_meetings(scene, search, a, b)
+    _find_piece_pairs(scene, search, a, b)
     _sort_nearest_first(search)
     resize(search.stack, 0)
     pair.searched_gap = search.margin
     for index in search.order:
-        pair.searched_gap = min(pair.searched_gap, search.meetings[index].gap)
+        pair.searched_gap = min(pair.searched_gap, search.piece_pairs[index].gap)
         _follow_a_leader(scene, search, index, a, b)
     for place in range(len(search.order)):
-        if search.meetings[search.order[place]].leader == search.order[place]:
-            _make_patch(scene, search, pair, place, a, b)
+        if search.piece_pairs[search.order[place]].leader == search.order[place]:
+            _make_manifold(scene, search, pair, place, a, b)

@@ -2,7 +2,9 @@
 
 import math
 
-from ..compiled.algebra import (
+from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.lists import resize
+from ..math.algebra import (
     NO_BOX,
     X_AXIS,
     Y_AXIS,
@@ -19,8 +21,6 @@ from ..compiled.algebra import (
     union,
     unit,
 )
-from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.lists import resize
 from ..state.scene import Scene
 from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Convex
 

@@ -1,9 +1,9 @@
-"""The patch between two convex bodies."""
+"""The manifold between two convex bodies."""
 
 import math
 
-from ..compiled.algebra import ZERO, Vec3, across, dot, norm, unit
 from ..compiled.decorators import kernel
+from ..math.algebra import ZERO, Vec3, across, dot, norm, unit
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
@@ -11,8 +11,8 @@ from ..state.shapes import TRIANGLE
 from ..state.tolerances import GRAZE, SKIN
 from .clipping import face_each_other, propose_points
 from .convex import facing_normal
-from .patches import begin_patch, finish_patch
-from .separation import closing_travel, gap_along, separate, separate_afresh
+from .gjk import closing_travel, gap_along, separate, separate_afresh
+from .manifolds import begin_manifold, finish_manifold
 
 CLOSE = 0.25  # of the size
 GLANCING = 0.1  # of the size: so much sideways travel before landing may change the normal
@@ -91,7 +91,7 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
             search.witness -= slide
             if gap < 0:  # it has gone past by then
                 return
-    begin_patch(search)
+    begin_manifold(search)
     normal, from_b = face_each_other(scene, search, normal)
     propose_points(scene, search, normal, from_b, gap, search.margin + closing_travel(search, normal), slide)
-    finish_patch(search, pair, normal, from_b, ZERO)
+    finish_manifold(search, pair, normal, from_b, ZERO)

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.algebra import NO_BOX, ZERO, Box, Vec3, grown, norm, swept, union
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import resize
 from ..compiled.records import dtype_of
 from ..geometry import collider as given
-from ..state.bench import Bench
+from ..math.algebra import NO_BOX, ZERO, Box, Vec3, grown, norm, swept, union
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull
-from .tree import build_tree, refit_tree
+from ..state.workspace import Workspace
+from .bvh import build_tree, refit_tree
 
 Tables = dict[str, NDArray[Any]]
 
@@ -102,18 +102,18 @@ def follow_deformation(scene: Scene, collider: Collider, search: Search) -> None
 
 
 @task
-def measure_colliders(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
-    boxes = bench.search.boxes
+def measure_colliders(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    boxes = workspace.search.boxes
     for collider in scene.colliders:
         radius, height = collider.round_radius, collider.half_height
         resize(boxes, 1)
         if collider.kind <= TRIANGLE:
-            _box_pieces(scene, collider, bench.search)
+            _box_pieces(scene, collider, workspace.search)
         elif collider.kind == CYLINDER:
             corner = Vec3(radius, radius, height)
             boxes[0], collider.radius = Box(-corner, corner), norm(Vec3(radius, 0.0, height))
         else:
             tip = Vec3(0.0, 0.0, height)
             boxes[0], collider.radius = grown(Box(-tip, tip), radius), radius + height
-        build_tree(collider.tree, bench.search)
+        build_tree(collider.tree, workspace.search)
         collider.bounds = collider.tree[0].box

@@ -1,8 +1,13 @@
-"""Patches -> blocks at the start of an interval, and forces back to the patches at its end."""
+"""Patches -> blocks at the start of an interval, and forces back to the manifolds at its end."""
 
 import math
 
-from ..compiled.algebra import (
+from ..compiled.decorators import inlined_kernel, kernel, task
+from ..compiled.formulas import LANES, formula
+from ..compiled.lanes import gather, lane_of
+from ..compiled.lists import prefetch, zero
+from ..compiled.records import List
+from ..math.algebra import (
     TINY,
     ZERO,
     Mat3,
@@ -18,18 +23,13 @@ from ..compiled.algebra import (
     square,
     transposed,
 )
-from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.formulas import LANES, formula
-from ..compiled.lanes import gather, lane_of
-from ..compiled.lists import prefetch, zero
-from ..compiled.records import List
-from ..state.bench import Bench
 from ..state.bodies import Body
-from ..state.contacts import MOST_POINTS, Pair, Patch
+from ..state.contacts import MOST_POINTS, Manifold, Pair
 from ..state.scene import Scene
 from ..state.shapes import TRIANGLE
 from ..state.solver import OPEN, Block, Seat
 from ..state.tolerances import SKIN
+from ..state.workspace import Workspace
 
 ABSENT = 1e30  # m: the gap of a point that a lane does not have
 LEAST_BOUNCE = 1e-3  # of the size: a rebound that would rise less than this cannot be seen
@@ -53,7 +53,7 @@ def press_and_slip(block: Block, motions: List[Twist]) -> tuple[Vec3, Vec3]:
 def _mobility(
     frame: Mat3, arm_a: Vec3, arm_b: Vec3, inverse_mass: float, inertia_a: Mat3, inertia_b: Mat3
 ) -> tuple[Mat3, Mat3, Mat3]:
-    """How an impulse j with moment m at the patch's origin changes the relative motion there. Summed over both bodies,
+    """How an impulse j with moment m at the manifold's origin changes the relative motion. Over both bodies,
 
     Δω = I⁻¹ (r × j + m) and Δv = j/m + Δω × r.
     """
@@ -70,11 +70,11 @@ def _mobility(
 
 
 @kernel
-def _weigh(bench: Bench, block: Block, rows: int) -> None:
-    block.inverse_mass_a = gather(bench.inverse_masses, block.a)
-    block.inverse_mass_b = gather(bench.inverse_masses, block.b)
-    block.inverse_inertia_a = gather(bench.inverse_inertias, block.a)
-    block.inverse_inertia_b = gather(bench.inverse_inertias, block.b)
+def _weigh(workspace: Workspace, block: Block, rows: int) -> None:
+    block.inverse_mass_a = gather(workspace.inverse_masses, block.a)
+    block.inverse_mass_b = gather(workspace.inverse_masses, block.b)
+    block.inverse_inertia_a = gather(workspace.inverse_inertias, block.a)
+    block.inverse_inertia_b = gather(workspace.inverse_inertias, block.b)
     inverse_mass = block.inverse_mass_a + block.inverse_mass_b
     block.press_per_press, block.slip_per_press, block.slip_per_slip = _mobility(
         block.frame, block.arm_a, block.arm_b, inverse_mass, block.inverse_inertia_a, block.inverse_inertia_b
@@ -87,16 +87,16 @@ def _weigh(bench: Bench, block: Block, rows: int) -> None:
 
 
 @kernel
-def _set_thresholds(seat: Seat, pair: Pair, patch: Patch, a: Body, b: Body, friction: float) -> None:
+def _set_thresholds(seat: Seat, pair: Pair, manifold: Manifold, a: Body, b: Body, friction: float) -> None:
     gravity = a.acceleration if a.inverse_mass > 0 else b.acceleration
     falling_a = a.acceleration if a.inverse_mass > 0 and not a.supported else ZERO
     falling_b = b.acceleration if b.inverse_mass > 0 and not b.supported else ZERO
     strength = norm(gravity)
     # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
-    restoring = abs(dot(gravity, patch.normal)) + 0.01 * friction * strength
+    restoring = abs(dot(gravity, manifold.normal)) + 0.01 * friction * strength
     seat.size, seat.restitution, seat.struck = pair.size, max(a.restitution, b.restitution), 0
     seat.weight = strength / max(a.inverse_mass, b.inverse_mass)
-    seat.pull = max(dot(falling_a - falling_b, patch.normal), 0.0)
+    seat.pull = max(dot(falling_a - falling_b, manifold.normal), 0.0)
     seat.least_bounce = math.sqrt(2 * restoring * LEAST_BOUNCE * pair.size) + LEAST_SPEED * pair.size
     hard = HARD_LANDING * math.sqrt(strength * pair.size) + seat.least_bounce
     seat.least_impact = min(hard, seat.least_bounce / (seat.restitution + TINY))
@@ -104,25 +104,25 @@ def _set_thresholds(seat: Seat, pair: Pair, patch: Patch, a: Body, b: Body, fric
 
 @kernel
 def _note_history(lane: Block, seat: Seat) -> None:
-    patch, forces = seat.patch, lane.forces
+    manifold, forces = seat.manifold, lane.forces
     seat.loaded = seat.bearing = seat.landed = 0
     for index in range(seat.count):
-        point = patch.points[index]
+        point = manifold.points[index]
         forces.normal[index] = point.force
         seat.loaded |= (point.force > SUPPORT * seat.weight) << index
         seat.bearing |= (point.force > 0) << index
         seat.landed |= (point.absorbed > 0 and point.gap < SKIN * seat.size) << index
-    friction, rolling = lane.frame @ patch.friction, lane.frame @ patch.rolling
-    forces.friction, forces.rolling = Vec3(friction.x, friction.y, patch.twist), Vec3(0.0, rolling.x, rolling.y)
+    friction, rolling = lane.frame @ manifold.friction, lane.frame @ manifold.rolling
+    forces.friction, forces.rolling = Vec3(friction.x, friction.y, manifold.twist), Vec3(0.0, rolling.x, rolling.y)
 
 
 @kernel
-def _measure_slip(lane: Block, patch: Patch) -> None:
+def _measure_slip(lane: Block, manifold: Manifold) -> None:
     """The rigid slide and twist that best fit how far the glued points have parted."""
     slide, twist, spread = ZERO, 0.0, TINY
-    for index in range(patch.count):
-        opening, lever = lane.frame @ patch.points[index].opening, lane.row[index].lever
-        slide += opening / patch.count
+    for index in range(manifold.count):
+        opening, lever = lane.frame @ manifold.points[index].opening, lane.row[index].lever
+        slide += opening / manifold.count
         twist -= lever.z * opening.y + lever.y * opening.x
         spread += lever.y**2 + lever.z**2
     lane.bond_slip = Vec3(slide.x, slide.y, twist / spread)
@@ -138,43 +138,43 @@ def _swerve(body: Body, arm: Vec3) -> Vec3:
 @kernel
 def _fill_lane(scene: Scene, lane: Block, seat: Seat) -> None:
     pair = seat.pair
-    patch, a, b = seat.patch, scene.bodies[pair.a], scene.bodies[pair.b]
-    tangent = perpendicular(patch.normal)
-    frame = Mat3(tangent, cross(patch.normal, tangent), patch.normal)
-    middle, pressure, load, lowest = ZERO, ZERO, 0.0, patch.points[0]
-    for index in range(patch.count):
-        point = patch.points[index]
-        middle += point.arm / patch.count
+    manifold, a, b = seat.manifold, scene.bodies[pair.a], scene.bodies[pair.b]
+    tangent = perpendicular(manifold.normal)
+    frame = Mat3(tangent, cross(manifold.normal, tangent), manifold.normal)
+    middle, pressure, load, lowest = ZERO, ZERO, 0.0, manifold.points[0]
+    for index in range(manifold.count):
+        point = manifold.points[index]
+        middle += point.arm / manifold.count
         pressure, load = pressure + point.arm * abs(point.force), load + abs(point.force)
         if point.gap < lowest.gap:
             lowest = point
     # Friction acts at the height of the lowest point, on the surface of the body that gives way.
-    height = dot(lowest.arm - middle, patch.normal) - lowest.gap * a.inverse_mass / (a.inverse_mass + b.inverse_mass)
-    origin = middle + patch.normal * height
+    height = dot(lowest.arm - middle, manifold.normal) - lowest.gap * a.inverse_mass / (a.inverse_mass + b.inverse_mass)
+    origin = middle + manifold.normal * height
     lane.frame, lane.arm_b, lane.arm_a = frame, origin, origin + pair.offset
-    for index in range(patch.count):
-        point = patch.points[index]
+    for index in range(manifold.count):
+        point = manifold.points[index]
         place = frame @ (point.arm - origin)
         lane.row[index].lever, lane.gap[index] = Vec3(1.0, place.y, -place.x), point.gap
-    lane.friction, lane.spread = math.sqrt(a.friction * b.friction), patch.spread if patch.count > 2 else 0.5
+    lane.friction, lane.spread = math.sqrt(a.friction * b.friction), manifold.spread if manifold.count > 2 else 0.5
     lane.rolling = max(a.rolling_friction, b.rolling_friction) * pair.size
-    lane.error_weight, lane.points = 1 / pair.size**2, patch.count
-    _set_thresholds(seat, pair, patch, a, b, lane.friction)
+    lane.error_weight, lane.points = 1 / pair.size**2, manifold.count
+    _set_thresholds(seat, pair, manifold, a, b, lane.friction)
     _note_history(lane, seat)
     if load > 0 and scene.colliders[a.collider].kind <= TRIANGLE and scene.colliders[b.collider].kind <= TRIANGLE:
         bend = frame @ (_swerve(b, pressure / load) - _swerve(a, pressure / load + pair.offset))
         lane.bend = Vec3(bend.x, bend.y, 0.0)
-    if patch.bonded:
-        lane.bond = min(a.glue, b.glue) * patch.area / patch.count
-        _measure_slip(lane, patch)
+    if manifold.bonded:
+        lane.bond = min(a.glue, b.glue) * manifold.area / manifold.count
+        _measure_slip(lane, manifold)
 
 
 @kernel
-def fill_block(scene: Scene, bench: Bench, number: int) -> None:
-    block, rows, rolls = bench.blocks[number], 0, False
+def fill_block(scene: Scene, workspace: Workspace, number: int) -> None:
+    block, rows, rolls = workspace.blocks[number], 0, False
     zero(block)
     for place in range(LANES):
-        lane, seat = lane_of(block, place), bench.seats[number * LANES + place]
+        lane, seat = lane_of(block, place), workspace.seats[number * LANES + place]
         lane.a, lane.b = seat.a, seat.b
         for index in range(MOST_POINTS):
             lane.gap[index], lane.row[index].target = ABSENT, OPEN
@@ -182,7 +182,7 @@ def fill_block(scene: Scene, bench: Bench, number: int) -> None:
             _fill_lane(scene, lane, seat)
             rows, rolls = max(rows, seat.count), rolls or lane.rolling > 0
     lane_of(block, 0).rows, lane_of(block, 0).rolls = rows, rolls
-    _weigh(bench, block, rows)
+    _weigh(workspace, block, rows)
 
 
 @kernel
@@ -196,32 +196,32 @@ def recall_forces(block: Block, seconds: float) -> None:
 
 
 @kernel
-def prefetch_patches(bench: Bench, number: int, last: int) -> None:
+def prefetch_manifolds(workspace: Workspace, number: int, last: int) -> None:
     for place in range(number * LANES, min(number + 1, last) * LANES):
-        seat = bench.seats[place]
+        seat = workspace.seats[place]
         if seat.count:
-            prefetch(seat.patch, (seat.count + 1.5) / (MOST_POINTS + 1.5))
+            prefetch(seat.manifold, (seat.count + 1.5) / (MOST_POINTS + 1.5))
             prefetch(seat.pair, 0.3)
 
 
 @task
-def store_forces(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def store_forces(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first * LANES, last * LANES):
-        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+        seat, lane = workspace.seats[number], lane_of(workspace.blocks[number // LANES], number % LANES)
         if number % LANES == 0:
-            prefetch_patches(bench, number // LANES + 1, last)
+            prefetch_manifolds(workspace, number // LANES + 1, last)
         if seat.count == 0:
             continue
-        patch, impulses, bears = seat.patch, lane.impulses, False
+        manifold, impulses, bears = seat.manifold, lane.impulses, False
         for index in range(seat.count):
-            point = patch.points[index]
+            point = manifold.points[index]
             point.approach = seat.landing[index]
             point.absorbed = lane.absorbed[index] + impulses.normal[index] if point.approach > 0 else 0.0
-            point.force = 0.0 if point.approach > 0 else impulses.normal[index] / bench.kick  # a landing is no load
+            point.force = 0.0 if point.approach > 0 else impulses.normal[index] / workspace.kick  # a landing is no load
             bears |= point.force != 0
-        per_second = 1 / bench.kick if bears else 0.0
-        patch.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
-        patch.twist = impulses.friction.z * per_second
-        patch.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
+        per_second = 1 / workspace.kick if bears else 0.0
+        manifold.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
+        manifold.twist = impulses.friction.z * per_second
+        manifold.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
         if bears or square(impulses.friction) > 0:
-            bench.borne[seat.a] = bench.borne[seat.b] = True
+            workspace.borne[seat.a] = workspace.borne[seat.b] = True

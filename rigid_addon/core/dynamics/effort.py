@@ -1,19 +1,19 @@
 """How much work an island gets. It follows from that island alone, never from the rest of the scene.
 
-Each allowance is a number of visits to patches. A small island can afford to stop at every impact and to solve to
+Each allowance is a number of visits to manifolds. A small island can afford to stop at every impact and to solve to
 convergence. A crowd cannot, and takes a few short substeps instead, whose warm starts add up to the same end.
 """
 
 import math
 
-from ..compiled.algebra import norm
 from ..compiled.decorators import kernel
-from ..state.bench import Bench
+from ..math.algebra import norm
 from ..state.scene import Scene
 from ..state.solver import Block, Report, Seat
+from ..state.workspace import Workspace
 
 BLOCKS_A_TICKET = 16
-JUMBLE = 12  # patches
+JUMBLE = 12  # manifolds
 CROWD = 100  # blocks
 LARGE = 600  # pairs: such an island gets the whole team, where smaller ones get a thread each
 
@@ -21,7 +21,7 @@ LARGE = 600  # pairs: such an island gets the whole team, where smaller ones get
 SWEEP_ALLOWANCE = 900  # visits to blocks in one solve, and up to four times that under loads past HEAVY_LOAD
 FIRST_ALLOWANCE = 200_000
 FEWEST_SWEEPS, MOST_SWEEPS = 2, 100
-ERROR = 3e-5  # of the size, for each patch: how far the error left by a solve may move a contact in one step
+ERROR = 3e-5  # of the size, for each manifold: how far the error left by a solve may move a contact in one step
 ERROR_OF_MOTION = 1e-2  # and no more than this share of what motion there is, so that a wobble dies away
 LEAST_ERROR = 1e-7
 LOOSEST = 10.0  # times the error, for a solve that is slow to converge
@@ -39,9 +39,9 @@ SAG = 0.07  # its square is about the share of its size by which a contact gives
 
 # Intervals in a step
 USUAL_STEP = 1 / 60  # s
-IMPACT_ALLOWANCE = 80  # patches times intervals, for impacts that do not rebound
+IMPACT_ALLOWANCE = 80  # manifolds times intervals, for impacts that do not rebound
 REBOUND_ALLOWANCE = 10_000  # more, times e⁴: errors in timing show in how high things bounce
-ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times patches squared
+ROUND_ALLOWANCE = 200_000  # rounds of impacts at one instant, times manifolds squared
 ELASTIC_ROUND_ALLOWANCE = 50_000_000  # more, times e⁴
 TURN_ALLOWANCE = 250
 LONGEST_TURN = 0.1  # rad, for which lever arms are held fixed
@@ -52,8 +52,8 @@ MOST_FORCED_INTERVALS = 16
 
 
 @kernel
-def island_weight(bench: Bench) -> int:
-    return len(bench.tickets) + len(bench.joints) + 1
+def island_weight(workspace: Workspace) -> int:
+    return len(workspace.tickets) + len(workspace.joints) + 1
 
 
 @kernel
@@ -72,95 +72,100 @@ def weigh_demand(report: Report, seat: Seat, lane: Block) -> None:
 
 
 @kernel
-def is_demanding(bench: Bench) -> bool:
-    return bench.heaviest_load > DEMANDING_LOAD * (1 + bench.liveliness * LIVELY) and len(bench.tickets) > 1
+def is_demanding(workspace: Workspace) -> bool:
+    return workspace.heaviest_load > DEMANDING_LOAD * (1 + workspace.liveliness * LIVELY) and len(workspace.tickets) > 1
 
 
 @kernel
-def is_crowd(bench: Bench) -> bool:
-    return len(bench.blocks) > CROWD
+def is_crowd(workspace: Workspace) -> bool:
+    return len(workspace.blocks) > CROWD
 
 
 @kernel
-def may_need_direct_solve(bench: Bench) -> bool:
+def may_need_direct_solve(workspace: Workspace) -> bool:
     """Once sweeps have been slow. In a heap they are slow because of friction, which a direct solve does not help."""
-    heavy = bench.heaviest_load > 2 * HEAVY_LOAD and len(bench.tickets) < 4 * JUMBLE
-    return heavy or 4 * len(bench.joints) > len(bench.tickets)
+    heavy = workspace.heaviest_load > 2 * HEAVY_LOAD and len(workspace.tickets) < 4 * JUMBLE
+    return heavy or 4 * len(workspace.joints) > len(workspace.tickets)
 
 
 @kernel
-def most_sweeps(scene: Scene, bench: Bench) -> int:
-    blocks = len(bench.blocks) + 2 * len(bench.joints) + 1
-    if scene.time == 0 and bench.intervals == 0:  # with no forces to start from, a standing structure would sag
+def most_sweeps(scene: Scene, workspace: Workspace) -> int:
+    blocks = len(workspace.blocks) + 2 * len(workspace.joints) + 1
+    if scene.time == 0 and workspace.intervals == 0:  # with no forces to start from, a standing structure would sag
         return min(max(FIRST_ALLOWANCE // blocks, FEWEST_SWEEPS), 10 * MOST_SWEEPS)
     return min(
-        max(int(SWEEP_ALLOWANCE * min(max(bench.heaviest_load / HEAVY_LOAD, 1.0), 4.0)) // blocks, FEWEST_SWEEPS),
+        max(int(SWEEP_ALLOWANCE * min(max(workspace.heaviest_load / HEAVY_LOAD, 1.0), 4.0)) // blocks, FEWEST_SWEEPS),
         MOST_SWEEPS,
     )
 
 
 @kernel
-def most_impact_rounds(bench: Bench) -> int:
-    return max(int((ROUND_ALLOWANCE + ELASTIC_ROUND_ALLOWANCE * bench.restitution**4) / island_weight(bench) ** 2), 1)
-
-
-@kernel
-def _crowding(bench: Bench) -> float:
-    """From near 0 for a body on its own, whose motion can be checked by eye or by formula, up to 1 in a jumble."""
-    return min(island_weight(bench) / JUMBLE, 1.0) ** 2
-
-
-@kernel
-def lasting_tolerance(scene: Scene, bench: Bench) -> float:
-    """In sizes per second. The higher a stack, the more a small error at each contact adds up."""
-    allowed = min(ERROR_OF_MOTION * bench.liveliness, ERROR * _crowding(bench) * island_weight(bench) / scene.step)
-    return max(allowed, LEAST_ERROR / scene.step) / max(bench.heaviest_load / DEMANDING_LOAD, 1.0)
-
-
-@kernel
-def impact_tolerance(bench: Bench, fastest: float, restitution: float) -> float:
-    """An error in one rebound is magnified by the next."""
-    return fastest * _crowding(bench) ** 2 * 1e-3 ** (1 + 1.5 * restitution)
-
-
-@kernel
-def tolerable_error(bench: Bench, sweeps: int) -> float:
-    """The square of the tolerance, which is strict only while that is cheap."""
-    return (bench.tolerance * min(1 + sweeps * sweeps / 16, LOOSEST)) ** 2
-
-
-@kernel
-def substeps(scene: Scene, bench: Bench) -> int:
-    """Contacts that are swept and not solved outright act like springs, whose stiffness grows as 1/h²."""
-    if 0 < bench.width <= CHAIN_WIDTH or len(bench.blocks) <= CROWD // 10:
-        return 1
-    rate = min(math.sqrt(bench.mean_stress) / SAG, MOST_SUBSTEPS / scene.step)
-    return math.ceil(
-        max(rate, CROWD_SUBSTEPS / scene.step if is_crowd(bench) or bench.glued else 0.0) * bench.interval - 1e-6
+def most_impact_rounds(workspace: Workspace) -> int:
+    return max(
+        int((ROUND_ALLOWANCE + ELASTIC_ROUND_ALLOWANCE * workspace.restitution**4) / island_weight(workspace) ** 2), 1
     )
 
 
 @kernel
-def may_stop_for_impacts(bench: Bench, restitution: float) -> bool:
-    return (bench.intervals + 2) * island_weight(bench) < IMPACT_ALLOWANCE + REBOUND_ALLOWANCE * restitution**4
+def _crowding(workspace: Workspace) -> float:
+    """From near 0 for a body on its own, whose motion can be checked by eye or by formula, up to 1 in a jumble."""
+    return min(island_weight(workspace) / JUMBLE, 1.0) ** 2
 
 
 @kernel
-def affordable_interval(scene: Scene, bench: Bench, allowance: int) -> float:
+def lasting_tolerance(scene: Scene, workspace: Workspace) -> float:
+    """In sizes per second. The higher a stack, the more a small error at each contact adds up."""
+    allowed = min(
+        ERROR_OF_MOTION * workspace.liveliness, ERROR * _crowding(workspace) * island_weight(workspace) / scene.step
+    )
+    return max(allowed, LEAST_ERROR / scene.step) / max(workspace.heaviest_load / DEMANDING_LOAD, 1.0)
+
+
+@kernel
+def impact_tolerance(workspace: Workspace, fastest: float, restitution: float) -> float:
+    """An error in one rebound is magnified by the next."""
+    return fastest * _crowding(workspace) ** 2 * 1e-3 ** (1 + 1.5 * restitution)
+
+
+@kernel
+def tolerable_error(workspace: Workspace, sweeps: int) -> float:
+    """The square of the tolerance, which is strict only while that is cheap."""
+    return (workspace.tolerance * min(1 + sweeps * sweeps / 16, LOOSEST)) ** 2
+
+
+@kernel
+def substeps(scene: Scene, workspace: Workspace) -> int:
+    """Contacts that are swept and not solved outright act like springs, whose stiffness grows as 1/h²."""
+    if 0 < workspace.width <= CHAIN_WIDTH or len(workspace.blocks) <= CROWD // 10:
+        return 1
+    rate = min(math.sqrt(workspace.mean_stress) / SAG, MOST_SUBSTEPS / scene.step)
+    return math.ceil(
+        max(rate, CROWD_SUBSTEPS / scene.step if is_crowd(workspace) or workspace.glued else 0.0) * workspace.interval
+        - 1e-6
+    )
+
+
+@kernel
+def may_stop_for_impacts(workspace: Workspace, restitution: float) -> bool:
+    return (workspace.intervals + 2) * island_weight(workspace) < IMPACT_ALLOWANCE + REBOUND_ALLOWANCE * restitution**4
+
+
+@kernel
+def affordable_interval(scene: Scene, workspace: Workspace, allowance: int) -> float:
     """A longer step than the usual one gets a larger allowance."""
-    return min(scene.step, USUAL_STEP) * island_weight(bench) / allowance
+    return min(scene.step, USUAL_STEP) * island_weight(workspace) / allowance
 
 
 @kernel
-def longest_smooth_interval(scene: Scene, bench: Bench) -> float:
+def longest_smooth_interval(scene: Scene, workspace: Workspace) -> float:
     """Short against the time that the island's bodies take to turn, and to fall their own size."""
     spin, size, gravity = 1e-100, 0.0, 1e-100
-    for slot in range(len(bench.bodies)):
-        body = scene.bodies[bench.bodies[slot]]
-        spin = max(spin, norm(bench.velocities[slot].angular))
-        size, gravity = size + body.size / len(bench.bodies), max(gravity, norm(body.acceleration))
+    for slot in range(len(workspace.bodies)):
+        body = scene.bodies[workspace.bodies[slot]]
+        spin = max(spin, norm(workspace.velocities[slot].angular))
+        size, gravity = size + body.size / len(workspace.bodies), max(gravity, norm(body.acceleration))
     fall = max(LONGEST_FALL * math.sqrt(size / gravity), scene.step / 1000)
     # Under a great load a light body rocks quickly, as a link of a taut chain does.
-    rocking = LONGEST_ROCK / (max(math.sqrt(bench.mean_stress), bench.liveliness) + 1e-100)
-    fall = min(fall, max(rocking, affordable_interval(scene, bench, ROCK_ALLOWANCE)))
-    return min(max(LONGEST_TURN / spin, affordable_interval(scene, bench, TURN_ALLOWANCE)), fall)
+    rocking = LONGEST_ROCK / (max(math.sqrt(workspace.mean_stress), workspace.liveliness) + 1e-100)
+    fall = min(fall, max(rocking, affordable_interval(scene, workspace, ROCK_ALLOWANCE)))
+    return min(max(LONGEST_TURN / spin, affordable_interval(scene, workspace, TURN_ALLOWANCE)), fall)

@@ -2,13 +2,13 @@
 
 import math
 
-from ..compiled.algebra import dot
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
-from ..state.bench import Bench
+from ..math.algebra import dot
 from ..state.scene import Scene
 from ..state.solver import Block, Seat
+from ..state.workspace import Workspace
 from .blocks import press_and_slip
 from .effort import MOST_FORCED_INTERVALS, longest_smooth_interval, may_stop_for_impacts
 from .impacts import touching_distance
@@ -19,9 +19,9 @@ VIOLENT = 1.5  # sizes in an interval: even a crowd stops for this, or the body 
 
 
 @kernel
-def _forecast_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> tuple[float, float]:
+def _forecast_lane(scene: Scene, workspace: Workspace, lane: Block, seat: Seat) -> tuple[float, float]:
     """When the first of its points will land, and how fast. A point falls as gap = u t + a t²/2."""
-    soonest, fastest, lag = math.inf, 0.0, seat.pull * scene.bodies[bench.bodies[0]].owed
+    soonest, fastest, lag = math.inf, 0.0, seat.pull * scene.bodies[workspace.bodies[0]].owed
     for index in range(seat.count):
         seat.landing[index] = 0.0
         approach = lag - dot(lane.row[index].lever, lane.opened)
@@ -31,7 +31,7 @@ def _forecast_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> tuple
             continue
         landing = math.sqrt(landing)
         wait = 2 * gap / (approach + landing) if approach > 0 else (landing - approach) / seat.pull
-        if wait < scene.step - bench.elapsed:
+        if wait < scene.step - workspace.elapsed:
             seat.landing[index] = landing
             if wait > 0:
                 soonest, fastest = min(soonest, wait), max(fastest, landing)
@@ -39,16 +39,16 @@ def _forecast_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat) -> tuple
 
 
 @task
-def _forecast(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def _forecast(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first, last):
-        block, report = bench.blocks[number], bench.reports[number]
-        block.opened = press_and_slip(block, bench.velocities)[0]
+        block, report = workspace.blocks[number], workspace.reports[number]
+        block.opened = press_and_slip(block, workspace.velocities)[0]
         report.next_impact = report.next_violence = math.inf
         report.restitution = 0.0
         for place in range(LANES):
-            seat = bench.seats[number * LANES + place]
+            seat = workspace.seats[number * LANES + place]
             if seat.count:
-                wait, speed = _forecast_lane(scene, bench, lane_of(block, place), seat)
+                wait, speed = _forecast_lane(scene, workspace, lane_of(block, place), seat)
                 if speed > 0:
                     report.next_impact = min(report.next_impact, wait)
                     report.next_violence = min(report.next_violence, max(wait, VIOLENT * seat.size / speed))
@@ -56,18 +56,18 @@ def _forecast(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) ->
 
 
 @kernel
-def choose_interval(scene: Scene, bench: Bench) -> None:
-    remaining = scene.step - bench.elapsed
-    longest = min(longest_smooth_interval(scene, bench), longest_joint_interval(scene, bench))
-    if len(bench.pairs) + len(bench.joints) == 0:
+def choose_interval(scene: Scene, workspace: Workspace) -> None:
+    remaining = scene.step - workspace.elapsed
+    longest = min(longest_smooth_interval(scene, workspace), longest_joint_interval(scene, workspace))
+    if len(workspace.pairs) + len(workspace.joints) == 0:
         longest = remaining
-    bench.interval = remaining / max(math.ceil(remaining / longest - 1e-6), 1)
-    share_blocks(scene, bench, _forecast)
+    workspace.interval = remaining / max(math.ceil(remaining / longest - 1e-6), 1)
+    share_blocks(scene, workspace, _forecast)
     impact, violence, restitution = math.inf, math.inf, 0.0
-    for report in bench.reports:
+    for report in workspace.reports:
         impact, violence = min(impact, report.next_impact), min(violence, report.next_violence)
         restitution = max(restitution, report.restitution)
-    if may_stop_for_impacts(bench, restitution):
-        bench.interval = min(bench.interval, max(impact, 1e-7 * scene.step))
-    elif bench.intervals < MOST_FORCED_INTERVALS:
-        bench.interval = min(bench.interval, violence)
+    if may_stop_for_impacts(workspace, restitution):
+        workspace.interval = min(workspace.interval, max(impact, 1e-7 * scene.step))
+    elif workspace.intervals < MOST_FORCED_INTERVALS:
+        workspace.interval = min(workspace.interval, violence)

@@ -1,13 +1,13 @@
-"""Glue: a patch that can pull as well as push, up to its strength times its area, until it has yielded too far."""
+"""Glue: a manifold that can pull as well as push, up to its strength times its area, until it has yielded too far."""
 
-from ..compiled.algebra import TINY, dot, square
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of, sum_of_lanes
-from ..state.bench import Bench
+from ..math.algebra import TINY, dot, square
 from ..state.scene import Scene
 from ..state.solver import Block
 from ..state.tolerances import BLOW
+from ..state.workspace import Workspace
 from .blocks import press_and_slip
 
 BREAKING_STRAIN = 2e-2  # of the size
@@ -15,25 +15,25 @@ SLIVER = 1e-4  # of the size squared: pieces that share less only meet along an 
 
 
 @task
-def bond_touching_pieces(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+def bond_touching_pieces(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     for number in scene.near_pairs:
         pair = scene.pairs[number]
         a, b = scene.bodies[pair.a], scene.bodies[pair.b]
         if min(a.glue, b.glue) == 0:
             continue
-        for patch in pair.patches:
-            if patch.area > SLIVER * pair.size**2:
-                patch.bonded = patch.may_close = pair.glued = pair.may_close = True
-                for index in range(patch.count):  # the glue fills the gap, whatever it is
-                    point = patch.points[index]
+        for manifold in pair.manifolds:
+            if manifold.area > SLIVER * pair.size**2:
+                manifold.bonded = manifold.may_close = pair.glued = pair.may_close = True
+                for index in range(manifold.count):  # the glue fills the gap, whatever it is
+                    point = manifold.points[index]
                     point.on_a += point.opening @ a.axes
                     point.opening, point.gap = point.opening * 0.0, 0.0
 
 
 @kernel
-def holding_time(bench: Bench) -> float:
+def holding_time(workspace: Workspace) -> float:
     """For how long glue can resist an impact: the faster that is, the sooner the glue has yielded too far."""
-    return min(BLOW, BREAKING_STRAIN / (bench.liveliness + TINY))
+    return min(BLOW, BREAKING_STRAIN / (workspace.liveliness + TINY))
 
 
 @kernel
@@ -68,21 +68,21 @@ def _is_flying_apart(lane: Block, count: int, strain: float) -> bool:
 
 
 @kernel
-def break_strained_bonds(bench: Bench, number: int, by_impact: bool) -> None:
-    block = bench.blocks[number]
+def break_strained_bonds(workspace: Workspace, number: int, by_impact: bool) -> None:
+    block = workspace.blocks[number]
     if sum_of_lanes(block.bond) == 0:
         return
-    block.opened, block.slipped = press_and_slip(block, bench.velocities if by_impact else bench.shifts)
+    block.opened, block.slipped = press_and_slip(block, workspace.velocities if by_impact else workspace.shifts)
     for place in range(LANES):
-        seat, lane = bench.seats[number * LANES + place], lane_of(block, place)
+        seat, lane = workspace.seats[number * LANES + place], lane_of(block, place)
         if lane.bond == 0:
             continue
-        patch, strain = seat.patch, BREAKING_STRAIN * seat.size
-        if _is_flying_apart(lane, patch.count, strain) if by_impact else _has_yielded(lane, patch.count, strain):
-            patch.bonded, lane.bond, lane.least_impulse = False, 0.0, 0.0
+        manifold, strain = seat.manifold, BREAKING_STRAIN * seat.size
+        if _is_flying_apart(lane, manifold.count, strain) if by_impact else _has_yielded(lane, manifold.count, strain):
+            manifold.bonded, lane.bond, lane.least_impulse = False, 0.0, 0.0
 
 
 @task
-def break_shattered_bonds(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def break_shattered_bonds(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first, last):
-        break_strained_bonds(bench, number, True)
+        break_strained_bonds(workspace, number, True)

@@ -8,15 +8,15 @@ restitution, its impulses are scaled back until it does not.
 
 import math
 
-from ..compiled.algebra import ZERO, dot
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, one_more
-from ..state.bench import Bench
+from ..math.algebra import ZERO, dot
 from ..state.scene import Scene
 from ..state.solver import OPEN, Block, Report, Seat
 from ..state.tolerances import TOUCH
+from ..state.workspace import Workspace
 from .blocks import press_and_slip
 from .effort import impact_tolerance, most_impact_rounds
 from .glue import break_shattered_bonds, holding_time
@@ -42,18 +42,18 @@ def is_striking(scene: Scene, lane: Block, seat: Seat, index: int, approach: flo
 
 
 @kernel
-def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat, report: Report) -> None:
-    seat.struck, lane.least_impulse, lane.slip_target = 0, -lane.bond * holding_time(bench), ZERO
+def _aim_lane(scene: Scene, workspace: Workspace, lane: Block, seat: Seat, report: Report) -> None:
+    seat.struck, lane.least_impulse, lane.slip_target = 0, -lane.bond * holding_time(workspace), ZERO
     for index in range(seat.count):
         row = lane.row[index]
         approach = -dot(row.lever, lane.opened)
-        landed = bench.first_round and seat.landed >> index & 1 == 1
+        landed = workspace.first_round and seat.landed >> index & 1 == 1
         if lane.bond > 0 or not (landed or is_striking(scene, lane, seat, index, approach)):
             inelastic = seat.restitution == 0 and lane.gap[index] < TOUCH * seat.size
             row.target = 0.0 if lane.bond > 0 or inelastic or seat.loaded >> index & 1 else OPEN
             continue
         if landed:  # it may have back the energy that it lent to lasting contact
-            point = seat.patch.points[index]
+            point = seat.manifold.points[index]
             report.banked += seat.restitution**2 * point.absorbed * (point.approach + max(approach, 0.0)) / 2
             approach = max(approach, point.approach)
         row.target = seat.restitution * approach if seat.restitution * approach > seat.least_bounce else 0.0
@@ -63,93 +63,95 @@ def _aim_lane(scene: Scene, bench: Bench, lane: Block, seat: Seat, report: Repor
 
 
 @task
-def _aim_at_rebounds(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def _aim_at_rebounds(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first, last):
-        block, report = bench.blocks[number], bench.reports[number]
+        block, report = workspace.blocks[number], workspace.reports[number]
         scale_impulses(block, 0.0)
-        block.opened, block.slipped = press_and_slip(block, bench.velocities)
+        block.opened, block.slipped = press_and_slip(block, workspace.velocities)
         report.fastest = report.restitution = report.banked = 0.0
         for place in range(LANES):
-            seat = bench.seats[number * LANES + place]
+            seat = workspace.seats[number * LANES + place]
             if seat.count:
-                _aim_lane(scene, bench, lane_of(block, place), seat, report)
+                _aim_lane(scene, workspace, lane_of(block, place), seat, report)
 
 
 @task
-def _measure_work(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def _measure_work(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """Impulses J scaled by s add the energy s J·u + s² J·Δu / 2, with u the relative motion before them."""
     for number in range(first, last):
-        block, report = bench.blocks[number], bench.reports[number]
+        block, report = workspace.blocks[number], workspace.reports[number]
         pressed, rubbed = whole_impulse(block)
-        press, slip = press_and_slip(block, bench.velocities)
+        press, slip = press_and_slip(block, workspace.velocities)
         report.work = sum_of_lanes(dot(pressed, block.opened) + dot(rubbed, block.slipped))
         report.energy = sum_of_lanes(dot(pressed, press) + dot(rubbed, slip)) - report.work
 
 
 @kernel
-def _most_banked(scene: Scene, bench: Bench) -> float:
+def _most_banked(scene: Scene, workspace: Workspace) -> float:
     """No more than the island's bodies lost, unless something driven may have given them some meanwhile."""
-    if is_driven(bench):
+    if is_driven(workspace):
         return math.inf
     lost = 0.0
-    for index in bench.bodies:
+    for index in workspace.bodies:
         lost += scene.bodies[index].absorbed
     return max(lost, 0.0)
 
 
 @kernel
-def _keep_energy_from_growing(scene: Scene, bench: Bench, banked: float) -> float:
-    share_blocks(scene, bench, _measure_work)
-    banked = min(banked, _most_banked(scene, bench)) if banked > 0 else 0.0
+def _keep_energy_from_growing(scene: Scene, workspace: Workspace, banked: float) -> float:
+    share_blocks(scene, workspace, _measure_work)
+    banked = min(banked, _most_banked(scene, workspace)) if banked > 0 else 0.0
     work = change = 0.0
-    for report in bench.reports:
+    for report in workspace.reports:
         work, change = work + report.work, change + report.energy
     if change <= 0 or work + change / 2 <= banked:
         return 1.0
     scale = (math.sqrt(work**2 + 2 * change * banked) - work) / change
-    for slot in range(len(bench.bodies)):
-        bench.velocities[slot] = bench.earlier[slot] + (bench.velocities[slot] - bench.earlier[slot]) * scale
+    for slot in range(len(workspace.bodies)):
+        workspace.velocities[slot] = (
+            workspace.earlier[slot] + (workspace.velocities[slot] - workspace.earlier[slot]) * scale
+        )
     return scale
 
 
 @kernel
-def log_impacts(scene: Scene, bench: Bench, scale: float) -> None:
-    for number in range(len(bench.seats)):
-        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+def log_impacts(scene: Scene, workspace: Workspace, scale: float) -> None:
+    for number in range(len(workspace.seats)):
+        seat, lane = workspace.seats[number], lane_of(workspace.blocks[number // LANES], number % LANES)
         if seat.count == 0 or not seat.struck:
             continue
-        pair, patch, impulse, arm = seat.pair, seat.patch, 0.0, ZERO
-        for index in range(patch.count):
-            point = patch.points[index]
-            part = lane.impulses.normal[index] * scale + (point.absorbed if bench.first_round else 0.0)
+        pair, manifold, impulse, arm = seat.pair, seat.manifold, 0.0, ZERO
+        for index in range(manifold.count):
+            point = manifold.points[index]
+            part = lane.impulses.normal[index] * scale + (point.absorbed if workspace.first_round else 0.0)
             impulse, arm = impulse + part, arm + point.arm * part
         if impulse > 0:
-            impact, b = one_more(bench.impacts), scene.bodies[pair.b]
-            impact.time, impact.a, impact.b, impact.impulse = scene.time + bench.elapsed, pair.a, pair.b, impulse
-            impact.point, impact.normal = b.position + arm / impulse, patch.normal
+            impact, b = one_more(workspace.impacts), scene.bodies[pair.b]
+            impact.time, impact.a, impact.b, impact.impulse = scene.time + workspace.elapsed, pair.a, pair.b, impulse
+            impact.point, impact.normal = b.position + arm / impulse, manifold.normal
 
 
 @kernel
-def resolve_impacts(scene: Scene, bench: Bench) -> None:
-    for _ in range(most_impact_rounds(bench)):
-        share_blocks(scene, bench, _aim_at_rebounds)
+def resolve_impacts(scene: Scene, workspace: Workspace) -> None:
+    for _ in range(most_impact_rounds(workspace)):
+        share_blocks(scene, workspace, _aim_at_rebounds)
         fastest = restitution = banked = 0.0
-        for report in bench.reports:
+        for report in workspace.reports:
             fastest, restitution = max(fastest, report.fastest), max(restitution, report.restitution)
             banked += report.banked
         if fastest == 0:
             break
-        copy_list(bench.earlier, bench.velocities)
-        aim_joints_still(scene, bench)
-        solve(scene, bench, AT_AN_INSTANT, impact_tolerance(bench, fastest, restitution))
-        if break_overloaded_joints(scene, bench, True):  # then the blow falls on what is left
-            copy_list(bench.velocities, bench.earlier)
+        copy_list(workspace.earlier, workspace.velocities)
+        aim_joints_still(scene, workspace)
+        solve(scene, workspace, AT_AN_INSTANT, impact_tolerance(workspace, fastest, restitution))
+        if break_overloaded_joints(scene, workspace, True):  # then the blow falls on what is left
+            copy_list(workspace.velocities, workspace.earlier)
             continue
-        scale = _keep_energy_from_growing(scene, bench, banked)
+        scale = _keep_energy_from_growing(scene, workspace, banked)
         if scene.logs_impacts:
-            log_impacts(scene, bench, scale)
-        if bench.glued:
-            share_blocks(scene, bench, break_shattered_bonds)
-        bench.first_round = False
+            log_impacts(scene, workspace, scale)
+        if workspace.glued:
+            share_blocks(scene, workspace, break_shattered_bonds)
+        workspace.first_round = False
         if scale < 0.5:  # repeating it would get no further
             break

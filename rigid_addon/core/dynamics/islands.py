@@ -4,17 +4,17 @@ A group that has any body awake wakes as a whole, except for a crowd in which a 
 those few and their neighbours are moved, and the rest wake for a blow, or now and then to check their balance.
 """
 
-from ..compiled.algebra import ZERO
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import fill, one_more, resize, zero
 from ..compiled.records import List
-from ..state.bench import Bench
+from ..integration.free_flight import derive_motion
+from ..math.algebra import ZERO
+from ..pipeline.preparation import body_of
 from ..state.bodies import DYNAMIC, WAITING, Body
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.tolerances import GRAZE
-from .free_motion import derive_motion
-from .preparation import body_of
+from ..state.workspace import Workspace
 from .reach import is_movable
 from .sleep import DOZING_CROWD, DROWSY, QUIET, SETTLING, SHAKEN
 
@@ -200,7 +200,7 @@ def _list_islands(scene: Scene) -> None:
 
 
 @task
-def find_islands(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+def find_islands(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     _find_groups(scene)
     if _wake_groups(scene):
         _regroup_the_awake(scene)

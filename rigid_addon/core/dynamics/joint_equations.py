@@ -2,22 +2,22 @@
 
 import math
 
-from ..collision.contacts import pose_at
-from ..compiled.algebra import ZERO, Twist, in_world, norm, normalised, small_turn
+from ..collision.narrow_phase import pose_at
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
-from ..state.bench import Bench
+from ..constraints.joint_geometry import Pose, coordinate, frame_axis, jacobian
+from ..integration.free_flight import turned_freely
+from ..math.algebra import ZERO, Twist, in_world, norm, normalised, small_turn
+from ..pipeline.preparation import body_of
 from ..state.bodies import DYNAMIC, Body
 from ..state.joints import AXES, TWIST, Axis
 from ..state.scene import Scene
 from ..state.solver import LOCK, LOWER_LIMIT, MOTOR, OPEN, SPRING, STEADIER, UPPER_LIMIT, Equation
 from ..state.tolerances import BLOW, GRAZE
+from ..state.workspace import Workspace
 from .contact_equations import arrange_equations
 from .direct import mobility, speed_of
-from .free_motion import turned_freely
-from .joint_geometry import Pose, coordinate, frame_axis, jacobian
 from .layout import slot_of
-from .preparation import body_of
 from .whip import steadying_drag
 
 LONGEST_PULL = 0.1  # of the size, in one interval, for a joint that starts out of place
@@ -55,18 +55,18 @@ def _violation(axis: Axis, kind: int) -> float:
 
 
 @kernel
-def _lay_out_joint(scene: Scene, bench: Bench, index: int) -> bool:
+def _lay_out_joint(scene: Scene, workspace: Workspace, index: int) -> bool:
     joint, displaced = scene.joints[index], False
     a, b = body_of(scene, joint.a), body_of(scene, joint.b)
-    slot_a, slot_b = slot_of(bench, a), slot_of(bench, b)
-    pose_a, pose_b = _present_pose(a, bench.elapsed), _present_pose(b, bench.elapsed)
+    slot_a, slot_b = slot_of(workspace, a), slot_of(workspace, b)
+    pose_a, pose_b = _present_pose(a, workspace.elapsed), _present_pose(b, workspace.elapsed)
     for number in range(AXES):
         axis = joint.axes[number]
         axis.value = coordinate(joint, number, pose_a, pose_b)
         for kind in range(STEADIER + 1):
             if not _needs(axis, kind) or (kind == STEADIER and number < TWIST and not (joint.radial and number)):
                 continue
-            equation = one_more(bench.equations)
+            equation = one_more(workspace.equations)
             zero(equation)
             equation.joint, equation.axis, equation.kind = index, number, kind
             equation.a, equation.b, equation.firmness = slot_a, slot_b, 1.0
@@ -79,16 +79,16 @@ def _lay_out_joint(scene: Scene, bench: Bench, index: int) -> bool:
 
 
 @kernel
-def lay_out_joints(scene: Scene, bench: Bench) -> bool:
+def lay_out_joints(scene: Scene, workspace: Workspace) -> bool:
     """Returns whether any joint is out of place by more than a substep may mend."""
-    resize(bench.equations, 0)
+    resize(workspace.equations, 0)
     displaced = False
-    for index in bench.joints:
+    for index in workspace.joints:
         if not scene.joints[index].broken:
-            displaced |= _lay_out_joint(scene, bench, index)
-    bench.width = 0.0
-    if len(bench.equations):
-        arrange_equations(bench, False)
+            displaced |= _lay_out_joint(scene, workspace, index)
+    workspace.width = 0.0
+    if len(workspace.equations):
+        arrange_equations(workspace, False)
     return displaced
 
 
@@ -111,27 +111,27 @@ def _aim_motor(equation: Equation, axis: Axis, seconds: float) -> None:
 
 
 @kernel
-def _aim_spring(bench: Bench, equation: Equation, axis: Axis, stretch: float, speed: float) -> None:
+def _aim_spring(workspace: Workspace, equation: Equation, axis: Axis, stretch: float, speed: float) -> None:
     """impulse = -τ (k x + c u), with u the speed after the kick so far as stability needs it.
 
     A spring that the substep resolves is left explicit, which keeps its energy. A stiffer one is taken at the end
     of the substep, which calms it. `speed` is the equation's before the kick.
     """
-    give, h = mobility(bench, equation), bench.substep
+    give, h = mobility(workspace, equation), workspace.substep
     stiff, thick = min(axis.stiffness * give * h * h, 1.0), min(axis.damping * give * h, 1.0)
     explicit = axis.damping * (1 - thick) / 2
-    drag = bench.kick * (axis.stiffness * h * stiff + axis.damping - explicit) + 1e-12 / give
-    _aim_rigid(equation, -bench.kick * (axis.stiffness * stretch + explicit * speed) / drag)
+    drag = workspace.kick * (axis.stiffness * h * stiff + axis.damping - explicit) + 1e-12 / give
+    _aim_rigid(equation, -workspace.kick * (axis.stiffness * stretch + explicit * speed) / drag)
     equation.softness = 1 / drag
 
 
 @kernel
-def _aim_steadier(scene: Scene, bench: Bench, equation: Equation) -> None:
+def _aim_steadier(scene: Scene, workspace: Workspace, equation: Equation) -> None:
     joint = scene.joints[equation.joint]
-    drag = steadying_drag(scene, joint, equation.axis, joint.tension, bench.substep) * bench.kick
+    drag = steadying_drag(scene, joint, equation.axis, joint.tension, workspace.substep) * workspace.kick
     if drag > 0:
         _aim_rigid(equation, 0.0)
-        equation.softness, bench.factored = 1 / drag, False
+        equation.softness, workspace.factored = 1 / drag, False
     elif equation.impulse == 0:
         _switch_off(equation)
 
@@ -146,14 +146,14 @@ def _aim_touching(scene: Scene, equation: Equation) -> None:
 
 
 @kernel
-def aim_joints_now(scene: Scene, bench: Bench) -> None:
+def aim_joints_now(scene: Scene, workspace: Workspace) -> None:
     """For the half kick that brings velocities up to the present."""
-    for equation in bench.equations:
+    for equation in workspace.equations:
         axis, equation.impulse = scene.joints[equation.joint].axes[equation.axis], 0.0
         if equation.kind == SPRING:
-            _aim_spring(bench, equation, axis, axis.value - axis.rest, speed_of(equation, bench.initial))
+            _aim_spring(workspace, equation, axis, axis.value - axis.rest, speed_of(equation, workspace.initial))
         elif equation.kind == MOTOR:
-            _aim_motor(equation, axis, bench.kick)
+            _aim_motor(equation, axis, workspace.kick)
         elif equation.kind == STEADIER:
             _switch_off(equation)
         else:
@@ -161,9 +161,9 @@ def aim_joints_now(scene: Scene, bench: Bench) -> None:
 
 
 @kernel
-def aim_joints_still(scene: Scene, bench: Bench) -> None:
+def aim_joints_still(scene: Scene, workspace: Workspace) -> None:
     """For an impact, which is over before a spring or a motor can answer."""
-    for equation in bench.equations:
+    for equation in workspace.equations:
         equation.impulse = 0.0
         if equation.kind >= SPRING or scene.joints[equation.joint].broken:
             _switch_off(equation)
@@ -172,9 +172,9 @@ def aim_joints_still(scene: Scene, bench: Bench) -> None:
 
 
 @kernel
-def aim_joints_home(scene: Scene, bench: Bench) -> None:
+def aim_joints_home(scene: Scene, workspace: Workspace) -> None:
     """For the removal of overlap, where a step's travel stands for a displacement."""
-    for equation in bench.equations:
+    for equation in workspace.equations:
         equation.impulse = 0.0
         if equation.kind >= SPRING:
             _switch_off(equation)
@@ -187,74 +187,74 @@ def aim_joints_home(scene: Scene, bench: Bench) -> None:
 
 
 @kernel
-def _pose_ahead(bench: Bench, body: Body, slot: int) -> Pose:
+def _pose_ahead(workspace: Workspace, body: Body, slot: int) -> Pose:
     """Where the body would be after this substep, at its present velocity."""
-    seconds = bench.drifted + bench.substep
+    seconds = workspace.drifted + workspace.substep
     if body.mode != DYNAMIC:
-        return _present_pose(body, bench.elapsed + seconds)
-    push = bench.pushes[slot]
-    drift = bench.shifts[slot] - push + bench.velocities[slot] * bench.substep
-    gain = in_world(body.moments, body.axes) @ (drift.angular / seconds - bench.initial[slot].angular)
+        return _present_pose(body, workspace.elapsed + seconds)
+    push = workspace.pushes[slot]
+    drift = workspace.shifts[slot] - push + workspace.velocities[slot] * workspace.substep
+    gain = in_world(body.moments, body.axes) @ (drift.angular / seconds - workspace.initial[slot].angular)
     rotation = turned_freely(body.rotation, body.angular_momentum + gain, body.moments, seconds)
     return Pose(body.position + drift.linear + push.linear, normalised(small_turn(push.angular) * rotation))
 
 
 @kernel
-def aim_joints_ahead(scene: Scene, bench: Bench) -> None:
+def aim_joints_ahead(scene: Scene, workspace: Workspace) -> None:
     """A round of Newton's method for a joint that holds at the end of the substep, however its bodies turn."""
-    _sum_loads(scene, bench, bench.kick)
+    _sum_loads(scene, workspace, workspace.kick)
     posed, pose_a = -1, _present_pose(scene.world, 0.0)
     pose_b = pose_a
-    for equation in bench.equations:
+    for equation in workspace.equations:
         joint = scene.joints[equation.joint]
         axis = joint.axes[equation.axis]
         if joint.broken:
             _switch_off(equation)
         elif equation.kind == MOTOR:
-            _aim_motor(equation, axis, bench.kick)
+            _aim_motor(equation, axis, workspace.kick)
         elif equation.kind == STEADIER:
-            _aim_steadier(scene, bench, equation)
+            _aim_steadier(scene, workspace, equation)
         elif equation.kind == SPRING:
-            stretch = axis.value - axis.rest + speed_of(equation, bench.shifts)
-            _aim_spring(bench, equation, axis, stretch, speed_of(equation, bench.earlier))
+            stretch = axis.value - axis.rest + speed_of(equation, workspace.shifts)
+            _aim_spring(workspace, equation, axis, stretch, speed_of(equation, workspace.earlier))
         else:
             if posed != equation.joint:
                 posed = equation.joint
-                pose_a = _pose_ahead(bench, body_of(scene, joint.a), equation.a)
-                pose_b = _pose_ahead(bench, body_of(scene, joint.b), equation.b)
+                pose_a = _pose_ahead(workspace, body_of(scene, joint.a), equation.a)
+                pose_b = _pose_ahead(workspace, body_of(scene, joint.b), equation.b)
             # Mending a large error here would leave the speed of the mending behind.
             left = _violation(axis, equation.kind)
-            left += speed_of(equation, bench.pushes) if left else 0.0
+            left += speed_of(equation, workspace.pushes) if left else 0.0
             left -= min(max(left, -2 * GRAZE * equation.length), 2 * GRAZE * equation.length)
             miss = coordinate(joint, equation.axis, pose_a, pose_b) - axis.value + _error(axis, equation.kind) - left
-            _aim_rigid(equation, speed_of(equation, bench.velocities) - miss / bench.substep)
+            _aim_rigid(equation, speed_of(equation, workspace.velocities) - miss / workspace.substep)
 
 
 @kernel
-def _sum_loads(scene: Scene, bench: Bench, seconds: float) -> None:
+def _sum_loads(scene: Scene, workspace: Workspace, seconds: float) -> None:
     """A joint's tension is the most that it has borne since this was last reset."""
-    for index in bench.joints:
+    for index in workspace.joints:
         scene.joints[index].force = scene.joints[index].torque = ZERO
-    for equation in bench.equations:
+    for equation in workspace.equations:
         joint = scene.joints[equation.joint]
         if equation.axis < TWIST:
             joint.force += equation.along_b.linear * (equation.impulse / seconds)
         else:
             joint.torque += equation.along_b.angular * (equation.impulse / seconds)
-        bench.borne[equation.a] = bench.borne[equation.b] = True
-    for index in bench.joints:
+        workspace.borne[equation.a] = workspace.borne[equation.b] = True
+    for index in workspace.joints:
         scene.joints[index].tension = max(scene.joints[index].tension, norm(scene.joints[index].force))
 
 
 @kernel
-def break_overloaded_joints(scene: Scene, bench: Bench, by_impact: bool) -> bool:
+def break_overloaded_joints(scene: Scene, workspace: Workspace, by_impact: bool) -> bool:
     """Notes each joint's load from the last solve. Returns whether any broke."""
-    _sum_loads(scene, bench, BLOW if by_impact else bench.kick)
+    _sum_loads(scene, workspace, BLOW if by_impact else workspace.kick)
     broke = False
-    for index in bench.joints:
+    for index in workspace.joints:
         joint = scene.joints[index]
         joint.tension = 0.0 if by_impact else norm(joint.force)
         strength = min(joint.break_force, joint.break_impulse / BLOW) if by_impact else joint.break_force
         if not joint.broken and (norm(joint.force) > strength or norm(joint.torque) > joint.break_torque):
-            joint.broken, joint.broken_at, broke = True, scene.time + bench.elapsed, True
+            joint.broken, joint.broken_at, broke = True, scene.time + workspace.elapsed, True
     return broke

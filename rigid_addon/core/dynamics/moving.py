@@ -2,13 +2,13 @@
 
 import math
 
-from ..compiled.algebra import Mat3, Twist, dot, in_world, norm, normalised, small_turn, square
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..state.bench import Bench
+from ..integration.free_flight import derive_motion, turned_freely
+from ..math.algebra import Mat3, Twist, dot, in_world, norm, normalised, small_turn, square
+from ..pipeline.preparation import fail_if_not_finite
 from ..state.bodies import FAILED, Body
 from ..state.scene import Scene
-from .free_motion import derive_motion, turned_freely
-from .preparation import fail_if_not_finite
+from ..state.workspace import Workspace
 
 
 @inlined_kernel
@@ -40,33 +40,36 @@ def _take_impulses(body: Body, inertia: Mat3, motion: Twist, seconds: float) -> 
 
 
 @task
-def move_bodies(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for slot in range(first, last):
-        body, push, motion = scene.bodies[bench.bodies[slot]], bench.pushes[slot], bench.velocities[slot]
-        inertia, drift = in_world(body.moments, body.axes), bench.shifts[slot] - push
-        if bench.interval > 0:
-            _drift(body, inertia, drift, bench.interval)
-            body.supported = bench.borne[slot]
+        body, push, motion = scene.bodies[workspace.bodies[slot]], workspace.pushes[slot], workspace.velocities[slot]
+        inertia, drift = in_world(body.moments, body.axes), workspace.shifts[slot] - push
+        if workspace.interval > 0:
+            _drift(body, inertia, drift, workspace.interval)
+            body.supported = workspace.borne[slot]
         if norm(push.linear) + norm(push.angular) > 0:
             body.position += push.linear
             body.rotation = normalised(small_turn(push.angular) * body.rotation)
-        gained = _kinetic_energy(body, inertia, motion) - _kinetic_energy(body, inertia, bench.launched[slot])
+        gained = _kinetic_energy(body, inertia, motion) - _kinetic_energy(body, inertia, workspace.launched[slot])
         body.absorbed = body.mass * dot(body.acceleration, drift.linear) - gained
-        _take_impulses(body, inertia, motion, bench.interval)
-        if len(bench.blocks) + len(bench.joints) == 0:  # in free flight nothing need be left owing
+        _take_impulses(body, inertia, motion, workspace.interval)
+        if len(workspace.blocks) + len(workspace.joints) == 0:  # in free flight nothing need be left owing
             body.momentum += body.acceleration * (body.mass * body.owed)
             body.owed = 0.0
         derive_motion(body)
         fail_if_not_finite(body)
         if body.mode == FAILED:
-            bench.elapsed = scene.step  # the island is not what it was, and starts afresh in the next step
+            workspace.elapsed = scene.step  # the island is not what it was, and starts afresh in the next step
 
 
 @kernel
-def take_snapshots(scene: Scene, bench: Bench) -> None:
+def take_snapshots(scene: Scene, workspace: Workspace) -> None:
     """Better than those that the step began with: overlap is gone, and velocities have caught up."""
-    for slot in range(len(bench.bodies)):
-        body, push = scene.bodies[bench.bodies[slot]], bench.pushes[slot]
+    for slot in range(len(workspace.bodies)):
+        body, push = scene.bodies[workspace.bodies[slot]], workspace.pushes[slot]
         body.snapshot.position = body.position + push.linear
         body.snapshot.rotation = normalised(small_turn(push.angular) * body.rotation)
-        body.snapshot.velocity, body.snapshot.spin = bench.velocities[slot].linear, bench.velocities[slot].angular
+        body.snapshot.velocity, body.snapshot.spin = (
+            workspace.velocities[slot].linear,
+            workspace.velocities[slot].angular,
+        )

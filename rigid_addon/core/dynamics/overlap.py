@@ -1,13 +1,13 @@
 """Takes overlap away by moving bodies, which gives them no speed. The solver's velocities stand for displacements."""
 
-from ..compiled.algebra import STILL, TINY, norm
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import copy_list, fill
-from ..state.bench import Bench
+from ..math.algebra import STILL, TINY, norm
 from ..state.scene import Scene
 from ..state.tolerances import TOUCH, VISIBLE_OVERLAP
+from ..state.workspace import Workspace
 from .effort import CROWD
 from .glue import is_at_its_strength
 from .joint_equations import aim_joints_home
@@ -21,25 +21,25 @@ LONGEST_PUSH = 0.1  # of the size, in one interval
 
 
 @kernel
-def allowed_overlap(bench: Bench) -> float:
+def allowed_overlap(workspace: Workspace) -> float:
     """As a share of the size."""
-    return max(TOUCH, CROWD_SLOP * min(bench.company / CROWD, 1.0))
+    return max(TOUCH, CROWD_SLOP * min(workspace.company / CROWD, 1.0))
 
 
 @kernel
-def needs_push(scene: Scene, bench: Bench, overlap: float) -> bool:
+def needs_push(scene: Scene, workspace: Workspace, overlap: float) -> bool:
     """A crowd always has a little overlap somewhere, and sees to it only now and then."""
-    if len(bench.bodies) < bench.company:  # among sleepers there is no room to move
+    if len(workspace.bodies) < workspace.company:  # among sleepers there is no room to move
         return False
-    lenient = bench.company >= DOZING_CROWD and scene.stamp % CROWD_PUSH_EVERY != 0
-    return overlap > (VISIBLE_OVERLAP * 2 if lenient else allowed_overlap(bench))
+    lenient = workspace.company >= DOZING_CROWD and scene.stamp % CROWD_PUSH_EVERY != 0
+    return overlap > (VISIBLE_OVERLAP * 2 if lenient else allowed_overlap(workspace))
 
 
 @task
-def _aim_apart(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
-    slop = allowed_overlap(bench) / 2
+def _aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    slop = allowed_overlap(workspace) / 2
     for number in range(first * LANES, last * LANES):
-        seat, lane = bench.seats[number], lane_of(bench.blocks[number // LANES], number % LANES)
+        seat, lane = workspace.seats[number], lane_of(workspace.blocks[number // LANES], number % LANES)
         for index in range(seat.count):
             gap = lane.gap[index]
             distance = -gap if gap > 0 else min(max(-gap - slop * seat.size, 0.0), LONGEST_PUSH * seat.size)
@@ -50,18 +50,18 @@ def _aim_apart(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -
 
 
 @kernel
-def push_apart(scene: Scene, bench: Bench) -> None:
-    """Leaves the displacements in bench.pushes, and in bench.shifts for the gaps to come."""
-    copy_list(bench.earlier, bench.velocities)
-    fill(bench.velocities, len(bench.earlier), STILL)
-    share_blocks(scene, bench, _aim_apart)
-    aim_joints_home(scene, bench)
-    bench.frictionless = True
-    solve(scene, bench, AT_AN_INSTANT, allowed_overlap(bench) / 4 / scene.step)
-    bench.frictionless = False
-    for slot in range(len(bench.bodies)):
-        push, body = bench.velocities[slot] * scene.step, scene.bodies[bench.bodies[slot]]
+def push_apart(scene: Scene, workspace: Workspace) -> None:
+    """Leaves the displacements in workspace.pushes, and in workspace.shifts for the gaps to come."""
+    copy_list(workspace.earlier, workspace.velocities)
+    fill(workspace.velocities, len(workspace.earlier), STILL)
+    share_blocks(scene, workspace, _aim_apart)
+    aim_joints_home(scene, workspace)
+    workspace.frictionless = True
+    solve(scene, workspace, AT_AN_INSTANT, allowed_overlap(workspace) / 4 / scene.step)
+    workspace.frictionless = False
+    for slot in range(len(workspace.bodies)):
+        push, body = workspace.velocities[slot] * scene.step, scene.bodies[workspace.bodies[slot]]
         # A body that is wedged asks for the impossible.
         push *= min(1.0, body.radius / (norm(push.linear) + 3 * norm(push.angular) * body.radius + TINY))
-        bench.shifts[slot] = bench.pushes[slot] = push
-    copy_list(bench.velocities, bench.earlier)
+        workspace.shifts[slot] = workspace.pushes[slot] = push
+    copy_list(workspace.velocities, workspace.earlier)

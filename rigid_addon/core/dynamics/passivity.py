@@ -2,12 +2,12 @@
 
 import math
 
-from ..compiled.algebra import ZERO, Twist, dot, power, times
 from ..compiled.decorators import inlined_kernel, kernel
-from ..state.bench import Bench
+from ..math.algebra import ZERO, Twist, dot, power, times
 from ..state.bodies import Body
 from ..state.scene import Scene
 from ..state.solver import MOTOR, SPRING
+from ..state.workspace import Workspace
 from .direct import speed_of
 from .sweep import scale_impulses
 
@@ -16,11 +16,11 @@ LEEWAY, JOINT_LEEWAY = 1e-3, 1e-2
 
 
 @kernel
-def is_driven(bench: Bench) -> bool:
+def is_driven(workspace: Workspace) -> bool:
     """Whether the island touches or holds on to something that moves by itself."""
     driven = False
-    for slot in range(len(bench.bodies), len(bench.velocities)):
-        driven |= power(bench.velocities[slot], bench.velocities[slot]) > 0
+    for slot in range(len(workspace.bodies), len(workspace.velocities)):
+        driven |= power(workspace.velocities[slot], workspace.velocities[slot]) > 0
     return driven
 
 
@@ -31,33 +31,33 @@ def _inertial_product(body: Body, a: Twist, b: Twist) -> float:
 
 
 @kernel
-def _free_velocity(scene: Scene, bench: Bench, slot: int) -> Twist:
-    return bench.earlier[slot] + Twist(scene.bodies[bench.bodies[slot]].acceleration * bench.kick, ZERO)
+def _free_velocity(scene: Scene, workspace: Workspace, slot: int) -> Twist:
+    return workspace.earlier[slot] + Twist(scene.bodies[workspace.bodies[slot]].acceleration * workspace.kick, ZERO)
 
 
 @kernel
-def keep_kick_passive(scene: Scene, bench: Bench) -> None:
+def keep_kick_passive(scene: Scene, workspace: Workspace) -> None:
     """Scales the kick's impulses by s, if need be, so that the energy s v·MΔv + s² Δv·MΔv / 2 that they add is nil."""
     energy = work = change = allowed = 0.0
-    for slot in range(len(bench.bodies)):
-        body, free = scene.bodies[bench.bodies[slot]], _free_velocity(scene, bench, slot)
-        gained = bench.velocities[slot] - free
+    for slot in range(len(workspace.bodies)):
+        body, free = scene.bodies[workspace.bodies[slot]], _free_velocity(scene, workspace, slot)
+        gained = workspace.velocities[slot] - free
         energy += _inertial_product(body, free, free) / 2
         work += _inertial_product(body, free, gained)
         change += _inertial_product(body, gained, gained)
-    for equation in bench.equations:
+    for equation in workspace.equations:
         if SPRING <= equation.kind <= MOTOR:
-            speeds = abs(speed_of(equation, bench.velocities)) + abs(speed_of(equation, bench.earlier))
+            speeds = abs(speed_of(equation, workspace.velocities)) + abs(speed_of(equation, workspace.earlier))
             allowed += abs(equation.impulse) * speeds
-    leeway = JOINT_LEEWAY if len(bench.equations) else LEEWAY
-    if not work + change / 2 > leeway * energy + allowed or is_driven(bench):
+    leeway = JOINT_LEEWAY if len(workspace.equations) else LEEWAY
+    if not work + change / 2 > leeway * energy + allowed or is_driven(workspace):
         return
     scale = (math.sqrt(work**2 + 2 * change * allowed) - work) / change
-    for slot in range(len(bench.bodies)):
-        free = _free_velocity(scene, bench, slot)
-        bench.velocities[slot] = free + (bench.velocities[slot] - free) * scale
-    for block in bench.blocks:
+    for slot in range(len(workspace.bodies)):
+        free = _free_velocity(scene, workspace, slot)
+        workspace.velocities[slot] = free + (workspace.velocities[slot] - free) * scale
+    for block in workspace.blocks:
         scale_impulses(block, scale)
-        block.least_impulse = block.bond * -bench.kick
-    for equation in bench.equations:
+        block.least_impulse = block.bond * -workspace.kick
+    for equation in workspace.equations:
         equation.impulse *= scale

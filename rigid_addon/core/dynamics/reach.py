@@ -6,14 +6,14 @@ passed on in the same way by every body within that reach. A moving body may als
 the other is, since that one may be backed by the floor; and a heavy ram drives a whole row before it.
 """
 
-from ..collision.pairs import keep_within_bounds
-from ..compiled.algebra import norm
+from ..collision.broad_phase import keep_within_bounds
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import one_more, resize
-from ..state.bench import Bench
+from ..math.algebra import norm
 from ..state.bodies import DYNAMIC, WAITING, Body
 from ..state.scene import Scene
 from ..state.tolerances import GRAZE
+from ..state.workspace import Workspace
 from .sleep import DOZING_CROWD
 
 MOST_HOPS = 64
@@ -73,7 +73,7 @@ def _pass_on(scene: Scene, farthest: float) -> None:
 
 
 @task
-def allow_for_blows(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+def allow_for_blows(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     farthest, scene.reach_grew = 0.0, False
     for index in scene.near_pairs:
         pair = scene.pairs[index]

@@ -6,9 +6,9 @@ skyline, and Cholesky's method fills in nothing outside it.
 
 import math
 
-from ..compiled.algebra import Twist
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, fill, one_more, resize
+from ..math.algebra import Twist
 from ..state.solver import Skyline
 
 

@@ -2,12 +2,12 @@
 
 import math
 
-from ..compiled.algebra import ZERO, chord, norm
 from ..compiled.decorators import kernel
-from ..state.bench import Bench
+from ..integration.free_flight import derive_motion
+from ..math.algebra import ZERO, chord, norm
 from ..state.bodies import Body
 from ..state.scene import Scene
-from .free_motion import derive_motion
+from ..state.workspace import Workspace
 
 # A body's unrest: asleep; awake but calm; not calm, or beside one that is not; struck hard.
 QUIET, DROWSY, SETTLING, SHAKEN = range(4)
@@ -47,14 +47,14 @@ def _leeway_for_lingering(body: Body, seconds: float) -> float:
 
 
 @kernel
-def sleep_if_still(scene: Scene, bench: Bench) -> None:
+def sleep_if_still(scene: Scene, workspace: Workspace) -> None:
     all_still = True
-    for index in bench.bodies:
+    for index in workspace.bodies:
         body = scene.bodies[index]
         leeway = max(min(STAY_PUT * body.company**1.5, MOST_STAY_PUT), _leeway_for_lingering(body, scene.step))
         body.calm = _is_still(body, scene.step, leeway)
         all_still &= body.calm
-    for index in bench.bodies:
+    for index in workspace.bodies:
         body = scene.bodies[index]
         if all_still or (body.calm and body.company >= DOZING_CROWD and scene.unrest[index] <= DROWSY):
             body.asleep, body.owed = True, 0.0

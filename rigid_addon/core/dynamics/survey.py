@@ -1,16 +1,16 @@
 """The start of an interval: brings an island's contacts up to date, lays them out, and sees what they call for."""
 
-from ..collision.contacts import update_listed_pairs
-from ..compiled.algebra import STILL, dot, norm
+from ..collision.narrow_phase import update_listed_pairs
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import copy_list, fill, zero
 from ..compiled.team import share
-from ..state.bench import Bench
+from ..math.algebra import STILL, dot, norm
 from ..state.scene import Scene
 from ..state.solver import Block, Report, Seat
-from .blocks import fill_block, prefetch_patches, press_and_slip
+from ..state.workspace import Workspace
+from .blocks import fill_block, prefetch_manifolds, press_and_slip
 from .effort import LARGE, is_crowd, weigh_demand
 from .impacts import is_striking, log_impacts
 from .joint_equations import lay_out_joints
@@ -24,7 +24,7 @@ def _survey_lane(scene: Scene, lane: Block, seat: Seat, report: Report) -> None:
     weigh_demand(report, seat, lane)
     lag = seat.pull * max(scene.bodies[seat.pair.a].owed, scene.bodies[seat.pair.b].owed)
     for index in range(seat.count):
-        point, approach = seat.patch.points[index], lag - dot(lane.row[index].lever, lane.opened)
+        point, approach = seat.manifold.points[index], lag - dot(lane.row[index].lever, lane.opened)
         report.overlap = max(report.overlap, (norm(point.opening) if lane.bond > 0 else -point.gap) / seat.size)
         if lane.bond == 0 and (seat.landed >> index & 1 or is_striking(scene, lane, seat, index, approach)):
             seat.struck, report.struck = seat.struck | 1 << index, True
@@ -33,41 +33,41 @@ def _survey_lane(scene: Scene, lane: Block, seat: Seat, report: Report) -> None:
 
 
 @task
-def _fill_blocks(scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
+def _fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first, last):
-        prefetch_patches(bench, number + 1, last)
-        fill_block(scene, bench, number)
-        block, report = bench.blocks[number], bench.reports[number]
-        block.opened, block.slipped = press_and_slip(block, bench.velocities)
+        prefetch_manifolds(workspace, number + 1, last)
+        fill_block(scene, workspace, number)
+        block, report = workspace.blocks[number], workspace.reports[number]
+        block.opened, block.slipped = press_and_slip(block, workspace.velocities)
         zero(report)
         for place in range(LANES):
-            if bench.seats[number * LANES + place].count:
-                _survey_lane(scene, lane_of(block, place), bench.seats[number * LANES + place], report)
+            if workspace.seats[number * LANES + place].count:
+                _survey_lane(scene, lane_of(block, place), workspace.seats[number * LANES + place], report)
 
 
 @kernel
-def survey_island(scene: Scene, bench: Bench) -> tuple[bool, bool]:
+def survey_island(scene: Scene, workspace: Workspace) -> tuple[bool, bool]:
     """Returns whether there is an impact to resolve, and whether anything is out of place."""
-    if bench.intervals or bench.just_woken or len(bench.pairs) <= LARGE:  # the step began by updating them
-        share(scene, bench, update_listed_pairs, len(bench.pairs), 64)
-    lay_out(scene, bench)
-    displaced = lay_out_joints(scene, bench)
-    copy_list(bench.initial, bench.velocities)
-    fill(bench.shifts, len(bench.velocities), STILL)
-    fill(bench.pushes, len(bench.velocities), STILL)
-    fill(bench.borne, len(bench.velocities), False)
-    share_blocks(scene, bench, _fill_blocks)
+    if workspace.intervals or workspace.just_woken or len(workspace.pairs) <= LARGE:  # the step began by updating them
+        share(scene, workspace, update_listed_pairs, len(workspace.pairs), 64)
+    lay_out(scene, workspace)
+    displaced = lay_out_joints(scene, workspace)
+    copy_list(workspace.initial, workspace.velocities)
+    fill(workspace.shifts, len(workspace.velocities), STILL)
+    fill(workspace.pushes, len(workspace.velocities), STILL)
+    fill(workspace.borne, len(workspace.velocities), False)
+    share_blocks(scene, workspace, _fill_blocks)
 
-    struck, rebounds, overlap, bench.first_round = False, False, 0.0, True
-    bench.heaviest_load = bench.mean_stress = bench.liveliness = bench.restitution = 0.0
-    for report in bench.reports:
+    struck, rebounds, overlap, workspace.first_round = False, False, 0.0, True
+    workspace.heaviest_load = workspace.mean_stress = workspace.liveliness = workspace.restitution = 0.0
+    for report in workspace.reports:
         struck, rebounds, overlap = struck or report.struck, rebounds or report.rebounds, max(overlap, report.overlap)
-        bench.heaviest_load = max(bench.heaviest_load, report.load)
-        bench.liveliness = max(bench.liveliness, report.liveliness)
-        bench.restitution = max(bench.restitution, report.restitution)
-        bench.mean_stress += report.stress / len(bench.tickets)
-    if struck and is_crowd(bench) and not (rebounds or bench.glued or len(bench.joints)):
+        workspace.heaviest_load = max(workspace.heaviest_load, report.load)
+        workspace.liveliness = max(workspace.liveliness, report.liveliness)
+        workspace.restitution = max(workspace.restitution, report.restitution)
+        workspace.mean_stress += report.stress / len(workspace.tickets)
+    if struck and is_crowd(workspace) and not (rebounds or workspace.glued or len(workspace.joints)):
         struck = False  # lasting contact stops them, and that is all that they need
         if scene.logs_impacts:
-            log_impacts(scene, bench, 0.0)
-    return struck, displaced or needs_push(scene, bench, overlap)
+            log_impacts(scene, workspace, 0.0)
+    return struck, displaced or needs_push(scene, workspace, overlap)

@@ -1,14 +1,14 @@
-"""One Gauss-Seidel visit to a block of patches: the normal impulses, then friction, then rolling."""
+"""One Gauss-Seidel visit to a block of manifolds: the normal impulses, then friction, then rolling."""
 
-from ..compiled.algebra import TINY, Mat3, Twist, Vec3, cross, dot, no_longer_than, solve_symmetric, square, transposed
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select, sqrt
 from ..compiled.lanes import gather, lane_of, scatter, sum_of_lanes
 from ..compiled.lists import prefetch
 from ..compiled.records import List
-from ..state.bench import Bench
+from ..math.algebra import TINY, Mat3, Twist, Vec3, cross, dot, no_longer_than, solve_symmetric, square, transposed
 from ..state.scene import Scene
 from ..state.solver import Block
+from ..state.workspace import Workspace
 from .blocks import press_and_slip
 
 IN_CACHE = 64  # blocks
@@ -36,7 +36,7 @@ def _apply(block: Block, velocities: List[Twist], press: Vec3, slip: Vec3) -> No
 
 
 @formula
-def _patch_shape(load: Vec3, second_moment: float, spread: float, least_radius: float) -> Vec3:
+def _manifold_shape(load: Vec3, second_moment: float, spread: float, least_radius: float) -> Vec3:
     """(-y, x, ρ): the centre of pressure, and the mean distance of the pressure from it."""
     per_load = 1.0 / (load.x + TINY)
     y, x = load.y * per_load, -load.z * per_load
@@ -45,19 +45,19 @@ def _patch_shape(load: Vec3, second_moment: float, spread: float, least_radius: 
 
 @inlined_kernel
 def pressure(block: Block) -> tuple[float, Vec3]:
-    """The whole normal impulse, counting what glue can add to it, and the shape of the patch that bears it."""
+    """The whole normal impulse, counting what glue can add to it, and the shape of the manifold that bears it."""
     load, second_moment = block.arm_a - block.arm_a, block.spread - block.spread
     for index in range(lane_of(block, 0).rows):
         lever = block.row[index].lever
         weight = (block.impulses.normal[index] - block.least_impulse) * lever.x
         load += lever * weight
         second_moment += weight * (lever.y * lever.y + lever.z * lever.z)
-    return larger(load.x, 0.0), _patch_shape(load, second_moment, block.spread, block.rolling)
+    return larger(load.x, 0.0), _manifold_shape(load, second_moment, block.spread, block.rolling)
 
 
 @formula
 def _coulomb(friction: Vec3, slip: Vec3, mobility: Mat3, shape: Vec3, limit: float) -> Vec3:
-    """Sliding f and twisting τ draw on one budget, as over a real patch: |f|² + (τ/ρ)² ≤ (μ N)².
+    """Sliding f and twisting τ draw on one budget, as over a real manifold: |f|² + (τ/ρ)² ≤ (μ N)².
 
     If an impulse within that can stop the slip, it sticks. Otherwise it steps against the slip, alike in every
     direction, so that it ends up opposing the slip exactly.
@@ -97,21 +97,21 @@ def _press_apart(block: Block, press: Vec3) -> tuple[Vec3, Vec3]:
 
 
 @task
-def sweep(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
-    for number in range(bench.first_block + first, bench.first_block + last):
-        block = bench.blocks[number]
-        if len(bench.blocks) > IN_CACHE:
-            prefetch(bench.blocks[min(number + 1, len(bench.blocks) - 1)], 0.62)
+def sweep(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for number in range(workspace.first_block + first, workspace.first_block + last):
+        block = workspace.blocks[number]
+        if len(workspace.blocks) > IN_CACHE:
+            prefetch(workspace.blocks[min(number + 1, len(workspace.blocks) - 1)], 0.62)
         impulses = block.impulses
-        old_press, slip = press_and_slip(block, bench.velocities)
+        old_press, slip = press_and_slip(block, workspace.velocities)
         pressed, press = _press_apart(block, old_press)
         energy, rubbed = dot(pressed, press - old_press), slip - slip
-        if not bench.frictionless or bench.glued:
+        if not workspace.frictionless or workspace.glued:
             load, shape = pressure(block)
             old = impulses.friction
             slip += block.slip_per_press @ pressed - block.slip_target
             slip += block.slip_per_slip.z * (dot(shape, old) - impulses.twist)
-            friction = block.friction * (0.0 if bench.frictionless else 1.0)
+            friction = block.friction * (0.0 if workspace.frictionless else 1.0)
             limit = friction_limit(friction, load, -block.least_impulse * block.points)
             new = _coulomb(old, slip, block.slip_per_slip, shape, limit)
             rubbed = Vec3(new.x - old.x, new.y - old.y, dot(shape, new) - impulses.twist)
@@ -123,8 +123,8 @@ def sweep(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> No
                 impulses.rolling += rolled
                 pressed += rolled
                 energy += dot(rolled, block.press_per_press @ rolled)
-        _apply(block, bench.velocities, pressed, rubbed)
-        report = bench.reports[number]
+        _apply(block, workspace.velocities, pressed, rubbed)
+        report = workspace.reports[number]
         report.energy, report.error = sum_of_lanes(energy), sum_of_lanes(energy * block.error_weight)
 
 
@@ -139,12 +139,12 @@ def whole_impulse(block: Block) -> tuple[Vec3, Vec3]:
 
 
 @task
-def apply_warm_start(_scene: Scene, bench: Bench, _own: Bench, first: int, last: int) -> None:
-    for number in range(bench.first_block + first, bench.first_block + last):
-        block = bench.blocks[number]
+def apply_warm_start(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for number in range(workspace.first_block + first, workspace.first_block + last):
+        block = workspace.blocks[number]
         block.impulses.twist = dot(pressure(block)[1], block.impulses.friction)
         press, slip = whole_impulse(block)
-        _apply(block, bench.velocities, press, slip)
+        _apply(block, workspace.velocities, press, slip)
 
 
 @kernel

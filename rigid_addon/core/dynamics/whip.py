@@ -7,20 +7,20 @@ taken implicitly, as a damper h k, which calms only what the substep cannot foll
 
 import math
 
-from ..compiled.algebra import Vec3, dot, norm, rotate, square
 from ..compiled.decorators import kernel
-from ..state.bench import Bench
+from ..math.algebra import Vec3, dot, norm, rotate, square
+from ..pipeline.preparation import body_of
 from ..state.bodies import Body
 from ..state.joints import TWIST, Joint
 from ..state.scene import Scene
 from ..state.solver import SPRING
+from ..state.workspace import Workspace
 from .direct import mobility
 from .effort import affordable_interval
-from .preparation import body_of
 
 LONGEST_WHIP = 0.7  # rad of that vibration in one interval; 2 is unstable
 LONGEST_SWING = 0.03  # rad of a body's turn or of a spring's phase
-JOINT_ALLOWANCE = 4000  # joints and patches times intervals in one step, for the first
+JOINT_ALLOWANCE = 4000  # joints and manifolds times intervals in one step, for the first
 SWING_ALLOWANCE = 400  # and for the second
 MOST_SWING_INTERVALS = 16
 
@@ -60,15 +60,19 @@ def steadying_drag(scene: Scene, joint: Joint, axis: int, tension: float, subste
 
 
 @kernel
-def longest_joint_interval(scene: Scene, bench: Bench) -> float:
+def longest_joint_interval(scene: Scene, workspace: Workspace) -> float:
     whip, swing = 1e-100, 1e-100
-    for index in bench.joints:
+    for index in workspace.joints:
         joint = scene.joints[index]
         whip = max(whip, _rate_squared(joint, body_of(scene, joint.a), body_of(scene, joint.b), norm(joint.force)))
-    for equation in bench.equations:
-        swing = max(swing, square(bench.velocities[equation.a].angular), square(bench.velocities[equation.b].angular))
+    for equation in workspace.equations:
+        swing = max(
+            swing, square(workspace.velocities[equation.a].angular), square(workspace.velocities[equation.b].angular)
+        )
         if equation.kind == SPRING:
-            swing = max(swing, scene.joints[equation.joint].axes[equation.axis].stiffness * mobility(bench, equation))
-    stable = max(LONGEST_WHIP / math.sqrt(whip), affordable_interval(scene, bench, JOINT_ALLOWANCE))
-    affordable = max(affordable_interval(scene, bench, SWING_ALLOWANCE), scene.step / MOST_SWING_INTERVALS)
+            swing = max(
+                swing, scene.joints[equation.joint].axes[equation.axis].stiffness * mobility(workspace, equation)
+            )
+    stable = max(LONGEST_WHIP / math.sqrt(whip), affordable_interval(scene, workspace, JOINT_ALLOWANCE))
+    affordable = max(affordable_interval(scene, workspace, SWING_ALLOWANCE), scene.step / MOST_SWING_INTERVALS)
     return min(stable, max(LONGEST_SWING / math.sqrt(swing), affordable))

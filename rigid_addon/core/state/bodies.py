@@ -1,12 +1,12 @@
 """A rigid body. Its frame has the origin at the centre of mass and lies along the principal axes."""
 
-from ..compiled.algebra import Box, Mat3, Quat, Vec3
 from ..compiled.records import record
+from ..math.algebra import Box, Mat3, Quat, Vec3
 
 # How a body moves.
 DYNAMIC = 0  # by the laws of motion
-FIXED = 1  # not at all, for ever
-DRIVEN = 2  # at the velocity and spin that it is given for each step
+STATIC = 1  # not at all, for ever
+KINEMATIC = 2  # at the velocity and spin that it is given for each step
 WAITING = 3  # not at all until something hits it, and dynamic from then on
 FAILED = 4  # it went non-finite: it keeps its last good pose and touches nothing
 

@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from ..compiled.algebra import Quat, Vec3
 from ..compiled.records import Inline, List, record
+from ..math.algebra import Quat, Vec3
 
-MOST_POINTS = 4  # enough to span any patch
+MOST_POINTS = 4  # enough to span any manifold
 
 
 @record
-class Point:
+class ContactPoint:
     on_a: Vec3  # in a's frame
     on_b: Vec3  # in b's frame
     arm: Vec3  # from b's origin, in world axes
@@ -21,7 +21,7 @@ class Point:
 
 
 @record
-class Patch:
+class Manifold:
     """A region of contact with one normal."""
 
     normal: Vec3  # in world axes
@@ -36,7 +36,7 @@ class Patch:
     twist: float  # N: the torque about the normal, over the region's mean radius
     rolling: Vec3  # N m on b
     bonded: bool
-    points: Annotated[Inline[Point], MOST_POINTS]
+    points: Annotated[Inline[ContactPoint], MOST_POINTS]
 
 
 @record
@@ -53,14 +53,14 @@ class Pair:
     a: int  # the larger body
     b: int
     links: bool  # its bodies may act on each other within this step
-    may_close: bool  # some patch may
+    may_close: bool  # some manifold may
     glued: bool
     stamp: int  # the survey in which it was last updated; 0 for never
     gap: float  # m, at least
     closing: float  # m/s: the fastest that a point will land within this step
     size: float  # m: the smaller body's
-    reach: float  # m: what its patches allow for blows
-    patches: List[Patch]
+    reach: float  # m: what its manifolds allow for blows
+    manifolds: List[Manifold]
     offset: Vec3  # from a's origin to b's, in world axes
 
     # The last search: b's pose in a's frame, and what was learnt.

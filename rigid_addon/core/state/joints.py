@@ -6,8 +6,8 @@ turns. Axes 4 and 5 are the swings about y and z, and hold within half a turn.
 
 from typing import Annotated
 
-from ..compiled.algebra import Quat, Vec3
 from ..compiled.records import Inline, record
+from ..math.algebra import Quat, Vec3
 
 AXES = 6
 TWIST = 3

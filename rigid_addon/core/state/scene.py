@@ -2,14 +2,14 @@
 
 from typing import Annotated
 
-from ..compiled.algebra import Vec3
 from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
-from .bench import Bench, Island
+from ..math.algebra import Vec3
 from .bodies import Body
 from .contacts import Neighbours, Pair, Watch
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
+from .workspace import Island, Workspace
 
 PAIRS, CONTACTS, SOLVE = range(3)
 
@@ -62,4 +62,4 @@ class Scene:
     island_pairs: List[int]
     island_joints: List[int]
 
-    benches: List[Bench]
+    workspaces: List[Workspace]

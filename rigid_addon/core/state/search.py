@@ -1,14 +1,14 @@
 """A thread's working space for finding the contacts of one pair. All of it is in the frame of body a."""
 
-from ..compiled.algebra import Box, Mat3, Twist, Vec3
 from ..compiled.records import List, record
-from .contacts import Patch, Simplex
+from ..math.algebra import Box, Mat3, Twist, Vec3
+from .contacts import Manifold, Simplex
 from .shapes import Convex
 
 
 @record
 class Candidate:
-    """A point that might join a patch."""
+    """A point that might join a manifold."""
 
     on_a: Vec3
     gap: float  # m
@@ -16,7 +16,7 @@ class Candidate:
 
 
 @record
-class Meeting:
+class PiecePair:
     """Two pieces of concave bodies that are near each other."""
 
     piece_a: int
@@ -26,7 +26,7 @@ class Meeting:
     rank: float  # m: the gap, for sorting
     on_a: Vec3
     witnessed: bool  # the normal is its own, so on_a is a point of contact
-    leader: int  # the meeting whose normal it shares
+    leader: int  # the piece_pair whose normal it shares
 
 
 @record
@@ -50,9 +50,9 @@ class Search:
     candidates: List[Candidate]
     sides: int  # of the face that the candidates came from
     area: float  # m²
-    meetings: List[Meeting]
+    piece_pairs: List[PiecePair]
     order: List[int]
-    old_patches: List[Patch]
+    old_manifolds: List[Manifold]
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]

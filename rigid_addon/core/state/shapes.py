@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from ..compiled.algebra import Box, Mat3, Vec3
 from ..compiled.records import Inline, List, record
+from ..math.algebra import Box, Mat3, Vec3
 
 HULL, TRIANGLE, SPHERE, CAPSULE, CYLINDER = range(5)
 

@@ -1,14 +1,14 @@
 """An island's contacts and joints, laid out for solving.
 
-In a patch's own frame, z is the normal, and the relative motion of its bodies falls into two triples:
+In a manifold's own frame, z is the normal, and the relative motion of its bodies falls into two triples:
 the press (v_z, ω_x, ω_y), which the normal impulses act on, and the slip (v_x, v_y, ω_z), which friction acts on.
 """
 
 from typing import Annotated
 
-from ..compiled.algebra import Mat3, Twist, Vec3
 from ..compiled.records import BY_REFERENCE, Inline, List, record, wide_record
-from .contacts import MOST_POINTS, Pair, Patch
+from ..math.algebra import Mat3, Twist, Vec3
+from .contacts import MOST_POINTS, Manifold, Pair
 
 OPEN = -1e30  # m/s: a target that any motion meets
 
@@ -18,8 +18,8 @@ class Impulses:
     """N s on body b."""
 
     normal: Annotated[Inline[float], MOST_POINTS]
-    friction: Vec3  # along x, along y, and the twist over the patch's mean radius
-    twist: float  # N m s about the patch's origin, from all of the friction
+    friction: Vec3  # along x, along y, and the twist over the manifold's mean radius
+    twist: float  # N m s about the manifold's origin, from all of the friction
     rolling: Vec3  # N m s, as a press
 
 
@@ -41,7 +41,7 @@ class Block:
     b: int
     rows: int  # in lane 0: the most that any lane has
     rolls: bool  # in lane 0: whether any lane has rolling friction
-    frame: Mat3  # world to patch
+    frame: Mat3  # world to manifold
     arm_a: Vec3
     arm_b: Vec3
     inverse_mass_a: float
@@ -68,16 +68,16 @@ class Block:
     bond_slip: Vec3  # how far the glue has already slipped
     opened: Vec3  # a press and a slip, left here by a stage that goes on lane by lane
     slipped: Vec3
-    load: float  # N s, and the shape of the patch that bears it, for the direct solver
+    load: float  # N s, and the shape of the manifold that bears it, for the direct solver
     shape: Vec3
 
 
 @record
 class Ticket:
-    """A patch that is waiting for its seat."""
+    """A manifold that is waiting for its seat."""
 
     pair: Annotated[Pair, BY_REFERENCE]
-    patch: Annotated[Patch, BY_REFERENCE]
+    manifold: Annotated[Manifold, BY_REFERENCE]
     count: int
     a: int  # slots
     b: int
@@ -87,11 +87,11 @@ class Ticket:
 
 @record
 class Seat:
-    """A patch's place in a block, and what the stages between the sweeps know about it."""
+    """A manifold's place in a block, and what the stages between the sweeps know about it."""
 
     count: int  # of points; 0 in an empty lane
     pair: Annotated[Pair, BY_REFERENCE]
-    patch: Annotated[Patch, BY_REFERENCE]
+    manifold: Annotated[Manifold, BY_REFERENCE]
     a: int  # slots
     b: int
     size: float  # m
@@ -123,7 +123,7 @@ class Report:
     restitution: float
     load: float  # the greatest, over the weight of the lighter body that bears it
     fastest: float  # sizes per second, of the points that strike
-    liveliness: float  # sizes per second: the fastest relative motion at a patch
+    liveliness: float  # sizes per second: the fastest relative motion at a manifold
     stress: float  # 1/s²: the sum of the loads, each over the mass and size of that body
 
 

@@ -1,8 +1,8 @@
 """A thread's working space: one island at a time."""
 
-from ..compiled.algebra import Mat3, Twist
 from ..compiled.records import List, record
 from ..compiled.team import Member
+from ..math.algebra import Mat3, Twist
 from .contacts import Impact
 from .search import Search
 from .solver import Block, Equation, Momentum, Report, Seat, Skyline, Ticket
@@ -22,7 +22,7 @@ class Island:
 
 
 @record
-class Bench:
+class Workspace:
     member: Member
     search: Search
     new_pairs: List[int]
@@ -73,7 +73,7 @@ class Bench:
     tolerance: float  # sizes per second
     heaviest_load: float  # as in Report
     liveliness: float
-    restitution: float  # the greatest, of the patches that have just struck
+    restitution: float  # the greatest, of the manifolds that have just struck
     company: int  # bodies in touch with the island, sleepers included
     just_woken: bool
     glued: bool

@@ -2,7 +2,7 @@
 
 from typing import Any, overload
 
-from .formulas import Value, formula, larger, select, smaller, sqrt
+from ..compiled.formulas import Value, formula, larger, select, smaller, sqrt
 
 TINY = 1e-300  # keeps a division by a length that may be zero finite
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..inputs.checks import Flags, Floats, Indices
+from ..pipeline.engine import Engine
+from ..state.bodies import DYNAMIC, FAILED, KINEMATIC
 from . import assembly
-from .checks import Flags, Floats, Indices
 from .clock import Clock, Step
-from .dynamics.engine import Engine
 from .forcing import Forcing, velocities_now
-from .puppets import Puppets
+from .kinematics import Kinematics
 from .rooms import find_rooms
-from .state.bodies import DRIVEN, DYNAMIC, FAILED
 
 if TYPE_CHECKING:
-    from .world import World
+    from ..world import World
 
 
 class Driver:
@@ -36,8 +36,8 @@ class Driver:
 
         self.engine = Engine(colliders, table, joints, impacts)
         self.forcing = Forcing(world.gravity, world.fields, world.joints, self.engine)
-        self._puppets = Puppets(self.bodies, self.frames, self.engine) if DRIVEN in table["mode"] else None
-        self._cuts = np.unique(self._puppets.release_frames) if self._puppets else np.empty(0)
+        self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if KINEMATIC in table["mode"] else None
+        self._cuts = np.unique(self._kinematics.release_frames) if self._kinematics else np.empty(0)
         self.overlaps = self.engine.overlaps()
         self.frame = self.time = 0.0
         self._was_awake = self._awake()
@@ -48,9 +48,9 @@ class Driver:
 
     def take(self, step: Step) -> None:
         animated = False
-        if self._puppets:
-            self._puppets.begin_step(*step)
-            animated = bool(self._puppets.moving.any())
+        if self._kinematics:
+            self._kinematics.begin_step(*step)
+            animated = bool(self._kinematics.moving.any())
         if step.seconds:
             self.forcing.begin_step((step.start + step.end) / 2, step.seconds)
             self._was_awake = self._awake()
@@ -60,8 +60,8 @@ class Driver:
                 self._time_skipped[self.engine.time] = self.time + step.seconds - self.engine.time
         elif animated:  # no time passes, so nothing can feel what has moved
             self.engine.wake(assembly.EVERY)
-        if self._puppets:
-            self._puppets.end_step()
+        if self._kinematics:
+            self._kinematics.end_step()
         self.frame = step.end
         self.time += step.seconds
 
@@ -101,17 +101,17 @@ class Driver:
         velocity, spin = table["snapshot"]["velocity"].copy(), table["snapshot"]["spin"].copy()
         still = np.flatnonzero(~self._was_awake | (mode != DYNAMIC))
         velocity[still] = spin[still] = 0.0
-        if self._puppets:
-            driven = mode == DRIVEN
+        if self._kinematics:
+            driven = mode == KINEMATIC
             velocity[driven], spin[driven] = table["velocity"][driven], table["spin"][driven]
         return velocity, spin
 
     def at_rest(self) -> Flags:
-        return ~(self._awake() | self._puppets.moving) if self._puppets else ~self._awake()
+        return ~(self._awake() | self._kinematics.moving) if self._kinematics else ~self._awake()
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet."""
-        return np.asarray((self.table["mode"] == DRIVEN) & (self.table["mass"] > 0))
+        return np.asarray((self.table["mode"] == KINEMATIC) & (self.table["mass"] > 0))
 
     def failed(self) -> Indices:
         return np.flatnonzero(self.table["mode"] == FAILED)

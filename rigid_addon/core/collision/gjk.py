@@ -5,9 +5,9 @@ first lifted clear along the best direction so far. The answer for the lifted pi
 the true ones, and repeating this climbs to the best nearby. An overlap is thus left by the way that it was entered.
 """
 
-from ..compiled.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import formula, larger, smaller
+from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search

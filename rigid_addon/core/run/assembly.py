@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from . import quaternions
-from .animation import value_at
-from .body import Body
-from .checks import Flags, Floats, Indices
-from .dynamics.engine import Table, new_bodies, new_joints
-from .geometry.collider import Collider, Triangles
-from .joint import Axis, Joint
-from .state.bodies import DRIVEN, DYNAMIC, FIXED, WAITING
-from .state.joints import WORLD
+from ..animation import value_at
+from ..body import Body
+from ..geometry.collider import Collider, Triangles
+from ..inputs.checks import Flags, Floats, Indices
+from ..joint import Axis, Joint
+from ..math import quaternions
+from ..pipeline.engine import Table, new_bodies, new_joints
+from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, WAITING
+from ..state.joints import WORLD
 
 MATERIAL = ("groups", "friction", "restitution", "rolling_friction", "glue", "linear_damping", "angular_damping")
 EVERY = slice(None)
@@ -84,8 +84,8 @@ def launch(table: Table, which: Any, velocity: Floats, spin: Floats) -> None:
 
 def _mode(body: Body) -> int:
     if body.track or body.deformation or (body.release_frame is not None and not body.passive):
-        return DRIVEN
-    return FIXED if body.passive else WAITING if body.waits_for_hit else DYNAMIC
+        return KINEMATIC
+    return STATIC if body.passive else WAITING if body.waits_for_hit else DYNAMIC
 
 
 def colliders_of(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from . import quaternions
-from .checks import Floats, Indices
+from ..inputs.checks import Floats, Indices
+from ..math import quaternions
+from ..motion import SUBFRAME, Records
 from .driver import Driver
-from .motion import SUBFRAME, Records
 
 MAX_TURN = np.pi / 4  # rad between neighbouring poses
 WOBBLE = 0.01  # of a body's radius: how far it may stray when its origin moves straight between poses

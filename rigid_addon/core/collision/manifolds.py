@@ -1,29 +1,29 @@
-"""From candidate points to a patch of at most four, which takes over the forces of the patch before it."""
+"""From candidate points to a manifold of at most four, which takes over the forces of the manifold before it."""
 
-from ..compiled.algebra import ZERO, Vec3, across, at_arm, cross, dot, square
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
-from ..state.contacts import Pair, Patch
+from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, square
+from ..state.contacts import Manifold, Pair
 from ..state.search import Search
 from ..state.tolerances import GRAZE, SKIN
 
 BEARING = 2e-3  # of the size: a point that stays this far above the lowest is worth half as much
-SAME_PATCH = 0.9  # the cosine between normals
+SAME_MANIFOLD = 0.9  # the cosine between normals
 
 
 @kernel
-def begin_patch(search: Search) -> None:
+def begin_manifold(search: Search) -> None:
     resize(search.candidates, 0)
     search.sides, search.area = 0, 0.0
 
 
 @kernel
-def _add_point(search: Search, patch: Patch, normal: Vec3, chosen: int) -> Vec3:
-    candidate, point = search.candidates[chosen], patch.points[patch.count]
+def _add_point(search: Search, manifold: Manifold, normal: Vec3, chosen: int) -> Vec3:
+    candidate, point = search.candidates[chosen], manifold.points[manifold.count]
     point.on_a = candidate.on_a
     point.on_b = (candidate.on_a + normal * candidate.gap - search.origin) @ search.axes
     point.gap = candidate.gap
-    patch.count += 1
+    manifold.count += 1
     return candidate.on_a
 
 
@@ -47,19 +47,19 @@ def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> int:
 
 
 @kernel
-def _choose_points(search: Search, patch: Patch, normal: Vec3, leaning: Vec3) -> None:
+def _choose_points(search: Search, manifold: Manifold, normal: Vec3, leaning: Vec3) -> None:
     """The lowest, the farthest from it, and then the two that add most to the area."""
-    first = second = third = _add_point(search, patch, normal, _lowest(search, normal, leaning))
+    first = second = third = _add_point(search, manifold, normal, _lowest(search, normal, leaning))
     apart = (GRAZE * search.size) ** 2
-    while patch.count < min(len(search.candidates), 4):
+    while manifold.count < min(len(search.candidates), 4):
         best, most = -1, 0.0
         for index in range(len(search.candidates)):
             point = search.candidates[index].on_a
-            if patch.count == 1:
+            if manifold.count == 1:
                 gain = square(across(point - first, normal))
             else:
                 gain = dot(cross(point - first, second - first), normal)
-                if patch.count == 3:
+                if manifold.count == 3:
                     beyond = dot(cross(point - second, third - second), normal)
                     gain = max(gain, beyond, dot(cross(point - third, first - third), normal), 0.0)
                 gain = gain**2 / square(second - first)
@@ -67,8 +67,8 @@ def _choose_points(search: Search, patch: Patch, normal: Vec3, leaning: Vec3) ->
                 best, most = index, gain * search.candidates[index].worth ** 2
         if best < 0:
             return
-        third = _add_point(search, patch, normal, best)
-        if patch.count == 2:
+        third = _add_point(search, manifold, normal, best)
+        if manifold.count == 2:
             second = third
         elif dot(cross(second - first, third - first), normal) < 0:
             second, third = third, second
@@ -76,10 +76,10 @@ def _choose_points(search: Search, patch: Patch, normal: Vec3, leaning: Vec3) ->
 
 @kernel
 def _predecessor(search: Search, normal: Vec3) -> int:
-    """The old patch with the nearest normal, of those that have not been taken over yet."""
-    best, alignment = -1, SAME_PATCH
-    for index in range(len(search.old_patches)):
-        old = search.old_patches[index]
+    """The old manifold with the nearest normal, of those that have not been taken over yet."""
+    best, alignment = -1, SAME_MANIFOLD
+    for index in range(len(search.old_manifolds)):
+        old = search.old_manifolds[index]
         here = dot(search.axes @ old.own_normal if old.carried_by_b else old.own_normal, normal)
         if old.count and here > alignment:
             best, alignment = index, here
@@ -87,7 +87,7 @@ def _predecessor(search: Search, normal: Vec3) -> int:
 
 
 @kernel
-def _leaning(search: Search, old: Patch) -> Vec3:
+def _leaning(search: Search, old: Manifold) -> Vec3:
     """Towards the old centre of pressure, and a little towards the old first point so that the choice holds still."""
     middle, pressure, load = ZERO, ZERO, 1e-300
     for index in range(old.count):
@@ -100,18 +100,18 @@ def _leaning(search: Search, old: Patch) -> Vec3:
 
 
 @kernel
-def _take_over(search: Search, patch: Patch, old: Patch) -> None:
+def _take_over(search: Search, manifold: Manifold, old: Manifold) -> None:
     """Each old point hands its force to the nearest new one that is about as low."""
-    patch.friction, patch.twist, patch.rolling = old.friction, old.twist, old.rolling
+    manifold.friction, manifold.twist, manifold.rolling = old.friction, old.twist, old.rolling
     for index in range(old.count):
         giver, heir, nearest = old.points[index], 0, 1e300
-        for other in range(patch.count):
-            point = patch.points[other]
-            height = point.gap - patch.points[0].gap
+        for other in range(manifold.count):
+            point = manifold.points[other]
+            height = point.gap - manifold.points[0].gap
             distance = square(point.on_b - giver.on_b) + (height / SKIN) ** 2
             if distance < nearest:
                 heir, nearest = other, distance
-        point = patch.points[heir]
+        point = manifold.points[heir]
         point.force += giver.force
         point.absorbed += giver.absorbed
         point.approach = max(point.approach, giver.approach)
@@ -119,17 +119,17 @@ def _take_over(search: Search, patch: Patch, old: Patch) -> None:
 
 
 @kernel
-def finish_patch(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool, surface_velocity: Vec3) -> None:
+def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool, surface_velocity: Vec3) -> None:
     if len(search.candidates) == 0:
         return
-    patch = one_more(pair.patches)
-    zero(patch)
-    patch.carried_by_b, patch.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
-    patch.area, patch.surface_velocity = search.area, search.world_axes @ surface_velocity
+    manifold = one_more(pair.manifolds)
+    zero(manifold)
+    manifold.carried_by_b, manifold.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
+    manifold.area, manifold.surface_velocity = search.area, search.world_axes @ surface_velocity
     # Under even pressure, the mean radius of a regular n-gon over that of its corners; a line has 1/2.
-    patch.spread = max(2 / 3 * (1 - 3.2 / max(search.sides, 1) ** 2), 0.5)
+    manifold.spread = max(2 / 3 * (1 - 3.2 / max(search.sides, 1) ** 2), 0.5)
     old = _predecessor(search, normal)
-    leaning = _leaning(search, search.old_patches[old]) if old >= 0 and len(search.candidates) > 4 else ZERO
-    _choose_points(search, patch, normal, leaning)
+    leaning = _leaning(search, search.old_manifolds[old]) if old >= 0 and len(search.candidates) > 4 else ZERO
+    _choose_points(search, manifold, normal, leaning)
     if old >= 0:
-        _take_over(search, patch, search.old_patches[old])
+        _take_over(search, manifold, search.old_manifolds[old])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .checks import Floats
+from ..inputs.checks import Floats
 
 
 def multiply(p: Floats, q: Floats) -> Floats:

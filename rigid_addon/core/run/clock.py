@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import checks
-from .animation import Keyed
-from .checks import Floats
-from .limits import MAX_FPS, MAX_STEPS, MIN_FPS
+from ..animation import Keyed
+from ..inputs import checks
+from ..inputs.checks import Floats
+from ..limits import MAX_FPS, MAX_STEPS, MIN_FPS
 
 
 class Step(NamedTuple):

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from . import quaternions
-from .body import Body
-from .checks import Flags, Floats
-from .dynamics.engine import Table
-from .geometry.collider import Triangles
+from ..body import Body
+from ..geometry.collider import Triangles
+from ..inputs.checks import Flags, Floats
+from ..math import quaternions
+from ..pipeline.engine import Table
 
 SUNK = 0.1  # a body is still inside if it pokes through a wall by this share of its centre's distance from it
 ROUNDING = 1e-6  # of the room's size

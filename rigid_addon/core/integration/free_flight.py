@@ -2,7 +2,8 @@
 
 import math
 
-from ..compiled.algebra import (
+from ..compiled.decorators import inlined_kernel, kernel
+from ..math.algebra import (
     ZERO,
     Quat,
     Vec3,
@@ -17,8 +18,7 @@ from ..compiled.algebra import (
     small_turn,
     times,
 )
-from ..compiled.decorators import inlined_kernel, kernel
-from ..state.bodies import DRIVEN, DYNAMIC, Body
+from ..state.bodies import DYNAMIC, KINEMATIC, Body
 
 LONGEST_TURN = 0.3  # rad in one piece
 GENTLE_TURN = 0.01  # rad: below this the second-order splitting is as good
@@ -34,7 +34,7 @@ def derive_motion(body: Body) -> None:
     free = body.mode == DYNAMIC and not body.asleep
     body.inverse_mass = 1 / body.mass if free else 0.0
     body.inverse_inertia = in_world(reciprocals(body.moments) if free else ZERO, body.axes)
-    if body.mode != DRIVEN:
+    if body.mode != KINEMATIC:
         body.velocity = body.momentum * body.inverse_mass
         body.spin = body.inverse_inertia @ body.angular_momentum
 

@@ -1,16 +1,16 @@
 """The start of a step: everything that follows from what Python may have changed."""
 
+from ..collision.broad_phase import keep_within_bounds
 from ..collision.loading import follow_deformation
-from ..collision.pairs import keep_within_bounds
-from ..compiled.algebra import NO_BOX, ZERO, Quat, chord, largest, norm, square
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import resize
-from ..state.bench import Bench
-from ..state.bodies import DRIVEN, DYNAMIC, FAILED, FIXED, WAITING, Body
+from ..integration.free_flight import derive_motion
+from ..math.algebra import NO_BOX, ZERO, Quat, chord, largest, norm, square
+from ..state.bodies import DYNAMIC, FAILED, KINEMATIC, STATIC, WAITING, Body
 from ..state.joints import WORLD
 from ..state.scene import Scene
 from ..state.tolerances import GRAZE
-from .free_motion import derive_motion
+from ..state.workspace import Workspace
 
 THINNEST = 0.05  # of its radius: the least that a plate or a rod counts as thick
 ABSURD = 1e15  # in any unit: a body past this is treated as non-finite
@@ -22,8 +22,8 @@ def body_of(scene: Scene, index: int) -> Body:
 
 
 @task
-def size_bodies(scene: Scene, _bench: Bench, _own: Bench, _first: int, _last: int) -> None:
-    scene.world.mode, scene.world.rotation = FIXED, Quat(1.0, ZERO)
+def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    scene.world.mode, scene.world.rotation = STATIC, Quat(1.0, ZERO)
     scene.world.size = ABSURD
     derive_motion(scene.world)
     resize(scene.odometers_ahead, len(scene.bodies))
@@ -69,10 +69,10 @@ def _chain_joints(scene: Scene) -> None:
 
 
 @task
-def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: int) -> None:
+def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     for collider in scene.colliders:
         if collider.deforms:
-            follow_deformation(scene, collider, bench.search)
+            follow_deformation(scene, collider, workspace.search)
     scene.stamp += 1
     scene.moving = 0
     for index in range(len(scene.bodies)):
@@ -84,7 +84,7 @@ def prepare_bodies(scene: Scene, bench: Bench, _own: Bench, _first: int, _last: 
         derive_motion(body)
         fail_if_not_finite(body)
         take_snapshot(body)
-        if body.mode == DRIVEN:
+        if body.mode == KINEMATIC:
             body.moves = square(body.velocity) + square(body.spin) + scene.colliders[body.collider].surface_speed > 0
         else:
             body.moves = body.mode == DYNAMIC and not body.asleep

@@ -2,7 +2,9 @@
 
 import math
 
-from ..compiled.algebra import (
+from ..compiled.decorators import kernel
+from ..compiled.formulas import Value
+from ..math.algebra import (
     X_AXIS,
     Y_AXIS,
     Z_AXIS,
@@ -18,8 +20,6 @@ from ..compiled.algebra import (
     rotate,
     unit,
 )
-from ..compiled.decorators import kernel
-from ..compiled.formulas import Value
 from ..state.joints import TWIST, Joint
 
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import quaternions
-from .animation import Track
+from ..animation import Track
+from ..body import Body
+from ..inputs.checks import Flags, Floats
+from ..math import quaternions
+from ..pipeline.engine import Engine
+from ..state.bodies import DYNAMIC, KINEMATIC, WAITING
 from .assembly import BodyFrames, deformed_vertices, launch
-from .body import Body
-from .checks import Flags, Floats
-from .dynamics.engine import Engine
-from .state.bodies import DRIVEN, DYNAMIC, WAITING
 
 
 class Tracks:
@@ -39,12 +39,12 @@ class Tracks:
         return positions, quaternions.blend(self.rotations[before], self.rotations[after], share)
 
 
-class Puppets:
+class Kinematics:
     """Tells the engine how each driven body moves in the coming step, and hands it over when its time comes."""
 
     def __init__(self, bodies: Sequence[Body], frames: BodyFrames, engine: Engine) -> None:
         self._frames, self._engine, self._table = frames, engine, engine.bodies
-        self._indices = np.flatnonzero(self._table["mode"] == DRIVEN)
+        self._indices = np.flatnonzero(self._table["mode"] == KINEMATIC)
         self._bodies = [bodies[index] for index in self._indices.tolist()]
         self._tracks = Tracks([body.track or _standing_still(body) for body in self._bodies])
         self._surfaces = {i: deformed_vertices(body, 0) for i, body in enumerate(self._bodies) if body.deformation}

@@ -13,11 +13,11 @@ from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
 from ..geometry.collider import Collider
-from ..state.bench import Bench
 from ..state.bodies import Body
 from ..state.joints import Joint
 from ..state.scene import Scene
 from ..state.tolerances import VISIBLE_OVERLAP
+from ..state.workspace import Workspace
 from .preparation import size_bodies
 from .step import look_around, step
 
@@ -63,7 +63,7 @@ class Engine:
         self._scene["logs_impacts"] = log_impacts
         self._tables = load_colliders(colliders)
         self._tables["bodies"] = bodies
-        self._tables["benches"] = np.zeros(team.MOST_THREADS, dtype_of(Bench))
+        self._tables["workspaces"] = np.zeros(team.MOST_THREADS, dtype_of(Workspace))
         for name, table in self._tables.items():
             lists.lend(self._scene[name], table)
         self.set_joints(joints)
@@ -119,11 +119,11 @@ class Engine:
 
     def impacts(self) -> Table:
         """Rows of `state.contacts.Impact` for every impact so far, in order of time, if they are logged."""
-        logs = [lists.view(log) for log in self._tables["benches"]["impacts"].reshape(-1, 1)]
+        logs = [lists.view(log) for log in self._tables["workspaces"]["impacts"].reshape(-1, 1)]
         return np.sort(np.concatenate(logs), order=["time", "a", "b", "impulse"])
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
         threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
-        team.run(work, self._scene, self._tables["benches"], threads)
+        team.run(work, self._scene, self._tables["workspaces"], threads)
         self._seconds += time.perf_counter() - began

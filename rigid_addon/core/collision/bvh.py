@@ -1,9 +1,9 @@
 """Trees of boxes, which divide space: one over the bodies, and one over the pieces of each concave shape."""
 
-from ..compiled.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, centre, dot, union
 from ..compiled.decorators import kernel
 from ..compiled.lists import append, pop, resize
 from ..compiled.records import List
+from ..math.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, centre, dot, union
 from ..state.search import Search
 from ..state.shapes import Node
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .animation import Keyed, value_at
+from ..animation import Keyed, value_at
+from ..field import Field
+from ..inputs.checks import Floats, Vector
+from ..joint import Joint
+from ..pipeline.engine import Engine, Table
+from ..state.bodies import DYNAMIC
+from ..state.joints import WORLD
 from .assembly import engine_axes
-from .checks import Floats, Vector
-from .dynamics.engine import Engine, Table
-from .field import Field
-from .joint import Joint
-from .state.bodies import DYNAMIC
-from .state.joints import WORLD
 
 NOTICED_CHANGE = 1e-3  # of its acceleration: what it takes to wake a sleeper
 

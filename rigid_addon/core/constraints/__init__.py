@@ -1,0 +1,1 @@
+"""Contacts, joints and glue as equations on velocities."""

@@ -1,0 +1,1 @@
+"""Free flight and free rotation."""

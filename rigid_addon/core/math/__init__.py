@@ -1,0 +1,1 @@
+"""Vectors, quaternions, small matrices, union-find, sorting and a heap."""

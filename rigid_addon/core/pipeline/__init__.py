@@ -1,0 +1,1 @@
+"""The step, as a list of stages."""

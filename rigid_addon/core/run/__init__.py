@@ -1,0 +1,1 @@
+"""A world -> tables, and those through frames, animation and forces."""
