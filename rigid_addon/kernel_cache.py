@@ -10,7 +10,7 @@ CORE = Path(__file__).parent / "core"
 # numba misses edits to a function in another file, so a folder is named for all the source behind it.
 SOURCES = {
     "geometry": ("compiled", "math", "geometry"),
-    "engine": ("compiled", "math", "state", "collision", "integration", "constraints", "dynamics", "pipeline"),
+    "engine": ("compiled", "math", "state", "collision", "integration", "constraints", "solver", "islands", "pipeline"),
 }
 
 # The add-on points this at the extension's own storage before it imports the core.

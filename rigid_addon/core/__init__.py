@@ -7,8 +7,8 @@ from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
 from .motion import Motion
-from .rays import Hit
 from .recording import Recording
+from .run.rays import Hit
 from .settling import Settled, Settling
 from .shape import Shape
 from .simulation import Simulation

@@ -1,5 +1,6 @@
 """The result of a run, as arrays."""
 
+import dataclasses
 import os
 import tempfile
 from dataclasses import dataclass, fields
@@ -22,6 +23,7 @@ IMPACT = np.dtype(
 )
 OVERLAP = np.dtype([("body_a", "i4"), ("body_b", "i4"), ("depth", "f8")])
 BREAK = np.dtype([("joint", "i4"), ("time", "f8")])
+UNCONVERGED = np.dtype([("body", "i4"), ("frame", "i4")])
 SUBFRAME = np.dtype([("body", "i4"), ("frame", "f8"), ("position", "f8", 3), ("rotation", "f8", 4)])
 
 
@@ -46,6 +48,8 @@ class Motion:
     broken_joints: Records  # BREAK, in order of time
     failed: Indices  # bodies that stopped being finite, and were frozen in their last good pose
     timings: dict[str, float]  # s of computing, by stage
+    # UNCONVERGED, by frame: each body whose island ran out of budget with a visible error, and when it first did
+    unconverged: Records = dataclasses.field(default_factory=lambda: np.empty(0, UNCONVERGED))
 
     def __repr__(self) -> str:
         return f"<Motion of {len(self.masses)} bodies over {len(self.times)} frames>"
@@ -92,10 +96,11 @@ class Motion:
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Motion":
         with np.load(path, allow_pickle=False) as file:
-            missing = [field.name for field in fields(cls) if field.name not in file]
+            needed = (field.name for field in fields(cls) if field.default_factory is dataclasses.MISSING)
+            missing = [name for name in needed if name not in file]
             if missing:
                 raise ValueError(f"path {os.fspath(path)!r} is not a saved Motion: it has no {missing[0]}")
-            arrays = {field.name: file[field.name] for field in fields(cls)}
+            arrays = {field.name: file[field.name] for field in fields(cls) if field.name in file}
         return cls(timings=dict(arrays.pop("timings").tolist()), **arrays)
 
     @cached_property

@@ -1,6 +1,5 @@
 """A run that keeps only the poses in which the bodies come to rest."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -38,13 +37,16 @@ class Settling:
         return self._settled
 
     def _settle(self, driver: Driver, last_frame: float) -> Iterator[float]:
+        driver.end_a_step_at(last_frame)
+        frame = 0
         while driver.frame < last_frame:
-            for step in driver.steps_until(min(math.floor(driver.frame) + 1, last_frame)):
-                driver.take(step)
+            driver.take(driver.next_step())
             if driver.at_rest().all() and not driver.held().any():
                 break
-            yield driver.frame / last_frame
-        unsettled = np.flatnonzero(~driver.at_rest() & (driver.table["mass"] > 0) | driver.held())
-        positions, rotations = (poses.copy() for poses in driver.poses())
+            while frame + 1 <= driver.frame:
+                frame += 1
+                yield frame / last_frame
+        unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
+        positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.states))
         self._settled = Settled(positions, rotations, np.union1d(unsettled, driver.failed()), driver.time)
         yield 1.0

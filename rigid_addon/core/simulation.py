@@ -4,52 +4,57 @@ import math
 
 import numpy as np
 
+from .animation import bracket
 from .inputs import checks
 from .inputs.checks import UNTURNED, Flags, Floats, Vector
 from .math import quaternions
-from .pipeline.engine import Engine, new_joints
-from .rays import Hit, first_hit
+from .pipeline.engine import Engine, Table, new_joints
 from .run import assembly
 from .run.driver import Driver
+from .run.rays import Hit, first_hit
 from .state.bodies import DYNAMIC, WAITING
-from .state.joints import WORLD
 
+MOMENTS_AHEAD = 6  # that are kept of a step that goes past what is shown, for a later call that ends within it
 GRIP_FREQUENCY = 2 * math.pi * 5  # rad/s; under Earth's gravity a held body hangs 1 cm low
 GRIP_TURN_DAMPING = 15.0  # 1/s, so that a held body stops swinging
 GRIP_STRETCH = 1.0  # m, or the body's diameter if more: the spring pulls no harder than at this stretch
 
 
 class Simulation:
-    """Made by `World.start`. Its arrays are copies, with one row for each body."""
+    """Made by `World.start`. Its arrays are copies, with one row for each body.
+
+    It takes the very steps that `World.simulate` does, so it may be up to one step ahead of what it shows.
+    """
 
     def __init__(self, driver: Driver) -> None:
-        self._driver = driver
+        self._driver, self._frame, self._shown = driver, 0.0, driver.start()
+        self._frames_ahead, self._ahead = np.zeros(1), self._shown[None]  # from what is shown to the end of the step
         self._grip: Grip | None = None
 
     @property
     def time(self) -> float:
         """Seconds simulated so far."""
-        return self._driver.time
+        return self._driver.clock.time_at(self._frame)
 
     @property
     def frame(self) -> float:
-        return self._driver.frame
+        return self._frame
 
     @property
     def positions(self) -> Floats:
-        return self._driver.poses()[0].copy()
+        return self._driver.mesh_poses(self._shown)[0].copy()
 
     @property
     def rotations(self) -> Floats:
-        return self._driver.poses()[1].copy()
+        return self._driver.mesh_poses(self._shown)[1].copy()
 
     @property
     def linear_velocities(self) -> Floats:
-        return self._driver.velocities()[0]
+        return np.array(self._shown["velocity"])
 
     @property
     def angular_velocities(self) -> Floats:
-        return self._driver.velocities()[1]
+        return np.array(self._shown["spin"])
 
     @property
     def at_rest(self) -> Flags:
@@ -58,21 +63,24 @@ class Simulation:
     def step(self, seconds: float) -> None:
         """Plays on for this long, in as many steps as the step size calls for. The world's time scale applies."""
         driver = self._driver
-        end = driver.frame + checks.number("seconds", seconds, 0) * driver.clock.fps
-        driver.clock.refuse_too_many_steps(driver.frame, end)
-        if end == driver.frame:
-            return
-        for step in driver.steps_until(end):
+        end = self._frame + checks.number("seconds", seconds, 0) * driver.clock.fps
+        driver.clock.refuse_too_many_steps(self._frame, end)
+        self._frame = end = round(end) if math.isclose(end, round(end)) else end
+        while driver.frame < end:
+            step = driver.next_step()
             if self._grip:
-                self._grip.follow((step.end - step.start) / (end - step.start))
-            driver.take(step)
+                self._grip.follow(min((step.end - step.start) / (end - step.start), 1))
+            self._frames_ahead = np.unique(np.linspace(end, step.end, MOMENTS_AHEAD) if end <= step.end else [])
+            self._ahead = driver.take(step, self._frames_ahead.tolist())
+        before, after, share = bracket(self._frames_ahead, end)
+        self._shown = _between(self._ahead[before], self._ahead[after], share)
 
     def ray_cast(self, origin: Vector, direction: Vector) -> Hit | None:
         """The first mesh that a ray meets, active or passive."""
         start, heading = np.array(checks.vector("origin", origin)), checks.vector("direction", direction)
         if not any(heading):
             raise ValueError("direction must not be zero")
-        return first_hit(self._driver, start, np.array(heading) / math.hypot(*heading))
+        return first_hit(self._driver, self._shown, self._frame, start, np.array(heading) / math.hypot(*heading))
 
     def grab(self, body: int, point: Vector) -> None:
         """Takes hold of an active body by a point in the world, and lets go of any other."""
@@ -82,7 +90,7 @@ class Simulation:
             raise ValueError(f"{checks.label('Body', bodies[index].name)} is passive, so it cannot be held")
         held_at = np.array(checks.vector("point", point))
         self.release()
-        self._grip = Grip(self._driver.engine, index, held_at)
+        self._grip = Grip(self._driver.engine, index, held_at, self._shown)
 
     def drag(self, point: Vector) -> None:
         """Says where the held point should be by the end of the next call of `step`."""
@@ -97,33 +105,42 @@ class Simulation:
             self._grip = None
 
 
+def _between(first: Table, second: Table, share: float) -> Table:
+    sample = first.copy()
+    if share:
+        for name in "position", "velocity", "spin":
+            sample[name] += share * (second[name] - first[name])
+        sample["rotation"] = quaternions.blend(first["rotation"], second["rotation"], share)
+    return sample
+
+
 class Grip:
     """A critically damped spring from a hand to a point of a body. It is a joint, so contacts can resist it."""
 
-    def __init__(self, engine: Engine, index: int, point: Floats) -> None:
-        self._engine, self._index, self._body = engine, index, engine.bodies[index]
+    def __init__(self, engine: Engine, index: int, point: Floats, shown: Table) -> None:
+        self._engine, self._index = engine, index
+        self._body, self._state = engine.bodies[index], engine.states[index]
         self._hand = self.target = point
         spring = new_joints(1)
-        spring["a"], spring["b"], spring["collide"] = WORLD, index, True
+        spring["a"], spring["b"], spring["collide"] = engine.tables.world, index, True
         spring["axes"]["stiffness"][:, :3] = self._body["mass"] * GRIP_FREQUENCY**2
         spring["axes"]["damping"][:, :3] = 2 * self._body["mass"] * GRIP_FREQUENCY
-        for side in "ab":
-            assembly.attach(spring, side, point[None], np.array([UNTURNED]), engine.bodies)
+        assembly.attach(spring, "b", point[None], np.array([UNTURNED]), shown[index : index + 1])
         # Concatenating would repack the rows, whose layout the engine relies on.
         joints = new_joints(len(engine.joints) + 1)
         joints[:-1], joints[-1:] = engine.joints, spring
         engine.set_joints(joints)
         self._own_damping = float(self._body["angular_damping"])
         self._body["angular_damping"] += GRIP_TURN_DAMPING
-        if self._body["mode"] == WAITING:
-            self._body["mode"] = DYNAMIC
+        if self._state["mode"] == WAITING:
+            self._state["mode"] = DYNAMIC
 
     def follow(self, share: float) -> None:
         """Moves the hand this share of its remaining way to the target."""
         self._hand = self._hand + share * (self.target - self._hand)
-        body, spring = self._body, self._engine.joints[-1]
-        held = body["position"] + quaternions.rotate(body["rotation"], spring["anchor_b"])
-        stretch, most = self._hand - held, max(GRIP_STRETCH, 2 * body["radius"])
+        state, spring = self._state, self._engine.joints[-1]
+        held = state["position"] + quaternions.rotate(state["rotation"], spring["anchor_b"])
+        stretch, most = self._hand - held, max(GRIP_STRETCH, 2 * self._body["radius"])
         spring["anchor_a"] = held + stretch * most / max(most, math.hypot(*stretch))
         self._engine.wake(self._index)
 

@@ -1,6 +1,8 @@
 """A world: bodies, joints and fields, and the ways to run them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
 
 from .animation import Keyed, keyable_number, keyable_vector
 from .body import Body
@@ -12,16 +14,19 @@ from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_ST
 from .motion import Motion
 from .recording import Recording
 from .run.clock import Clock
-from .run.driver import Driver
+from .run.driver import Driver, Setup
 from .settling import Settled, Settling
 from .simulation import Simulation
-from .state.joints import WORLD
 
+WORLD = -1  # in place of a body's index
 Progress = Callable[[float], None]  # is told the share done, and cancels by raising
 
 
 class World:
     """A scene as it starts. Running it changes nothing in it, so every run gives the same result."""
+
+    # The bodies' indices in the order in which they are solved, which a chaotic take depends on. None: as added.
+    order: Sequence[int] | None = None
 
     def __init__(
         self,
@@ -89,11 +94,11 @@ class World:
 
     def start(self, fps: float = 24) -> Simulation:
         """A run to step by hand. `fps` says how long the frames of keyed values are."""
-        return Simulation(Driver(self, self._clock(fps)))
+        return Simulation(Driver(self._setup(fps)))
 
     def overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that start inside each other, with the depth in metres."""
-        return Driver(self, self._clock(24)).overlaps
+        return Driver(self._setup(24)).engine.overlaps
 
     def ends(self, joint: Joint) -> tuple[int, int]:
         """The indices of a joint's two bodies, with -1 for the world."""
@@ -111,26 +116,31 @@ class World:
         self.step_size = checks.number("step_size", self.step_size, MIN_STEP_SIZE, MAX_STEP_SIZE)
         self.time_scale = keyable_number("time_scale", self.time_scale, 0, MAX_TIME_SCALE)
 
-    def _clock(self, fps: float) -> Clock:
+    def _setup(self, fps: float) -> Setup:
         self._check_settings()
-        return Clock(fps, self.step_size, self.time_scale)
+        every, clock = np.arange(len(self.bodies)), Clock(fps, self.step_size, self.time_scale)
+        order = every if self.order is None else np.array(self.order, np.intp)
+        if not np.array_equal(np.sort(order), every):
+            raise ValueError("order must hold the index of each body once")
+        ends = [self.ends(joint) for joint in self.joints]
+        return Setup(tuple(self.bodies), order, tuple(self.joints), ends, tuple(self.fields), self.gravity, clock)
 
     def _recording(
         self, frames: int, fps: float, impacts: bool, subframes: bool, progress: Progress | None
     ) -> Recording:
-        frames, clock = checks.whole_number("frames", frames, 1, MAX_FRAMES), self._clock(fps)
+        frames, setup = checks.whole_number("frames", frames, 1, MAX_FRAMES), self._setup(fps)
         if frames * len(self.bodies) > MAX_POSES:
             raise ValueError(
                 f"{frames:,} frames of {len(self.bodies):,} bodies is more than the limit of {MAX_POSES:,} poses"
             )
-        clock.refuse_too_many_steps(0, frames - 1)
-        return Recording(Driver(self, clock, impacts, _only_cancelling(progress)), frames, subframes)
+        setup.clock.refuse_too_many_steps(0, frames - 1)
+        return Recording(Driver(setup, impacts, _only_cancelling(progress)), frames, subframes)
 
     def _settling(self, time_limit: float, fps: float, progress: Progress | None) -> Settling:
-        clock = self._clock(fps)
-        last_frame = checks.number("time_limit", time_limit, 0) * clock.fps
-        clock.refuse_too_many_steps(0, last_frame)
-        return Settling(Driver(self, clock, progress=_only_cancelling(progress)), last_frame)
+        setup = self._setup(fps)
+        last_frame = checks.number("time_limit", time_limit, 0) * setup.clock.fps
+        setup.clock.refuse_too_many_steps(0, last_frame)
+        return Settling(Driver(setup, progress=_only_cancelling(progress)), last_frame)
 
 
 def _finish(turns: Iterator[float], progress: Progress | None) -> None:

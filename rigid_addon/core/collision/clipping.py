@@ -4,10 +4,10 @@ from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import one_more, resize
 from ..compiled.records import List
 from ..math.algebra import ZERO, Vec3, across, cross, dot, square
+from ..state.constants import GRAZE, SKIN, TOUCH
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, Convex
-from ..state.tolerances import GRAZE, SKIN, TOUCH
 from .convex import find_outline
 
 FLUSH = 1 - 1e-6  # the cosine at which a normal is taken to be a face's own

@@ -1,6 +1,6 @@
 """The manifolds between two bodies, of which one or both are trees of pieces.
 
-Each two near pieces give a normal. A normal that points out of an inner edge would trip a sliding body, so piece_pairs
+Each two near pieces give a normal. A normal that points out of an inner edge would trip a sliding body, so the pairs
 are taken nearest first, and one that a nearer one's plane already separates joins that one's manifold.
 """
 
@@ -24,11 +24,12 @@ from ..math.algebra import (
     swept,
     unit,
 )
+from ..math.sorting import sort_by
+from ..state.constants import GRAZE, TOUCH
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import PiecePair, Search
 from ..state.shapes import TRIANGLE, Collider, Convex
-from ..state.tolerances import GRAZE, TOUCH
 from .clipping import FLUSH, face_each_other, propose_points
 from .convex import bounding_box, choose_piece, facing_normal, triangle_normal
 from .gjk import closing_travel, gap_along, separate_afresh
@@ -64,8 +65,8 @@ def _meet(scene: Scene, search: Search, a: Collider, b: Collider, piece_a: int, 
     piece_pair = one_more(search.piece_pairs)
     piece_pair.piece_a, piece_pair.piece_b, piece_pair.normal, piece_pair.gap = piece_a, piece_b, normal, gap
     piece_pair.on_a, piece_pair.witnessed = search.witness, True
-    # Of piece_pairs that are equally near, one that is square to a triangle is the surest.
-    piece_pair.rank = gap - (TOUCH * search.size if dot(normal, guess) > FLUSH else 0.0)
+    # Of pairs that are equally near, one that is square to a triangle is the surest.
+    append(search.ranks, gap - (TOUCH * search.size if dot(normal, guess) > FLUSH else 0.0))
 
 
 @kernel
@@ -83,6 +84,7 @@ def _find_piece_pairs(scene: Scene, search: Search, a: Collider, b: Collider) ->
     whole = box_b = reach_b = _tight_box(scene, search, b)
     boxed = -1
     resize(search.piece_pairs, 0)
+    resize(search.ranks, 0)
     resize(stack, 0)
     append(stack, 0)
     while len(stack):
@@ -109,22 +111,10 @@ def _find_piece_pairs(scene: Scene, search: Search, a: Collider, b: Collider) ->
 
 @kernel
 def _sort_nearest_first(search: Search) -> None:
-    """Shell's sort, into search.order."""
-    order, count = search.order, len(search.piece_pairs)
-    resize(order, count)
-    for index in range(count):
-        order[index] = index
-    stride = 1
-    while stride < count // 3:
-        stride = 3 * stride + 1
-    while stride:
-        for index in range(stride, count):
-            moving, place = order[index], index
-            while place >= stride and search.piece_pairs[order[place - stride]].rank > search.piece_pairs[moving].rank:
-                order[place] = order[place - stride]
-                place -= stride
-            order[place] = moving
-        stride //= 3
+    resize(search.order, len(search.ranks))
+    for index in range(len(search.ranks)):
+        search.order[index] = index
+    sort_by(search.ranks, search.order, 0, len(search.ranks))
 
 
 @kernel

@@ -24,7 +24,6 @@ from ..math.algebra import (
 from ..state.scene import Scene
 from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Convex
 
-IDENTITY = Mat3(X_AXIS, Y_AXIS, Z_AXIS)
 CLIMB_FROM = 20  # vertices: a smaller hull is quicker to scan whole
 RIM_POINTS = 16
 RIM_COSINE, RIM_SINE = math.cos(2 * math.pi / RIM_POINTS), math.sin(2 * math.pi / RIM_POINTS)

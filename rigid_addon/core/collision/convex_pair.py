@@ -4,13 +4,12 @@ import math
 
 from ..compiled.decorators import kernel
 from ..math.algebra import ZERO, Vec3, across, dot, norm, unit
+from ..state.constants import GRAZE, SKIN
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import TRIANGLE
-from ..state.tolerances import GRAZE, SKIN
-from .clipping import face_each_other, propose_points
-from .convex import facing_normal
+from ..state.shapes import HULL, TRIANGLE, Convex
+from .clipping import FLUSH, face_each_other, propose_points
 from .gjk import closing_travel, gap_along, separate, separate_afresh
 from .manifolds import begin_manifold, finish_manifold
 
@@ -24,13 +23,13 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
     """Starts from the last search's axis and simplex, which are usually still the answer."""
     kept, simplex = pair.simplex, search.simplex
     simplex.count = kept.count
-    if pair.stamp:
+    if pair.searched:
         search.a.vertex, search.b.vertex = pair.vertex_a, pair.vertex_b
     for corner in range(kept.count):
         simplex.on_a[corner], simplex.on_b[corner] = kept.on_a[corner], search.axes @ kept.on_b[corner] + search.origin
-    normal, gap = separate(scene, search, pair.axis, spare) if pair.stamp else (ZERO, -1e300)
+    normal, gap = separate(scene, search, pair.axis, spare) if pair.searched else (ZERO, -1e300)
     # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
-    was_close = pair.stamp and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
+    was_close = pair.searched and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
     if gap < -GRAZE * search.size and not was_close:
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
     pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
@@ -42,16 +41,17 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
 
 
 @kernel
-def _level_way_past(scene: Scene, search: Search, normal: Vec3) -> Vec3:
-    """The top face of the lower body, if the other will only skim it, as across the joint between two tiles."""
-    a_is_lower = dot(search.b.middle - search.a.middle, search.up) > 0
-    lower = search.a if a_is_lower else search.b
-    if lower.kind > TRIANGLE or norm(search.up) == 0:
+def _way_past(scene: Scene, search: Search, hull: Convex, outward: float, normal: Vec3) -> Vec3:
+    """A face of a hull that the other body will only skim, as it does across the joint between two tiles, or zero."""
+    if hull.kind != HULL:
         return ZERO
-    top = facing_normal(scene, lower, search.up) * (1.0 if a_is_lower else -1.0)
-    if dot(top, normal) > 1 - 1e-9:
-        return ZERO
-    return top if gap_along(scene, search, top) - closing_travel(search, top) > -GRAZE * search.size else ZERO
+    vertex = hull.vertex
+    for spoke in range(scene.spoke_starts[vertex], scene.spoke_starts[vertex + 1]):
+        face = hull.axes @ scene.faces[scene.spokes[spoke].face].normal * outward
+        if dot(face, normal) < FLUSH and closing_travel(search, face) < GRAZE * search.size:
+            if gap_along(scene, search, face) - closing_travel(search, face) > -GRAZE * search.size:
+                return face
+    return ZERO
 
 
 @kernel
@@ -82,7 +82,9 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
         pair.searched_to = gap
         return
     if closing > max(gap, 0.0) + GRAZE * search.size:
-        level = _level_way_past(scene, search, normal)
+        level = _way_past(scene, search, search.a, 1.0, normal)
+        if norm(level) == 0:
+            level = _way_past(scene, search, search.b, -1.0, normal)
         if norm(level) > 0:
             normal, gap = level, math.inf
         elif norm(across(search.motion.linear, normal)) * search.horizon * gap > GLANCING * search.size * closing:

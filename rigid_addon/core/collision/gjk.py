@@ -8,11 +8,11 @@ the true ones, and repeating this climbs to the best nearby. An overlap is thus 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import formula, larger, smaller
 from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
+from ..state.constants import GRAZE
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import CYLINDER, HULL, Convex
-from ..state.tolerances import GRAZE
 from .convex import facing_normal, support
 
 LIFT = 1e-2  # of the size
@@ -115,6 +115,7 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
     precision = (CURVED_PRECISION if max(search.a.kind, search.b.kind) == CYLINDER else PRECISION) * search.size
     trial, best, distance = normal, -1e300, 1e300
     lift = normal * 0.0
+    search.separations += 1
     for _ in range(MOST_STEPS):
         on_a, on_b = support(scene, search.a, trial), support(scene, search.b, -trial)
         gap = dot(on_b - on_a, trial)

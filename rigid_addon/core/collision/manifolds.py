@@ -3,9 +3,9 @@
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
 from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, square
+from ..state.constants import GRAZE, SKIN
 from ..state.contacts import Manifold, Pair
 from ..state.search import Search
-from ..state.tolerances import GRAZE, SKIN
 
 BEARING = 2e-3  # of the size: a point that stays this far above the lowest is worth half as much
 SAME_MANIFOLD = 0.9  # the cosine between normals
@@ -111,10 +111,7 @@ def _take_over(search: Search, manifold: Manifold, old: Manifold) -> None:
             distance = square(point.on_b - giver.on_b) + (height / SKIN) ** 2
             if distance < nearest:
                 heir, nearest = other, distance
-        point = manifold.points[heir]
-        point.force += giver.force
-        point.absorbed += giver.absorbed
-        point.approach = max(point.approach, giver.approach)
+        manifold.points[heir].force += giver.force
     old.count = 0
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from .formulas import LANES, WIDE_DOUBLE, Floats
@@ -28,6 +29,16 @@ def lane_of(_typing: Any, block: RecordType, _lane: types.Integer) -> Any:
         return builder.gep(values[0], [builder.mul(values[1], INTEGER(8))])
 
     return Place(block.target.kind, ONE_LANE).type(block, types.int64), emit
+
+
+@intrinsic
+def copy_lane(_typing: Any, target: RecordType, source: RecordType) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        to, of = (builder.bitcast(value, INTEGER.as_pointer()) for value in values)
+        with cgutils.for_range_slice(builder, INTEGER(0), INTEGER(target.target.size // 8), INTEGER(LANES)) as (at, _):
+            builder.store(builder.load(builder.gep(of, [at])), builder.gep(to, [at]))
+
+    return types.none(target, source), emit
 
 
 @intrinsic

@@ -146,6 +146,13 @@ def share(scene: Any, bench: Any, work: Task, items: int, items_a_ticket: int) -
     _share(scene.team, bench.member, _address(work), items, items_a_ticket)
 
 
+@kernel
+def call(scene: Any, workspace: Any, stage: Task) -> None:
+    """Runs a task on this thread. Unlike a kernel, a task is compiled once however many call it."""
+    own = _address(workspace.member)
+    pass_on(call_by_address(_address(stage), _address(scene.team), own, own, 0, 0))
+
+
 @task
 def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: int) -> None:
     own = _address(member)

@@ -3,13 +3,12 @@
 import math
 
 from ..compiled.decorators import kernel
-from ..compiled.formulas import Value
 from ..math.algebra import (
     X_AXIS,
     Y_AXIS,
     Z_AXIS,
     ZERO,
-    Quat,
+    Pose,
     Twist,
     Vec3,
     cross,
@@ -21,11 +20,6 @@ from ..math.algebra import (
     unit,
 )
 from ..state.joints import TWIST, Joint
-
-
-class Pose(Value):
-    position: Vec3
-    rotation: Quat
 
 
 @kernel
@@ -54,7 +48,7 @@ def coordinate(joint: Joint, axis: int, a: Pose, b: Pose) -> float:
         return dot(separation, _direction(joint, axis, a, separation))
     turn = inverse(a.rotation * joint.frame_a) * b.rotation * joint.frame_b
     if axis == TWIST:
-        last = joint.axes[TWIST].value
+        last = joint.state.twist
         return last + (2 * math.atan2(turn.v.x, turn.w) - last + math.pi) % (2 * math.pi) - math.pi
     swung = rotate(turn, X_AXIS)
     return 2 * math.atan2(-swung.z if axis == TWIST + 1 else swung.y, 1 + swung.x)

@@ -18,9 +18,10 @@ from ..math.algebra import (
     small_turn,
     times,
 )
-from ..state.bodies import DYNAMIC, KINEMATIC, Body
+from ..state.bodies import DYNAMIC, FAILED, KINEMATIC, Body, State
+from ..state.constants import ABSURD
 
-LONGEST_TURN = 0.3  # rad in one piece
+LONGEST_PIECE = 0.3  # rad of free rotation, for which the splitting is good to 1e-7
 GENTLE_TURN = 0.01  # rad: below this the second-order splitting is as good
 MOST_PIECES = 10_000
 OUTER = 1 / (2 - 2 ** (1 / 3))  # Yoshida's weights lift the splitting to fourth order
@@ -28,15 +29,29 @@ INNER = 1 - 2 * OUTER
 
 
 @kernel
-def derive_motion(body: Body) -> None:
+def derive_motion(body: Body, state: State) -> None:
     """v = P/m and ω = R I₀⁻¹ Rᵀ L."""
-    body.axes = matrix(body.rotation)
-    free = body.mode == DYNAMIC and not body.asleep
-    body.inverse_mass = 1 / body.mass if free else 0.0
-    body.inverse_inertia = in_world(reciprocals(body.moments) if free else ZERO, body.axes)
-    if body.mode != KINEMATIC:
-        body.velocity = body.momentum * body.inverse_mass
-        body.spin = body.inverse_inertia @ body.angular_momentum
+    state.axes = matrix(state.rotation)
+    free = state.mode == DYNAMIC
+    state.inverse_mass = 1 / body.mass if free else 0.0
+    state.inverse_inertia = in_world(reciprocals(body.moments) if free else ZERO, state.axes)
+    if state.mode != KINEMATIC:
+        state.velocity = state.momentum * state.inverse_mass
+        state.spin = state.inverse_inertia @ state.angular_momentum
+
+
+@kernel
+def spin_from(body: Body, rotation: Quat, angular_momentum: Vec3) -> Vec3:
+    return rotate(rotation, times(reciprocals(body.moments), rotate(inverse(rotation), angular_momentum)))
+
+
+@kernel
+def freeze_if_not_finite(body: Body, state: State, last_good: State) -> None:
+    measure = norm(state.position) + norm(state.velocity) + norm(state.spin) + norm(body.acceleration)
+    if not measure + state.rotation.w < ABSURD:
+        state.mode, state.position, state.rotation = FAILED, last_good.position, last_good.rotation
+        state.momentum = state.angular_momentum = ZERO
+        derive_motion(body, state)
 
 
 @inlined_kernel
@@ -59,7 +74,7 @@ def turned_freely(rotation: Quat, angular_momentum: Vec3, moments: Vec3, seconds
     fast = Vec3(max(excess.x, 0.0), max(excess.y, 0.0), max(excess.z, 0.0))
     slow = excess - fast
     angle = (norm(momentum) * middle + norm(times(momentum, excess))) * seconds
-    pieces = math.ceil(min(angle / LONGEST_TURN, MOST_PIECES)) if angle > LONGEST_TURN else 1
+    pieces = math.ceil(min(angle / LONGEST_PIECE, MOST_PIECES)) if angle > LONGEST_PIECE else 1
     piece = seconds / pieces
     is_symmetric = min(largest(fast), largest(-slow)) < 1e-9 * middle
     for _ in range(pieces):
@@ -76,3 +91,13 @@ def turned_freely(rotation: Quat, angular_momentum: Vec3, moments: Vec3, seconds
                 rotation, momentum = _turn_about(rotation, momentum, rate * piece)
         rotation = normalised(rotation * small_turn(momentum * (middle * piece)))
     return rotation
+
+
+@kernel
+def time_to_close(gap: float, approach: float, pull: float) -> tuple[float, float]:
+    """When gap = u t + a t²/2, or infinity for never, and the speed then."""
+    squared = approach**2 + 2 * pull * gap
+    if squared <= 0 or (approach <= 0 and pull <= 0):
+        return math.inf, 0.0
+    speed = math.sqrt(squared)
+    return 2 * gap / (approach + speed) if approach > 0 else (speed - approach) / pull, speed

@@ -53,6 +53,11 @@ def times(a: Vec3, b: Vec3) -> Vec3:
 
 
 @formula
+def magnitudes(a: Vec3) -> Vec3:
+    return Vec3(abs(a.x), abs(a.y), abs(a.z))
+
+
+@formula
 def reciprocals(a: Vec3) -> Vec3:
     return Vec3(1.0 / a.x, 1.0 / a.y, 1.0 / a.z)
 
@@ -98,6 +103,9 @@ class Mat3(Value):
     def __add__(self, other: "Mat3") -> "Mat3":
         return Mat3(self.x + other.x, self.y + other.y, self.z + other.z)
 
+    def __mul__(self, scale: float) -> "Mat3":
+        return Mat3(self.x * scale, self.y * scale, self.z * scale)
+
     def __sub__(self, other: "Mat3") -> "Mat3":
         return Mat3(self.x - other.x, self.y - other.y, self.z - other.z)
 
@@ -114,6 +122,10 @@ class Mat3(Value):
         return self.x * row.x + self.y * row.y + self.z * row.z
 
 
+IDENTITY = Mat3(X_AXIS, Y_AXIS, Z_AXIS)
+NO_MATRIX = Mat3(ZERO, ZERO, ZERO)
+
+
 @formula
 def transposed(m: Mat3) -> Mat3:
     return Mat3(Vec3(m.x.x, m.y.x, m.z.x), Vec3(m.x.y, m.y.y, m.z.y), Vec3(m.x.z, m.y.z, m.z.z))
@@ -122,6 +134,12 @@ def transposed(m: Mat3) -> Mat3:
 @formula
 def diagonal(d: Vec3) -> Mat3:
     return Mat3(Vec3(d.x, 0.0, 0.0), Vec3(0.0, d.y, 0.0), Vec3(0.0, 0.0, d.z))
+
+
+@formula
+def outer(a: Vec3, b: Vec3) -> Mat3:
+    """a bᵀ"""
+    return Mat3(b * a.x, b * a.y, b * a.z)
 
 
 @formula
@@ -223,6 +241,17 @@ def power(a: Twist, b: Twist) -> float:
     return dot(a.linear, b.linear) + dot(a.angular, b.angular)
 
 
+@formula
+def stride(motion: Twist, radius: float) -> float:
+    """The most that it moves a point within this radius."""
+    return norm(motion.linear) + norm(motion.angular) * radius
+
+
+class Pose(Value):
+    position: Vec3
+    rotation: Quat
+
+
 class Box(Value):
     low: Vec3
     high: Vec3
@@ -285,6 +314,6 @@ def swept(box: Box, travel: Vec3) -> Box:
 @formula
 def placed(box: Box, axes: Mat3, origin: Vec3) -> Box:
     """The box round a box that has been turned and moved."""
-    magnitudes = Mat3(*(Vec3(abs(row.x), abs(row.y), abs(row.z)) for row in (axes.x, axes.y, axes.z)))
-    middle, half = axes @ centre(box) + origin, magnitudes @ ((box.high - box.low) * 0.5)
+    unsigned = Mat3(magnitudes(axes.x), magnitudes(axes.y), magnitudes(axes.z))
+    middle, half = axes @ centre(box) + origin, unsigned @ ((box.high - box.low) * 0.5)
     return Box(middle - half, middle + half)

@@ -1,5 +1,6 @@
 """The compiled engine, as Python sees it: tables of bodies and joints, and a step."""
 
+import os
 import time
 import weakref
 from collections.abc import Callable, Sequence
@@ -13,10 +14,10 @@ from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
 from ..geometry.collider import Collider
-from ..state.bodies import Body
+from ..state.bodies import DYNAMIC, STATIC, WAITING, Body, Outcome, Rest, Sample, State
+from ..state.constants import VISIBLE
 from ..state.joints import Joint
-from ..state.scene import Scene
-from ..state.tolerances import VISIBLE_OVERLAP
+from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
 from .preparation import size_bodies
 from .step import look_around, step
@@ -24,13 +25,32 @@ from .step import look_around, step
 Table = NDArray[Any]
 
 TEAM_WORK = 64  # moving bodies; fewer are not worth waking a second thread for
+KNOBS = [0.03, 0.05, 0.05, 3.0, 1.0, 1.0, 1.0, 1, 1, 1, 1, 1]
+for _k in os.environ.get("KNOBS", "").split():
+    KNOBS[int(_k.split("=")[0])] = float(_k.split("=")[1])
+LAST = []
 
 
-def new_bodies(count: int) -> Table:
-    """Rows of `state.bodies.Body`. Fill in mode, collider, groups, state, mass, moments, material and acceleration."""
-    bodies = np.zeros(count, dtype_of(Body))
-    bodies["rotation"][:, 0] = bodies["groups"] = 1
-    return bodies
+class BodyTables:
+    """Rows of `state.bodies.Body` and `State`. Fill in collider, groups, rank, mass, material, acceleration and state.
+
+    Each table has one more row behind it, for the world, whose number is `world`.
+    """
+
+    def __init__(self, count: int) -> None:
+        self.world = count
+        self.with_world = {
+            name: np.zeros(count + 1, dtype_of(kind))
+            for name, kind in (
+                ("bodies", Body),
+                ("states", State),
+                ("starts", State),
+                ("outcomes", Outcome),
+                ("rests", Rest),
+            )
+        }
+        self.with_world["states"]["rotation"][:, 0], self.with_world["states"]["mode"] = 1, STATIC
+        self.bodies, self.states, _, self.outcomes, self.rests = (table[:count] for table in self.with_world.values())
 
 
 def new_joints(count: int) -> Table:
@@ -39,6 +59,7 @@ def new_joints(count: int) -> Table:
     joints["frame_a"][:, 0] = joints["frame_b"][:, 0] = 1
     joints["axes"]["low"] = -np.inf
     joints["axes"]["high"] = joints["break_force"] = joints["break_torque"] = joints["break_impulse"] = np.inf
+    joints["state"]["broken_at"] = np.inf
     return joints
 
 
@@ -55,75 +76,88 @@ class Engine:
     since a sleeper notices only a touch.
     """
 
-    def __init__(self, colliders: Sequence[Collider], bodies: Table, joints: Table, log_impacts: bool = False) -> None:
+    def __init__(
+        self, colliders: Sequence[Collider], tables: BodyTables, joints: Table, usual_step: float, log_impacts: bool
+    ) -> None:
         compile_tasks()
-        self.bodies = bodies
+        self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
         self._seconds = 0.0
         self._scene = np.zeros(1, dtype_of(Scene))
-        self._scene["logs_impacts"] = log_impacts
-        self._tables = load_colliders(colliders)
-        self._tables["bodies"] = bodies
-        self._tables["workspaces"] = np.zeros(team.MOST_THREADS, dtype_of(Workspace))
-        for name, table in self._tables.items():
-            lists.lend(self._scene[name], table)
+        self._scene["usual_step"], self._scene["logs_impacts"] = usual_step, log_impacts
+        self._scene["knobs"] = KNOBS
+        LAST[:] = [self]
+        self._lent: dict[str, Table] = {}
+        workspaces = np.zeros(team.MOST_THREADS, dtype_of(Workspace))
+        order = self.bodies["rank"].argsort().astype(np.int64)
+        self._lend(**load_colliders(colliders), **tables.with_world, order=order, workspaces=workspaces)
         self.set_joints(joints)
-        weakref.finalize(self, lists.release, self._scene, self._tables)
+        weakref.finalize(self, lists.release, self._scene, self._lent)
         self._run(measure_colliders)
         self._run(size_bodies)
-
-    @property
-    def time(self) -> float:
-        """Seconds simulated so far."""
-        return float(self._scene["time"][0])
+        self._run(look_around)
+        self.overlaps = self._overlaps()
 
     @property
     def timings(self) -> dict[str, float]:
         """Seconds spent so far on each kind of work."""
-        ticks = self._scene["ticks"][0]
-        return dict(
-            zip(("pairs", "contacts", "solve"), (self._seconds * ticks / max(ticks.sum(), 1)).tolist(), strict=True)
-        )
+        ticks, workspaces = self._scene["ticks"][0], self._lent["workspaces"]
+        pairs, islands = (self._seconds * ticks[[PAIRS, SOLVE]] / max(ticks.sum(), 1)).tolist()
+        contacts = islands * float(workspaces["contact_ticks"].sum() / max(workspaces["island_ticks"].sum(), 1))
+        return {"pairs": pairs, "contacts": contacts, "solve": islands - contacts}
 
     def set_joints(self, joints: Table) -> None:
-        self.joints = self._tables["joints"] = joints
-        lists.lend(self._scene["joints"], joints)
+        self.joints = joints
+        self._lend(joints=joints)
 
     def wake(self, bodies: Any) -> None:
         """Wakes the bodies that this numpy index picks, and with them their islands."""
-        self.bodies["asleep"][bodies] = False
-        self.bodies["still_time"][bodies] = 0
+        rests = self.tables.rests
+        rests["asleep"][bodies], rests["calm"][bodies], rests["time"][bodies] = False, False, 0
 
     def deform(self, collider: int, vertices: NDArray[np.float64], velocities: NDArray[np.float64]) -> None:
-        """Gives `Triangles` their vertices now and velocities for the next step, in the frame of their driven body."""
-        shape = self._tables["colliders"][collider]
+        """Gives `Triangles` their vertices now and velocities for the next step, in the frame of their body."""
+        shape = self._lent["colliders"][collider]
         span = slice(shape["first_vertex"], shape["first_vertex"] + len(vertices))
-        if "vertex_velocities" not in self._tables:
-            self._tables["vertex_velocities"] = np.zeros_like(self._tables["vertices"])
-            lists.lend(self._scene["vertex_velocities"], self._tables["vertex_velocities"])
-        self._tables["vertices"][span], self._tables["vertex_velocities"][span] = vertices, velocities
+        if "vertex_velocities" not in self._lent:
+            self._lend(vertex_velocities=np.zeros_like(self._lent["vertices"]))
+        self._lent["vertices"][span], self._lent["vertex_velocities"][span] = vertices, velocities
         shape["deforms"] = True
         shape["surface_speed"] = np.linalg.norm(velocities, axis=1).max()
 
-    def step(self, seconds: float) -> None:
-        """Moves everything on. Afterwards each body's `snapshot` holds the instant at which this step began."""
-        self._scene["step"] = seconds
+    def step(self, start: float, seconds: float, sample_times: Sequence[float] = ()) -> Table:
+        """Moves everything on from a time. Returns rows of `Sample`, (times, bodies), for times within the step."""
+        samples = np.empty((len(sample_times), len(self.bodies)), dtype_of(Sample))
+        self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
+        self._scene["time"], self._scene["step"] = start, seconds
         self._run(step)
+        return samples
 
-    def overlaps(self) -> list[tuple[int, int, float]]:
-        """The pairs of bodies that are visibly inside each other now, and by how many metres."""
-        self._scene["step"] = 0.0
-        self._run(look_around)
-        table, near = lists.view(self._scene["pairs"]), lists.view(self._scene["near_pairs"])
-        found = table[near[table["gap"][near] < -VISIBLE_OVERLAP * table["size"][near]]]
-        return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
+    def present(self) -> Table:
+        """Rows of `Sample` for this moment."""
+        states, sample = self.states, np.empty(len(self.bodies), dtype_of(Sample))
+        made_up = states["trend"] * states["lag"][:, None]
+        sample["position"], sample["rotation"] = states["position"], states["rotation"]
+        sample["velocity"], sample["spin"] = states["velocity"] + made_up[:, :3], states["spin"] + made_up[:, 3:]
+        return sample
 
     def impacts(self) -> Table:
         """Rows of `state.contacts.Impact` for every impact so far, in order of time, if they are logged."""
-        logs = [lists.view(log) for log in self._tables["workspaces"]["impacts"].reshape(-1, 1)]
-        return np.sort(np.concatenate(logs), order=["time", "a", "b", "impulse"])
+        return np.sort(lists.view(self._scene["impacts"]), order=["time", "a", "b", "impulse"])
+
+    def _overlaps(self) -> list[tuple[int, int, float]]:
+        """The pairs of bodies that begin visibly inside each other, and by how many metres."""
+        found = lists.view(self._scene["pairs"])[lists.view(self._lent["workspaces"]["island"]["pairs"])]
+        movable = np.isin(self.states["mode"], (DYNAMIC, WAITING))
+        found = found[(found["gap"] < -VISIBLE * found["size"]) & (movable[found["a"]] | movable[found["b"]])]
+        return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
+
+    def _lend(self, **tables: Table) -> None:
+        for name, table in tables.items():
+            self._lent[name] = table
+            lists.lend(self._scene[name], table)
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
         threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
-        team.run(work, self._scene, self._tables["workspaces"], threads)
+        team.run(work, self._scene, self._lent["workspaces"], threads)
         self._seconds += time.perf_counter() - began

@@ -1,71 +1,77 @@
 """The start of a step: everything that follows from what Python may have changed."""
 
-from ..collision.broad_phase import keep_within_bounds
+from ..collision.broad_phase import box_in_envelope
 from ..collision.loading import follow_deformation
 from ..compiled.decorators import kernel, task
-from ..compiled.lists import resize
-from ..integration.free_flight import derive_motion
-from ..math.algebra import NO_BOX, ZERO, Quat, chord, largest, norm, square
-from ..state.bodies import DYNAMIC, FAILED, KINEMATIC, STATIC, WAITING, Body
-from ..state.joints import WORLD
+from ..compiled.lists import fill, resize, zero
+from ..integration.free_flight import derive_motion, freeze_if_not_finite
+from ..math.algebra import NO_BOX, largest, norm, square
+from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, pose_at
+from ..state.constants import ABSURD, SKIN, THINNEST
 from ..state.scene import Scene
-from ..state.tolerances import GRAZE
+from ..state.shapes import SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
-
-THINNEST = 0.05  # of its radius: the least that a plate or a rod counts as thick
-ABSURD = 1e15  # in any unit: a body past this is treated as non-finite
 
 
 @kernel
-def body_of(scene: Scene, index: int) -> Body:
-    return scene.world if index == WORLD else scene.bodies[index]
+def _thinnest_piece(collider: Collider) -> float:
+    """Half its width. A piece that lies askew in its body is thinner than its box, but no thicker."""
+    width = ABSURD
+    for node in collider.tree:
+        width = min(width, -largest(node.box.low - node.box.high))
+    return 0.0 if collider.kind == TRIANGLE else width / 2
 
 
 @task
 def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    scene.world.mode, scene.world.rotation = STATIC, Quat(1.0, ZERO)
-    scene.world.size = ABSURD
-    derive_motion(scene.world)
-    resize(scene.odometers_ahead, len(scene.bodies))
-    for body in scene.bodies:
+    world = len(scene.order)
+    scene.bodies[world].size, scene.outcomes[world].stands = ABSURD, True
+    derive_motion(scene.bodies[world], scene.states[world])
+    scene.starts[world] = scene.states[world]
+    resize(scene.broad_phase.proxies, world)
+    resize(scene.islands.slots, world)
+    for index in range(world):
+        body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         collider = scene.colliders[body.collider]
-        thickness = -largest(collider.bounds.low - collider.bounds.high)
-        body.radius, body.size, body.bounds = collider.radius, max(thickness / 2, THINNEST * collider.radius), NO_BOX
-        body.snapshot.position, body.snapshot.rotation = body.position, body.rotation
-        body.still_position, body.still_rotation = body.last_position, body.last_rotation = body.position, body.rotation
-
-
-@kernel
-def take_snapshot(body: Body) -> None:
-    snapshot = body.snapshot
-    snapshot.position, snapshot.rotation = body.position, body.rotation
-    snapshot.velocity, snapshot.spin = body.velocity, body.spin
-
-
-@kernel
-def fail_if_not_finite(body: Body) -> None:
-    measure = norm(body.position) + norm(body.velocity) + norm(body.spin) + norm(body.acceleration) + body.rotation.w
-    if not measure < ABSURD:
-        body.mode, body.position, body.rotation = FAILED, body.snapshot.position, body.snapshot.rotation
-        body.momentum = body.angular_momentum = body.acceleration = ZERO
-        derive_motion(body)
-
-
-@kernel
-def _read_odometer(body: Body, deformation: float) -> None:
-    body.odometer += norm(body.position - body.last_position) + chord(body.rotation, body.last_rotation) * body.radius
-    body.odometer += deformation
-    body.last_position, body.last_rotation = body.position, body.rotation
+        width = -largest(collider.bounds.low - collider.bounds.high)
+        body.radius, body.size = collider.radius, max(width / 2, THINNEST * collider.radius)
+        body.swing_radius, body.thickness = 0.0 if collider.kind == SPHERE else body.radius, _thinnest_piece(collider)
+        scene.rests[index].position, scene.rests[index].rotation = state.position, state.rotation
+        scene.starts[index], proxy.box, proxy.moves = state, NO_BOX, True
 
 
 @kernel
 def _chain_joints(scene: Scene) -> None:
-    for index in range(len(scene.joints)):
+    fill(scene.first_joints, len(scene.bodies), -1)
+    for index in range(len(scene.joints) - 1, -1, -1):
         joint = scene.joints[index]
-        a, b = body_of(scene, joint.a), body_of(scene, joint.b)
-        joint.next_of_a, joint.next_of_b = a.first_joint, b.first_joint
-        a.first_joint = b.first_joint = index
-    scene.world.first_joint = -1
+        joint.next_of_a, joint.next_of_b = scene.first_joints[joint.a], scene.first_joints[joint.b]
+        scene.first_joints[joint.a] = scene.first_joints[joint.b] = index
+        joint.start = joint.state
+
+
+@kernel
+def _allow_envelope(scene: Scene, index: int) -> None:
+    """From its present speeds, and from how far it has strayed of late."""
+    body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
+    stray = state.stray_speed * scene.step
+    fall = norm(body.acceleration) * scene.step * (scene.step / 2 + state.lag) if state.mode == DYNAMIC else 0.0
+    surface = scene.colliders[body.collider].surface_speed * scene.step
+    skin = 0.0 if state.mode == STATIC else SKIN * body.size
+    proxy.envelope.stray = skin + (stray + fall + surface if proxy.moves else 0.0)
+    proxy.envelope.swing = norm(state.spin) * body.swing_radius * scene.step + min(stray, body.swing_radius)
+    box_in_envelope(scene, index)
+
+
+@kernel
+def _sample_standing(scene: Scene, index: int) -> None:
+    """As it would be if no island moved it."""
+    state = scene.states[index]
+    for number in range(len(scene.sample_times)):
+        sample, pose = scene.samples[number * len(scene.order) + index], pose_at(state, scene.sample_times[number])
+        sample.position, sample.rotation = pose.position, pose.rotation
+        sample.velocity = state.velocity + state.trend.linear * state.lag
+        sample.spin = state.spin + state.trend.angular * state.lag
 
 
 @task
@@ -73,26 +79,19 @@ def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
     for collider in scene.colliders:
         if collider.deforms:
             follow_deformation(scene, collider, workspace.search)
-    scene.stamp += 1
-    scene.moving = 0
-    for index in range(len(scene.bodies)):
-        body = scene.bodies[index]
-        body.first_joint, body.backing = -1, 0.0
-        body.asleep &= body.mode == DYNAMIC
-        if body.asleep and not body.moves and body.reach == 0:
-            continue
-        derive_motion(body)
-        fail_if_not_finite(body)
-        take_snapshot(body)
-        if body.mode == KINEMATIC:
-            body.moves = square(body.velocity) + square(body.spin) + scene.colliders[body.collider].surface_speed > 0
-        else:
-            body.moves = body.mode == DYNAMIC and not body.asleep
-        if body.mode != DYNAMIC and body.mode != WAITING:
-            body.owed = 0.0
-        body.reach = body.reach / 2 if body.moves and body.reach > GRAZE * body.size else 0.0  # blows come in runs
-        body.calm = (body.calm and body.still_time > 0) or body.mode == WAITING
-        _read_odometer(body, scene.colliders[body.collider].surface_speed * scene.step)
-        scene.moving += body.moves
-        keep_within_bounds(scene, index)
+    scene.number, scene.attempts, scene.moving = scene.number + 1, 0, 0
+    for index in range(len(scene.order)):
+        body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
+        is_awake = state.mode == DYNAMIC and not scene.rests[index].asleep
+        if is_awake or proxy.moves or state.mode != scene.starts[index].mode or state.mode == KINEMATIC:
+            derive_motion(body, state)
+            freeze_if_not_finite(body, state, scene.starts[index])
+            scene.starts[index] = state
+            speed = square(state.velocity) + square(state.spin) + scene.colliders[body.collider].surface_speed
+            proxy.moves = speed > 0 if state.mode == KINEMATIC else is_awake and state.mode == DYNAMIC
+            _allow_envelope(scene, index)
+        zero(scene.outcomes[index])
+        scene.outcomes[index].stands = not proxy.moves
+        scene.moving += proxy.moves
+        _sample_standing(scene, index)
     _chain_joints(scene)

@@ -1,42 +1,66 @@
-"""One step of the whole scene."""
+"""One step of the whole scene, as a list of stages."""
 
 from ..collision.broad_phase import find_pairs
-from ..collision.narrow_phase import find_contacts
+from ..collision.mid_phase import find_near_pairs
+from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
 from ..compiled.decorators import Task, kernel, task
-from ..compiled.team import share, ticks
-from ..dynamics.advance import advance_islands
-from ..dynamics.glue import bond_touching_pieces
-from ..dynamics.islands import find_islands
-from ..dynamics.reach import allow_for_blows
-from ..state.scene import CONTACTS, PAIRS, SOLVE, Scene
+from ..compiled.lists import append, resize
+from ..compiled.team import call, share, ticks
+from ..constraints.glue import bond_if_touching
+from ..islands.grouping import find_islands
+from ..islands.sleep import sleep_if_still
+from ..state.bodies import is_movable
+from ..state.constants import MOST_ATTEMPTS
+from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
+from .advance import advance_islands
+from .checks import find_missed_contacts
 from .preparation import prepare_bodies
 
 
 @kernel
 def _run(scene: Scene, workspace: Workspace, stage: Task, account: int) -> None:
     began = ticks()
-    share(scene, workspace, stage, 0, 1)
+    call(scene, workspace, stage)
     scene.ticks[account] += ticks() - began
 
 
-@task
-def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    _run(scene, workspace, prepare_bodies, PAIRS)
-    _run(scene, workspace, find_pairs, PAIRS)
-    _run(scene, workspace, find_contacts, CONTACTS)
+@kernel
+def _keep_impacts(scene: Scene) -> None:
+    """Those of the attempts that stand."""
+    for workspace in scene.workspaces:
+        for impact in workspace.impacts.log:
+            if impact.attempt == scene.outcomes[impact.a if is_movable(scene.starts[impact.a]) else impact.b].attempt:
+                append(scene.impacts, impact)
+        resize(workspace.impacts.log, 0)
 
 
 @task
 def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    share(scene, workspace, look_around, 0, 1)
-    if scene.time == 0:
-        _run(scene, workspace, bond_touching_pieces, CONTACTS)
-    _run(scene, workspace, allow_for_blows, PAIRS)
-    while scene.reach_grew:
-        _run(scene, workspace, find_pairs, PAIRS)
-        _run(scene, workspace, find_contacts, CONTACTS)
-        _run(scene, workspace, allow_for_blows, PAIRS)
-    _run(scene, workspace, find_islands, SOLVE)
-    _run(scene, workspace, advance_islands, SOLVE)
-    scene.time += scene.step
+    _run(scene, workspace, prepare_bodies, PAIRS)
+    _run(scene, workspace, find_pairs, PAIRS)
+    scene.redo = True
+    while scene.redo and scene.attempts < MOST_ATTEMPTS:
+        _run(scene, workspace, find_near_pairs, PAIRS)
+        _run(scene, workspace, find_islands, PAIRS)
+        _run(scene, workspace, advance_islands, SOLVE)
+        _run(scene, workspace, find_missed_contacts, PAIRS)
+        scene.counters[16 if scene.attempts else 0] += len(scene.islands.bodies)
+        scene.attempts += 1
+    _run(scene, workspace, sleep_if_still, SOLVE)
+    _keep_impacts(scene)
+
+
+@task
+def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """Before the first step: finds what touches what, and lets glue set."""
+    call(scene, workspace, prepare_bodies)
+    call(scene, workspace, find_pairs)
+    call(scene, workspace, find_near_pairs)
+    pairs, links = workspace.island.pairs, scene.broad_phase.links
+    for index in range(len(links)):
+        if links[index].near and scene.bodies[links[index].a].mass + scene.bodies[links[index].b].mass > 0:
+            append(pairs, index)
+    share(scene, workspace, update_pairs, len(pairs), PAIRS_A_TICKET)
+    for index in pairs:
+        bond_if_touching(scene, scene.pairs[index])

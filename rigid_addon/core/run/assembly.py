@@ -15,9 +15,8 @@ from ..geometry.collider import Collider, Triangles
 from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Axis, Joint
 from ..math import quaternions
-from ..pipeline.engine import Table, new_bodies, new_joints
+from ..pipeline.engine import BodyTables, Table, new_joints
 from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, WAITING
-from ..state.joints import WORLD
 
 MATERIAL = ("groups", "friction", "restitution", "rolling_friction", "glue", "linear_damping", "angular_damping")
 EVERY = slice(None)
@@ -56,30 +55,34 @@ def starting_poses(bodies: Sequence[Body]) -> tuple[Floats, Floats]:
     return np.array([pose[0] for pose in poses]).reshape(-1, 3), np.array([pose[1] for pose in poses]).reshape(-1, 4)
 
 
-def body_table(bodies: Sequence[Body], frames: BodyFrames, positions: Floats, rotations: Floats) -> Table:
-    table = new_bodies(len(bodies))
-    table["position"], table["rotation"] = frames.from_mesh(positions, rotations)
-    table["mode"] = [_mode(body) for body in bodies]
+def body_tables(
+    bodies: Sequence[Body], order: Indices, frames: BodyFrames, positions: Floats, rotations: Floats
+) -> BodyTables:
+    tables = BodyTables(len(bodies))
+    models, states = tables.bodies, tables.states
+    states["position"], states["rotation"] = frames.from_mesh(positions, rotations)
+    states["mode"], models["rank"][order] = [_mode(body) for body in bodies], np.arange(len(bodies))
     for name in MATERIAL:
-        table[name] = [getattr(body, name) for body in bodies]
-    table["mass"] = [
+        models[name] = [getattr(body, name) for body in bodies]
+    models["mass"] = [
         0.0 if body.passive else body.mass or body.density * volume
         for body, volume in zip(bodies, frames.volumes.tolist())
     ]
-    table["moments"] = table["mass"][:, None] * frames.moments
-    free = np.flatnonzero(table["mode"] == DYNAMIC)
+    models["moments"] = models["mass"][:, None] * frames.moments
+    free = np.flatnonzero(states["mode"] == DYNAMIC)
     velocities = np.array([(*bodies[i].linear_velocity, *bodies[i].angular_velocity) for i in free.tolist()])
-    launch(table, free, *np.hsplit(velocities.reshape(-1, 6), 2))
-    return table
+    launch(tables, free, *np.hsplit(velocities.reshape(-1, 6), 2))
+    return tables
 
 
-def launch(table: Table, which: Any, velocity: Floats, spin: Floats) -> None:
+def launch(tables: BodyTables, which: Any, velocity: Floats, spin: Floats) -> None:
     # P = m v and L = R I₀ Rᵀ ω
-    q = table["rotation"][which]
-    table["velocity"][which], table["spin"][which] = velocity, spin
-    table["momentum"][which] = table["mass"][which, None] * velocity
+    models, states = tables.bodies, tables.states
+    q = states["rotation"][which]
+    states["velocity"][which], states["spin"][which] = velocity, spin
+    states["momentum"][which] = models["mass"][which, None] * velocity
     own_spin = quaternions.rotate(quaternions.inverse(q), spin)
-    table["angular_momentum"][which] = quaternions.rotate(q, table["moments"][which] * own_spin)
+    states["angular_momentum"][which] = quaternions.rotate(q, models["moments"][which] * own_spin)
 
 
 def _mode(body: Body) -> int:
@@ -129,12 +132,19 @@ def engine_axes(joint: Joint) -> tuple[list[Axis], Floats]:
     )
 
 
-def joint_table(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], bodies: Table) -> Table:
+def joint_order(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], tables: BodyTables) -> list[int]:
+    """The order in which they are solved: that of their bodies."""
+    ranks = [*tables.bodies["rank"].tolist(), tables.world]
+    keys = [(ranks[a], ranks[b], joint.position, joint.kind) for joint, (a, b) in zip(joints, ends)]
+    return sorted(range(len(joints)), key=keys.__getitem__)
+
+
+def joint_table(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], tables: BodyTables) -> Table:
     """The engine measures its side b from its side a, so a joint's body_a is side b."""
     table = new_joints(len(joints))
     if not joints:
         return table
-    table["b"], table["a"] = np.transpose(ends)
+    table["b"], table["a"] = np.transpose(ends) % (tables.world + 1)
     table["radial"] = [joint.spans_two_points for joint in joints]
     for name in "collide", "break_force", "break_torque", "break_impulse":
         table[name] = [getattr(joint, name) for joint in joints]
@@ -150,16 +160,13 @@ def joint_table(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], bodies
     ]
     for name in "low", "high", "rest":
         table["axes"][name][:, 0] += lengths
-    attach(table, "a", far, np.array(rotations), bodies)
-    attach(table, "b", near, np.array(rotations), bodies)
+    for side, anchors in ("a", far), ("b", near):
+        attach(table, side, anchors, np.array(rotations), tables.with_world["states"][table[side]])
     return table
 
 
-def attach(joints: Table, side: str, anchors: Floats, rotations: Floats, bodies: Table) -> None:
-    """Fixes one side of each joint to its body, at a pose given in the world."""
-    on_body = joints[side] != WORLD
-    holders = joints[side][on_body]
-    back = quaternions.inverse(bodies["rotation"][holders])
-    joints[f"anchor_{side}"], joints[f"frame_{side}"] = anchors, rotations
-    joints[f"anchor_{side}"][on_body] = quaternions.rotate(back, anchors[on_body] - bodies["position"][holders])
-    joints[f"frame_{side}"][on_body] = quaternions.multiply(back, rotations[on_body])
+def attach(joints: Table, side: str, anchors: Floats, rotations: Floats, holders: Table) -> None:
+    """Fixes one side of each joint, at a pose given in the world, to the body whose position and rotation are given."""
+    back = quaternions.inverse(holders["rotation"])
+    joints[f"anchor_{side}"] = quaternions.rotate(back, anchors - holders["position"])
+    joints[f"frame_{side}"] = quaternions.multiply(back, rotations)

@@ -1,86 +1,98 @@
-"""Runs the engine through a world's frames: what recording, settling and live stepping have in common."""
+"""Runs the engine through a world's steps: what recording, settling and live stepping have in common."""
 
 import time
-from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..inputs.checks import Flags, Floats, Indices
-from ..pipeline.engine import Engine
+from ..animation import Keyed
+from ..body import Body
+from ..field import Field
+from ..inputs.checks import Flags, Floats, Indices, Vector
+from ..joint import Joint
+from ..pipeline.engine import Engine, Table
 from ..state.bodies import DYNAMIC, FAILED, KINEMATIC
 from . import assembly
-from .clock import Clock, Step
-from .forcing import Forcing, velocities_now
+from .clock import NEVER, Clock, Step
+from .forcing import Forcing
 from .kinematics import Kinematics
 from .rooms import find_rooms
 
-if TYPE_CHECKING:
-    from ..world import World
+
+class Setup(NamedTuple):
+    """A world, as it is when a run begins."""
+
+    bodies: tuple[Body, ...]
+    order: Indices  # the bodies, in the order in which they are solved
+    joints: tuple[Joint, ...]
+    ends: list[tuple[int, int]]  # each joint's bodies
+    fields: tuple[Field, ...]
+    gravity: Vector | Keyed
+    clock: Clock
 
 
 class Driver:
-    def __init__(
-        self, world: "World", clock: Clock, impacts: bool = False, progress: Callable[[float], None] | None = None
-    ) -> None:
+    def __init__(self, setup: Setup, impacts: bool = False, progress: Callable[[float], None] | None = None) -> None:
         began = time.perf_counter()
-        self.bodies, self.clock = tuple(world.bodies), clock
+        self.bodies, self.clock = setup.bodies, setup.clock
         self.frames = assembly.BodyFrames(self.bodies)
         positions, rotations = assembly.starting_poses(self.bodies)
-        self.table = table = assembly.body_table(self.bodies, self.frames, positions, rotations)
+        self.tables = tables = assembly.body_tables(self.bodies, setup.order, self.frames, positions, rotations)
         self._mesh_poses = _by_component(positions, rotations)
-        self._body_poses = self.body_poses()
-        colliders, table["collider"] = assembly.colliders_of(self.bodies, find_rooms(self.bodies, table), progress)
-        joints = assembly.joint_table(world.joints, [world.ends(joint) for joint in world.joints], table)
+        self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
+        rooms = find_rooms(self.bodies, tables)
+        colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms, progress)
+        self.joint_order = assembly.joint_order(setup.joints, setup.ends, tables)
+        joints, ends = ([items[index] for index in self.joint_order] for items in (setup.joints, setup.ends))
+        joint_table = assembly.joint_table(joints, ends, tables)
         self.setup_time = time.perf_counter() - began
 
-        self.engine = Engine(colliders, table, joints, impacts)
-        self.forcing = Forcing(world.gravity, world.fields, world.joints, self.engine)
-        self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if KINEMATIC in table["mode"] else None
-        self._cuts = np.unique(self._kinematics.release_frames) if self._kinematics else np.empty(0)
-        self.overlaps = self.engine.overlaps()
+        self.engine = Engine(colliders, tables, joint_table, self.clock.step_size, impacts)
+        self.forcing = Forcing(setup.gravity, setup.fields, joints, self.engine)
+        is_animated = KINEMATIC in tables.states["mode"]
+        self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if is_animated else None
+        self._cuts = np.append(self._kinematics.turning_points() if self._kinematics else [], NEVER)
         self.frame = self.time = 0.0
-        self._was_awake = self._awake()
-        self._time_skipped = {0.0: 0.0}  # the total, by the engine's own time
+        self.unconverged_at = np.full(len(self.bodies), np.inf)  # frames
+        self._parts = 1
 
-    def steps_until(self, frame: float) -> Iterator[Step]:
-        return self.clock.steps(self.frame, frame, self._cuts)
+    def end_a_step_at(self, frame: float) -> None:
+        self._cuts = np.union1d(self._cuts, [frame])
 
-    def take(self, step: Step) -> None:
-        animated = False
+    def next_step(self) -> Step:
+        return self.clock.step_from(self.frame, self.time, self._cuts, self._parts)
+
+    def start(self) -> Table:
+        """Rows of `state.bodies.Sample` for frame 0, in which animation is already under way."""
         if self._kinematics:
-            self._kinematics.begin_step(*step)
-            animated = bool(self._kinematics.moving.any())
+            self._kinematics.aim(self.next_step())
+        return self.engine.present()
+
+    def take(self, step: Step, frames: Sequence[float] = ()) -> Table:
+        """Returns rows of `state.bodies.Sample`, (frames, bodies), for frames within the step."""
+        tracked = [self._kinematics.poses_at(frame) for frame in frames] if self._kinematics else []
+        animated = self._kinematics is not None and self._kinematics.aim(step)
         if step.seconds:
             self.forcing.begin_step((step.start + step.end) / 2, step.seconds)
-            self._was_awake = self._awake()
-            if animated or self._was_awake.any():
-                self.engine.step(step.seconds)
-            else:
-                self._time_skipped[self.engine.time] = self.time + step.seconds - self.engine.time
-        elif animated:  # no time passes, so nothing can feel what has moved
-            self.engine.wake(assembly.EVERY)
+        if step.seconds and (animated or self._awake().any()):
+            times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
+            samples = self.engine.step(step.time, step.seconds, times)
+            unconverged = self.tables.outcomes["unconverged"]
+            if unconverged.any():
+                self.unconverged_at[unconverged] = np.minimum(self.unconverged_at[unconverged], step.end)
+        else:
+            samples = np.repeat(self.engine.present()[None], len(frames), axis=0)
+            if animated:  # no time passes, so nothing can feel what has moved
+                self.engine.wake(assembly.EVERY)
         if self._kinematics:
-            self._kinematics.end_step()
-        self.frame = step.end
-        self.time += step.seconds
+            self._kinematics.end_step(samples, tracked)
+        self.frame, self.time = step.end, self.clock.end_of(step)
+        return samples
 
-    def true_times(self, engine_times: Floats) -> Floats:
-        """The engine's clock stands still through the steps that it is spared."""
-        moments, skipped = np.array(list(self._time_skipped.items())).T
-        return np.asarray(engine_times + skipped[moments.searchsorted(engine_times, side="right") - 1])
-
-    def body_poses(self) -> Floats:
-        return _by_component(self.table["position"], self.table["rotation"])
-
-    def corrected(self, body_poses: Floats) -> Floats:
-        """Poses from just before the latest step, with the overlaps and joint errors that it began by removing."""
-        snapshot = self.table["snapshot"]
-        return np.where(self._was_awake, _by_component(snapshot["position"], snapshot["rotation"]), body_poses)
-
-    def poses(self, body_poses: Floats | None = None) -> tuple[Floats, Floats]:
-        """The meshes' positions and rotations, now by default, in arrays that later calls write over."""
-        now = self.body_poses() if body_poses is None else body_poses
+    def mesh_poses(self, sample: Table) -> tuple[Floats, Floats]:
+        """Positions and rotations, in arrays that later calls write over. A body that has not moved keeps its bits."""
+        now = _by_component(sample["position"], sample["rotation"])
         moved = np.flatnonzero((now != self._body_poses).any(axis=0))
         self._body_poses = now
         if len(moved):
@@ -90,34 +102,20 @@ class Driver:
                 row[moved] = values
         return self._mesh_poses[:3].T, self._mesh_poses[3:].T
 
-    def velocities(self) -> tuple[Floats, Floats]:
-        """Linear and angular, now. Those of a body that something bears on are a fraction of a step old."""
-        resting = self.at_rest()[:, None]
-        return np.where(resting, 0.0, velocities_now(self.table)), np.where(resting, 0.0, self.table["spin"])
-
-    def velocities_before_step(self) -> tuple[Floats, Floats]:
-        """Linear and angular, at the very instant when the latest step began."""
-        table, mode = self.table, self.table["mode"]
-        velocity, spin = table["snapshot"]["velocity"].copy(), table["snapshot"]["spin"].copy()
-        still = np.flatnonzero(~self._was_awake | (mode != DYNAMIC))
-        velocity[still] = spin[still] = 0.0
-        if self._kinematics:
-            driven = mode == KINEMATIC
-            velocity[driven], spin[driven] = table["velocity"][driven], table["spin"][driven]
-        return velocity, spin
-
     def at_rest(self) -> Flags:
-        return ~(self._awake() | self._kinematics.moving) if self._kinematics else ~self._awake()
+        """Asleep, or calm in an island that is awake for another body's sake."""
+        moving = self._awake() & ~self.tables.rests["calm"]
+        return ~(moving | self._kinematics.moving) if self._kinematics else ~moving
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet."""
-        return np.asarray((self.table["mode"] == KINEMATIC) & (self.table["mass"] > 0))
+        return np.asarray((self.tables.states["mode"] == KINEMATIC) & (self.tables.bodies["mass"] > 0))
 
     def failed(self) -> Indices:
-        return np.flatnonzero(self.table["mode"] == FAILED)
+        return np.flatnonzero(self.tables.states["mode"] == FAILED)
 
     def _awake(self) -> Flags:
-        return np.asarray((self.table["mode"] == DYNAMIC) & ~self.table["asleep"])
+        return np.asarray((self.tables.states["mode"] == DYNAMIC) & ~self.tables.rests["asleep"])
 
 
 def _by_component(positions: Floats, rotations: Floats) -> Floats:

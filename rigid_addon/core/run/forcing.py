@@ -8,22 +8,10 @@ from ..animation import Keyed, value_at
 from ..field import Field
 from ..inputs.checks import Floats, Vector
 from ..joint import Joint
-from ..pipeline.engine import Engine, Table
-from ..state.bodies import DYNAMIC
-from ..state.joints import WORLD
+from ..pipeline.engine import Engine
 from .assembly import engine_axes
 
 NOTICED_CHANGE = 1e-3  # of its acceleration: what it takes to wake a sleeper
-
-
-def velocities_now(table: Table) -> Floats:
-    """The engine's velocities lag its poses by part of a step. That is made up here for bodies in free flight."""
-    dynamic = table["mode"] == DYNAMIC
-    velocities = np.array(table["velocity"])
-    flying = dynamic & ~table["supported"]
-    velocities[dynamic] = table["momentum"][dynamic] / table["mass"][dynamic, None]
-    velocities[flying] += table["owed"][flying, None] * table["acceleration"][flying]
-    return velocities
 
 
 class Forcing:
@@ -50,7 +38,7 @@ class Forcing:
             joint, speed = self._engine.joints[index], keyed.at(frame)
             if joint["axes"]["motor_speed"][number] != speed:
                 joint["axes"]["motor_speed"][number] = speed
-                self._engine.wake([body for body in (joint["a"], joint["b"]) if body != WORLD])
+                self._engine.wake([body for body in (joint["a"], joint["b"]) if body != self._engine.tables.world])
         if self._fields or isinstance(self.gravity, Keyed):
             # A force too great for floating point is left for the engine to find, which freezes that body.
             with np.errstate(over="ignore", invalid="ignore"):
@@ -58,9 +46,10 @@ class Forcing:
 
     def _accelerate(self, frame: float, seconds: float) -> None:
         table, active = self._engine.bodies, self._active
-        asleep, masses = table["asleep"][active], table["mass"][active, None]
-        velocities = np.where(asleep[:, None], 0.0, velocities_now(table)[active])
-        midway = table["position"][active] + seconds / 2 * velocities
+        asleep, masses = self._engine.tables.rests["asleep"][active], table["mass"][active, None]
+        now = self._engine.present()[active]
+        velocities = now["velocity"]
+        midway = now["position"] + seconds / 2 * velocities
         pull = np.zeros_like(midway) + value_at(self.gravity, frame)
         linear, quadratic = np.zeros((2, len(active), 1))
         for field in self._fields:

@@ -1,5 +1,6 @@
 """Bodies that animation moves: along a track, by deforming, or held until they are released."""
 
+import itertools
 import math
 from collections.abc import Sequence
 
@@ -9,13 +10,16 @@ from ..animation import Track
 from ..body import Body
 from ..inputs.checks import Flags, Floats
 from ..math import quaternions
-from ..pipeline.engine import Engine
+from ..pipeline.engine import Engine, Table
 from ..state.bodies import DYNAMIC, KINEMATIC, WAITING
 from .assembly import BodyFrames, deformed_vertices, launch
+from .clock import Step
+
+Poses = tuple[Floats, Floats]
 
 
 class Tracks:
-    """Many tracks end to end, read all at once at frames that never go back."""
+    """Many tracks end to end, read all at once. That is quick for frames near the last."""
 
     def __init__(self, tracks: Sequence[Track]) -> None:
         self.frames = np.concatenate([track.frames for track in tracks])
@@ -23,16 +27,17 @@ class Tracks:
         self.rotations = np.concatenate([track.rotations for track in tracks])
         counts = np.array([len(track.frames) for track in tracks])
         self.last = counts.cumsum() - 1
-        self.before = self.last - counts + 1
+        self.before = self.first = self.last - counts + 1
 
     def at(self, frames: Floats) -> tuple[Floats, Floats]:
         """The pose on each track at its own frame."""
         while True:
             before, after = self.before, np.minimum(self.before + 1, self.last)
             passed = (after > before) & (self.frames[after] <= frames)
-            if not passed.any():
+            early = (before > self.first) & (self.frames[before] > frames)
+            if not (passed | early).any():
                 break
-            self.before = before + passed
+            self.before = before + passed - early
         span = np.where(after > before, self.frames[after] - self.frames[before], np.inf)
         share = np.maximum((frames - self.frames[before]) / span, 0)[:, None]
         positions = self.positions[before] + share * (self.positions[after] - self.positions[before])
@@ -40,45 +45,58 @@ class Tracks:
 
 
 class Kinematics:
-    """Tells the engine how each driven body moves in the coming step, and hands it over when its time comes."""
+    """Tells the engine how each kinematic body moves in the coming step, and hands it over when its time comes."""
 
     def __init__(self, bodies: Sequence[Body], frames: BodyFrames, engine: Engine) -> None:
-        self._frames, self._engine, self._table = frames, engine, engine.bodies
-        self._indices = np.flatnonzero(self._table["mode"] == KINEMATIC)
+        self._frames, self._engine, self._states = frames, engine, engine.states
+        self._indices = np.flatnonzero(self._states["mode"] == KINEMATIC)
         self._bodies = [bodies[index] for index in self._indices.tolist()]
         self._tracks = Tracks([body.track or _standing_still(body) for body in self._bodies])
         self._surfaces = {i: deformed_vertices(body, 0) for i, body in enumerate(self._bodies) if body.deformation}
+        self._surfaces_ahead = dict(self._surfaces)
         self._held = np.ones(len(self._bodies), bool)
-        self._poses = self._poses_at(np.zeros(len(self._bodies)))
         self.release_frames = np.array([_release_frame(body) for body in self._bodies])
+        self._poses = self._poses_ahead = self.poses_at(0)
         self.moving: Flags = np.zeros(len(bodies), bool)  # in the latest step
 
-    def begin_step(self, start: float, end: float, seconds: float) -> None:
-        """Sets the velocities that take each body from its pose at one frame to its pose at another."""
-        table, rate = self._table, 1 / seconds if seconds else 0.0
-        if seconds:
-            for number in np.flatnonzero(self._held & (self.release_frames <= start)).tolist():
-                self._release(number, (end - start) / seconds)
-        (x0, q0), (x1, q1) = self._poses, self._poses_at(np.minimum(end, self.release_frames))
-        self._poses = x1, q1
+    def turning_points(self) -> Floats:
+        """The frames at which a step must end, since a body changes course there or is released."""
+        found = [self.release_frames[np.isfinite(self.release_frames)]]
+        for body, release in zip(self._bodies, self.release_frames):
+            if body.track:
+                keys = _keys_of_motion(body.track.frames, np.hstack((body.track.positions, body.track.rotations)))
+                found.append(keys[keys < release])
+            if body.deformation:
+                found.append(_keys_of_motion(body.deformation.frames, body.deformation.values))
+        return np.unique(np.concatenate(found))
+
+    def poses_at(self, frame: float) -> Poses:
+        return self._frames.from_mesh(*self._tracks.at(np.minimum(frame, self.release_frames)), self._indices)
+
+    def aim(self, step: Step) -> bool:
+        """Sets the velocities that take each body to its pose at the end of a step. Returns whether any moves."""
+        states, rate = self._states, 1 / step.seconds if step.seconds else 0.0
+        if step.seconds:
+            for number in np.flatnonzero(self._held & (self.release_frames <= step.start)).tolist():
+                self._release(number, (step.end - step.start) * rate)
+        (x0, q0), (x1, q1) = self._poses, self.poses_at(step.end)
+        self._poses_ahead = x1, q1
         moving = self._held & ((x0 != x1).any(axis=1) | (q0 != q1).any(axis=1))
         held = self._indices[self._held]
-        table["velocity"][held] = (rate * (x1 - x0))[self._held]
-        table["spin"][held] = (rate * moving[:, None] * quaternions.turn_between(q0, q1))[self._held]
+        states["velocity"][held] = (rate * (x1 - x0))[self._held]
+        states["spin"][held] = (rate * moving[:, None] * quaternions.turn_between(q0, q1))[self._held]
         for number, before in self._surfaces.items():
-            self._surfaces[number] = after = deformed_vertices(self._bodies[number], end)
-            self._engine.deform(table["collider"][self._indices[number]], before, rate * (after - before))
+            self._surfaces_ahead[number] = after = deformed_vertices(self._bodies[number], step.end)
+            self._engine.deform(self._engine.bodies["collider"][self._indices[number]], before, rate * (after - before))
             moving[number] |= (before != after).any()
         self.moving[self._indices] = moving
-        self._engine.wake(self._indices[moving])
+        return bool(moving.any())
 
-    def end_step(self) -> None:
-        """The engine does not move driven bodies on, so that they never drift from their tracks."""
-        held = self._indices[self._held]
-        self._table["position"][held], self._table["rotation"][held] = (part[self._held] for part in self._poses)
-
-    def _poses_at(self, frames: Floats) -> tuple[Floats, Floats]:
-        return self._frames.from_mesh(*self._tracks.at(frames), self._indices)
+    def end_step(self, samples: Table, sampled_poses: list[Poses]) -> None:
+        """The engine does not move kinematic bodies on, so that they never drift from their tracks."""
+        held, self._poses, self._surfaces = self._indices[self._held], self._poses_ahead, dict(self._surfaces_ahead)
+        for table, poses in zip((*samples, self._states), (*sampled_poses, self._poses)):
+            table["position"][held], table["rotation"][held] = (part[self._held] for part in poses)
 
     def _release(self, number: int, frames_a_second: float) -> None:
         body, index = self._bodies[number], self._indices[number]
@@ -92,9 +110,18 @@ class Kinematics:
         if body.waits_for_hit:
             velocity = spin = np.zeros(3)
         self._held[number] = False
-        self._table["mode"][index] = WAITING if body.waits_for_hit else DYNAMIC
-        launch(self._table, index, velocity, spin)
+        self._states["mode"][index] = WAITING if body.waits_for_hit else DYNAMIC
+        launch(self._engine.tables, index, velocity, spin)
         self._engine.wake(index)
+
+
+def _keys_of_motion(frames: Floats, values: Floats) -> Floats:
+    """The keys with motion on either side. Those that crowd between two frames give way to these frames."""
+    moves = np.array([False, *((one != other).any() for one, other in itertools.pairwise(values)), False])
+    is_alone = np.diff(frames, prepend=-np.inf).clip(max=np.diff(frames, append=np.inf)) >= 1
+    turns = moves[:-1] | moves[1:]
+    crowded = frames[turns & ~is_alone]
+    return np.concatenate((frames[turns & is_alone], np.floor(crowded), np.ceil(crowded)))
 
 
 def _standing_still(body: Body) -> Track:

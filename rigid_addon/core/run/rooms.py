@@ -8,16 +8,16 @@ from ..body import Body
 from ..geometry.collider import Triangles
 from ..inputs.checks import Flags, Floats
 from ..math import quaternions
-from ..pipeline.engine import Table
+from ..pipeline.engine import BodyTables
 
 SUNK = 0.1  # a body is still inside if it pokes through a wall by this share of its centre's distance from it
 ROUNDING = 1e-6  # of the room's size
 
 
-def find_rooms(bodies: Sequence[Body], table: Table) -> Flags:
+def find_rooms(bodies: Sequence[Body], tables: BodyTables) -> Flags:
     rooms = np.zeros(len(bodies), bool)
-    positions, rotations, groups = table["position"].copy(), table["rotation"], table["groups"]
-    active = np.flatnonzero(table["mass"] > 0)
+    positions, rotations, groups = tables.states["position"].copy(), tables.states["rotation"], tables.bodies["groups"]
+    active = np.flatnonzero(tables.bodies["mass"] > 0)
     active = active[positions[active, 0].argsort()]
     along_x = positions[active, 0]
 

@@ -5,6 +5,7 @@ import numpy as np
 from ..inputs.checks import Floats, Indices
 from ..math import quaternions
 from ..motion import SUBFRAME, Records
+from ..pipeline.engine import Table
 from .driver import Driver
 
 MAX_TURN = np.pi / 4  # rad between neighbouring poses
@@ -18,19 +19,19 @@ class Subframes:
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         # An origin at r from the centre of mass cuts across an arc of θ, and misses it by r θ² / 8.
-        arm = np.linalg.norm(driver.frames.centers, axis=1) / driver.table["radius"]
-        self._parts_a_radian = np.maximum(1 / MAX_TURN, np.sqrt(arm / (8 * WOBBLE))) * (driver.table["mass"] > 0)
+        arm = np.linalg.norm(driver.frames.centers, axis=1) / driver.engine.bodies["radius"]
+        self._parts_a_radian = np.maximum(1 / MAX_TURN, np.sqrt(arm / (8 * WOBBLE))) * (
+            driver.engine.bodies["mass"] > 0
+        )
         self._moments: list[tuple[float, float]] = []  # the frame and the time of each state
         self._states: list[Floats] = []
         self._found = [np.empty(0, SUBFRAME)]
-        self.watch()
 
-    def watch(self) -> None:
-        """Call after every step."""
-        driver, table = self._driver, self._driver.table
-        spin = np.where(driver.at_rest()[:, None], 0.0, table["spin"])
-        self._moments.append((driver.frame, driver.time))
-        self._states.append(np.hstack((table["position"], table["rotation"], spin)))
+    def watch(self, frame: float, time: float, states: Table) -> None:
+        """Call at every frame and at the end of every step, in order."""
+        if not self._moments or frame > self._moments[-1][0]:
+            self._moments.append((frame, time))
+            self._states.append(np.hstack((states["position"], states["rotation"], states["spin"])))
 
     def end_frame(self) -> None:
         (frames, times), states = np.transpose(self._moments), np.array(self._states)

@@ -1,7 +1,10 @@
-"""A rigid body. Its frame has the origin at the centre of mass and lies along the principal axes."""
+"""A rigid body, as one row in each of several tables. Its frame lies at the centre of mass, on the principal axes."""
 
+import math
+
+from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.records import record
-from ..math.algebra import Box, Mat3, Quat, Vec3
+from ..math.algebra import Box, Mat3, Pose, Quat, Twist, Vec3, norm, unit
 
 # How a body moves.
 DYNAMIC = 0  # by the laws of motion
@@ -12,44 +15,12 @@ FAILED = 4  # it went non-finite: it keeps its last good pose and touches nothin
 
 
 @record
-class Snapshot:
-    """A body at the start of the latest step, with its velocities brought to that same instant."""
-
-    position: Vec3
-    rotation: Quat
-    velocity: Vec3
-    spin: Vec3
-
-
-@record
 class Body:
-    mode: int
+    """What it is. A step only reads this."""
+
     collider: int
     groups: int  # a pair collides if it shares a bit
-    asleep: bool
-    moves: bool  # in this step
-    first_joint: int  # the head of a chain through the joints that hold it, or -1
-
-    position: Vec3  # x, m
-    rotation: Quat  # q
-    momentum: Vec3  # P, kg m/s
-    angular_momentum: Vec3  # L, kg m²/s
-
-    # These follow from the state; only a driven body is given its velocity and spin.
-    velocity: Vec3  # m/s
-    spin: Vec3  # ω, rad/s
-    axes: Mat3  # R
-    inverse_mass: float  # zero unless dynamic and awake
-    inverse_inertia: Mat3  # R I₀⁻¹ Rᵀ, likewise
-
-    radius: float  # m: the farthest that its surface lies from its origin
-    size: float  # m: the length that its tolerances are shares of
-    reach: float  # m: how far a blow might throw it off its course within this step
-    backing: float  # kg behind that blow
-    acceleration: Vec3  # m/s², from gravity and fields
-    owed: float  # s: how far P and L lag behind x and q, as they do in a leapfrog
-    absorbed: float  # J that lasting contact took from it in its last interval
-    supported: bool  # a contact or a joint bore on it in the last substep
+    rank: int  # its place in the order in which bodies are solved
 
     mass: float  # kg
     moments: Vec3  # the diagonal of I₀, kg m²
@@ -59,27 +30,103 @@ class Body:
     glue: float  # Pa
     linear_damping: float  # 1/s
     angular_damping: float  # 1/s
+    acceleration: Vec3  # m/s², from gravity and fields
 
-    bounds: Box  # holds it throughout this step, with room to spare
-    old_bounds: Box  # the bounds for which its pairs were last found
-    outgrew_bounds: bool
-    island: int
-    slot: int  # its place in the solver's lists
+    radius: float  # m: the farthest that its surface lies from its origin
+    swing_radius: float  # m: the same, or 0 for a sphere, whose surface no turn moves
+    size: float  # m: the length that its tolerances are shares of
+    thickness: float  # m: half the width of its thinnest piece
 
-    company: int  # how many bodies are in touch with it, directly or through others, itself included
-    company_mass: float  # kg
-    odometer: float  # m: no point of it has come farther than this, step by step
-    last_position: Vec3  # when that was read
-    last_rotation: Quat
-    withheld: Vec3  # its acceleration, in the step in which it stops waiting
 
+@record
+class State:
+    """All that changes as its island advances. A copy from the start of the step lets that be taken back."""
+
+    mode: int
+    position: Vec3  # x, m
+    rotation: Quat  # q
+    momentum: Vec3  # P, kg m/s
+    angular_momentum: Vec3  # L, kg m²/s
+    lag: float  # s by which P and L are behind x and q, as they are in a leapfrog
+
+    # These follow from the above; only a kinematic body is given its velocity and spin.
+    velocity: Vec3  # m/s
+    spin: Vec3  # ω, rad/s
+    axes: Mat3  # R
+    inverse_mass: float  # zero unless dynamic
+    inverse_inertia: Mat3  # R I₀⁻¹ Rᵀ, likewise
+
+    # What the last interval has taught the next.
+    supported: bool  # a contact or a joint bore on it
+    kick: Twist  # the acceleration that it had
+    trend: Twist  # the part of that which is steady
+    stray_speed: float  # m/s: how far its velocity may prove wrong
+    haste: float  # 1/s: the fewest intervals a second that are likely to be safe
+    spent: float  # work that its wages have yet to make up
+
+
+@inlined_kernel
+def is_movable(state: State) -> bool:
+    return state.mode == DYNAMIC or state.mode == WAITING
+
+
+@kernel
+def pose_at(state: State, elapsed: float) -> Pose:
+    """Islands move their own bodies, but a kinematic body serves many, each at its own time within the step."""
+    if state.mode != KINEMATIC or elapsed == 0:
+        return Pose(state.position, state.rotation)
+    half_angle = norm(state.spin) * elapsed / 2
+    turn = Quat(math.cos(half_angle), unit(state.spin) * math.sin(half_angle))
+    return Pose(state.position + state.velocity * elapsed, turn * state.rotation)
+
+
+@record
+class Envelope:
+    """How far a body departs, within a step, from going straight on without turning."""
+
+    stray: float  # m, of its centre
+    swing: float  # m, of its surface about that
+
+
+@record
+class Proxy:
+    """A body in the broad phase."""
+
+    envelope: Envelope  # as allowed for
+    moves: bool  # in this step, so far as was known when it began
+    box: Box  # holds the envelope, with room to spare
+    old_box: Box  # the box for which its pairs were last found
+    outgrown: bool
+
+
+@record
+class Outcome:
+    """What came of the latest step for a body."""
+
+    stands: bool  # there is nothing for its island to do, or to do again
+    envelope: Envelope  # as it turned out
+    attempt: int  # the last in which its island was advanced
+    escaped: bool  # from the one that was allowed for
+    settled: bool  # its island ended converged, and with no visible overlap
+    unconverged: bool  # its island ran out of budget with a visible error
+
+
+@record
+class Rest:
+    asleep: bool
     calm: bool  # it is still enough to sleep
-    still_position: Vec3  # where it has been for still_time
-    still_rotation: Quat
-    still_time: float  # s
-    linger_position: Vec3  # likewise, with more leeway
-    linger_time: float  # s
+    position: Vec3  # where it has been for `time`
+    rotation: Quat
+    time: float  # s
     pace: float  # m/s: its fastest point's speed in the last step
     gaining_time: float  # s for which that pace has not fallen
 
-    snapshot: Snapshot
+
+@record
+class Sample:
+    """A body at a moment that the caller has asked for."""
+
+    position: Vec3
+    rotation: Quat
+    velocity: Vec3
+    spin: Vec3

@@ -5,7 +5,7 @@ from typing import Annotated
 from ..compiled.records import Inline, List, record
 from ..math.algebra import Quat, Vec3
 
-MOST_POINTS = 4  # enough to span any manifold
+MOST_POINTS = 4  # enough to span any region
 
 
 @record
@@ -15,19 +15,18 @@ class ContactPoint:
     arm: Vec3  # from b's origin, in world axes
     opening: Vec3  # from the point on a to the point on b, in world axes
     gap: float  # m
-    force: float  # N: where the next solve starts
-    approach: float  # m/s at which it was due to land in the last interval, or 0
-    absorbed: float  # N s that the landing has taken so far
+    force: float  # N
 
 
 @record
 class Manifold:
-    """A region of contact with one normal."""
+    """A region of contact with one normal. Its forces stand for its stretch, and are handed on when it is found anew."""
 
     normal: Vec3  # in world axes
     own_normal: Vec3  # in the frame of the body that carries it
     carried_by_b: bool
-    may_close: bool  # within this step
+    may_close: bool  # within this interval
+    bonded: bool
     count: int
     spread: float  # the region's mean distance from its middle, over that of its corners
     area: float  # m², where the surfaces lie flush
@@ -35,7 +34,6 @@ class Manifold:
     friction: Vec3  # N on b
     twist: float  # N: the torque about the normal, over the region's mean radius
     rolling: Vec3  # N m on b
-    bonded: bool
     points: Annotated[Inline[ContactPoint], MOST_POINTS]
 
 
@@ -49,21 +47,36 @@ class Simplex:
 
 
 @record
+class Link:
+    """A pair as the broad phase knows it: the little that is read of every pair in every step."""
+
+    a: int  # -1 if the pair is not in use
+    b: int
+    near: bool  # its bodies may touch within this step
+    is_new: bool
+
+
+@record
 class Pair:
+    """A pair as the narrow phase knows it."""
+
     a: int  # the larger body
     b: int
-    links: bool  # its bodies may act on each other within this step
+    size: float  # m: the smaller body's
+    is_convex: bool  # both bodies are
     may_close: bool  # some manifold may
     glued: bool
-    stamp: int  # the survey in which it was last updated; 0 for never
     gap: float  # m, at least
-    closing: float  # m/s: the fastest that a point will land within this step
-    size: float  # m: the smaller body's
-    reach: float  # m: what its manifolds allow for blows
-    manifolds: List[Manifold]
+    margin: float  # m: how far its bodies may stray before its manifolds no longer cover them
     offset: Vec3  # from a's origin to b's, in world axes
+    separations: int  # how many pairs of pieces its last update tried
+    manifolds: List[Manifold]
+
+    saved_in: int  # the number of the step at whose start it had the manifolds below
+    saved_manifolds: List[Manifold]
 
     # The last search: b's pose in a's frame, and what was learnt.
+    searched: bool
     searched_position: Vec3
     searched_rotation: Quat
     searched_gap: float  # m
@@ -75,24 +88,6 @@ class Pair:
 
 
 @record
-class Watch:
-    """The little that must be read of every pair in every step."""
-
-    a: int  # -1 if the pair is not in use
-    b: int
-    safe_until: float  # m: the bodies cannot touch before their odometers add up to this
-
-
-@record
-class Neighbours:
-    """Two movable bodies, between which a blow might pass."""
-
-    a: int
-    b: int
-    gap: float  # m
-
-
-@record
 class Impact:
     time: float  # s
     a: int
@@ -100,3 +95,4 @@ class Impact:
     point: Vec3
     normal: Vec3
     impulse: float  # N s
+    attempt: int  # at its step

@@ -11,7 +11,6 @@ from ..math.algebra import Quat, Vec3
 
 AXES = 6
 TWIST = 3
-WORLD = -1
 
 
 @record
@@ -25,12 +24,19 @@ class Axis:
     rest: float  # where the spring is relaxed
     motor_speed: float
     motor_force: float  # the greatest; 0 for no motor
-    value: float  # the coordinate, as last measured
+
+
+@record
+class JointState:
+    twist: float  # rad, as last measured, which keeps the count of turns
+    force: Vec3  # N on b, in the last interval
+    motor_forces: Annotated[Inline[float], AXES]
+    broken_at: float  # s; inf while it holds
 
 
 @record
 class Joint:
-    a: int  # a body, or WORLD
+    a: int  # bodies, of which one may be the world
     b: int
     next_of_a: int  # the next joint that holds body a, or -1
     next_of_b: int
@@ -45,9 +51,6 @@ class Joint:
     break_force: float  # N; inf for never
     break_torque: float  # N m
     break_impulse: float  # N s, in one impact
-    broken: bool
-    broken_at: float  # s
 
-    force: Vec3  # N, on b, in the last substep
-    tension: float  # N: the most that the force has been, in that substep or so far in this one
-    torque: Vec3  # N m, about the anchor
+    state: JointState
+    start: JointState  # of this step

@@ -5,31 +5,69 @@ from typing import Annotated
 from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from ..math.algebra import Vec3
-from .bodies import Body
-from .contacts import Neighbours, Pair, Watch
+from .bodies import Body, Outcome, Proxy, Rest, Sample, State
+from .contacts import Impact, Link, Pair
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
-from .workspace import Island, Workspace
+from .workspace import Workspace
 
-PAIRS, CONTACTS, SOLVE = range(3)
+PAIRS, SOLVE = range(2)
+NOWHERE = -1  # in place of an island's number
+
+
+@record
+class BroadPhase:
+    proxies: List[Proxy]
+    hierarchy: List[Node]
+    outgrown: List[int]  # bodies
+    outgrown_since_build: int
+    links: List[Link]  # one for each pair
+    spare_pairs: List[int]
+
+
+@record
+class Islands:
+    """Groups of bodies that may act on each other within this step. Only those that are awake are listed."""
+
+    parents: List[int]  # the union-find forest, by rank
+    numbers: List[int]  # by body
+    starts: List[int]  # by island
+    bodies: List[int]  # island by island, in order of rank
+    pair_starts: List[int]  # by body
+    pairs: List[int]  # the near ones, each under the first of its bodies that can move
+    partners: List[int]  # by pair: the rank of the other
+    slots: List[int]  # by body: its place in its island's problem
+    taking_large: bool
 
 
 @record
 class Scene:
     team: Team
-    world: Body  # what a joint with one body holds on to
 
     time: float  # s
     step: float  # s
-    ticks: Annotated[Inline[int], 3]  # of the processor's clock, spent on each kind of work
-    stamp: int  # counts surveys
-    moving: int  # bodies
-    bounds_outgrown: bool
-    reach_grew: bool
+    usual_step: float  # s: the length of one that nothing cuts short
+    number: int  # of this step
+    attempts: int  # at it, so far
+    redo: bool  # some island has to do it again
     logs_impacts: bool
-    taking_large_islands: bool
+    impacts: List[Impact]
+    sample_times: List[float]  # s into this step, in order
+    samples: List[Sample]  # time by time, one for each body
 
+    ticks: Annotated[Inline[int], 2]  # of the processor's clock, spent on each kind of work
+    moving: int  # bodies
+    counters: Annotated[Inline[float], 24]
+    knobs: Annotated[Inline[float], 12]
+
+    # One row for each body, and a last one for the world, which is what a joint with one body holds on to.
     bodies: List[Body]
+    states: List[State]
+    starts: List[State]  # as this step began
+    outcomes: List[Outcome]
+    rests: List[Rest]
+    first_joints: List[int]  # the head of a chain through the joints that hold it, or -1
+    order: List[int]  # the bodies by rank, without the world
     joints: List[Joint]
 
     colliders: List[Collider]
@@ -42,24 +80,7 @@ class Scene:
     vertices: List[Vec3]
     vertex_velocities: List[Vec3]
 
-    tree: List[Node]
-    outgrown_since_build: int
-    outgrown: List[int]  # bodies
+    broad_phase: BroadPhase
     pairs: List[Pair]
-    watches: List[Watch]  # one for each pair
-    odometers_ahead: List[float]  # m: the most that each body's may read by the end of this step
-    spare_pairs: List[int]
-    near_pairs: List[int]  # those that are not known to be safe
-    blow_paths: List[Neighbours]
-
-    parents: List[int]  # the union-find forest
-    unrest: List[int]  # by body
-    worst_unrest: List[int]  # by root
-    members: List[int]  # by root
-    member_masses: List[float]  # by root
-    islands: List[Island]
-    island_bodies: List[int]
-    island_pairs: List[int]
-    island_joints: List[int]
-
+    islands: Islands
     workspaces: List[Workspace]

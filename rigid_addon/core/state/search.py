@@ -23,10 +23,9 @@ class PiecePair:
     piece_b: int
     normal: Vec3
     gap: float  # m
-    rank: float  # m: the gap, for sorting
     on_a: Vec3
     witnessed: bool  # the normal is its own, so on_a is a point of contact
-    leader: int  # the piece_pair whose normal it shares
+    leader: int  # the pair whose normal it shares
 
 
 @record
@@ -35,9 +34,8 @@ class Search:
     origin: Vec3
     motion: Twist  # b's, about its origin
     world_axes: Mat3  # a's, to get back to the world
-    up: Vec3
     elapsed: float  # s of this step gone
-    horizon: float  # s of it left
+    horizon: float  # s for which the contacts must hold
     size: float  # m
     margin: float  # m: how much a gap may shrink, apart from straight travel
 
@@ -51,8 +49,10 @@ class Search:
     sides: int  # of the face that the candidates came from
     area: float  # m²
     piece_pairs: List[PiecePair]
+    ranks: List[float]  # m: their gaps, for sorting
     order: List[int]
     old_manifolds: List[Manifold]
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]
+    separations: int  # how many pairs of pieces it has tried, as a measure of work

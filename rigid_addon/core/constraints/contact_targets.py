@@ -1,0 +1,100 @@
+"""What contacts ask of the velocities, in each kind of lasting solve.
+
+A contact is anchored: the force F that it carried last stands for a stretch, which goes into its target as
+softness × F × τ. So what stands does not creep, and a load that statics leaves open is shared as by equal springs.
+"""
+
+from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES, formula, larger, select, smaller
+from ..compiled.lanes import lane_of
+from ..math.algebra import ZERO, dot, no_longer_than
+from ..state.constants import LONGEST_PUSH, MOST_GIVE, SLOP, TOUCH
+from ..state.problem import OPEN, Block
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .blocks import press_and_slip, set_impulses
+from .compliance import softness_of
+from .glue import is_at_its_strength
+
+
+@kernel
+def _anchor(scene: Scene, workspace: Workspace, block: Block) -> None:
+    """Starts from the last forces, and aims at no relative motion."""
+    load, kick, count = workspace.constraints.load, workspace.paths.kick, lane_of(block, 0).most_points
+    inverse_mass = block.inverse_mass_a + block.inverse_mass_b
+    softness = softness_of(load.mass, load.acceleration, block.size, inverse_mass, scene.usual_step, kick)
+    most = block.size * (MOST_GIVE / scene.usual_step)
+    set_impulses(block, block.forces, kick, count)
+    block.softness, block.least_impulse, block.slip_target = softness, block.bond * -kick, -block.carried_slip
+    block.stretch = no_longer_than(block.impulses.friction * softness, most)
+    rolled = no_longer_than(block.impulses.rolling * (softness / block.size), most) / block.size
+    block.rolling_target = rolled - block.carried_press
+    for index in range(count):
+        stretch = larger(smaller(block.impulses.normal[index] * softness, most), -most)
+        block.points[index].target = stretch - dot(block.points[index].lever, block.carried_press)
+
+
+@task
+def aim_at_present(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    """For the half kick that brings velocities up to the present: points that touch must not close, or will strike."""
+    for number in range(first, last):
+        _anchor(scene, workspace, workspace.problem.blocks[number])
+        for place in range(LANES):
+            lane = lane_of(workspace.problem.blocks[number], place)
+            for index in range(int(lane.count)):
+                touches = lane.bond > 0 or lane.forces.normal[index] > 0 or lane.gap[index] < TOUCH * lane.size
+                if lane.leeway[index] > 0 or not touches:
+                    lane.points[index].target = OPEN
+
+
+@formula
+def _room(gap: float, leeway: float, offset: float, bond: float) -> float:
+    """An open gap may just close. An overlap must not deepen, but is not undone here, as that would add speed."""
+    return select(bond > 0.0, 0.0, larger(gap + leeway, 0.0) + offset)
+
+
+@task
+def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    """For the kick: no gap is to be negative at the end of the drift that follows it."""
+    interval = workspace.plan.interval
+    for number in range(first, last):
+        block = workspace.problem.blocks[number]
+        _anchor(scene, workspace, block)
+        block.slip_target -= block.bend * (interval / 2)
+        offset = press_and_slip(block, workspace.paths.offsets)[0]
+        for index in range(lane_of(block, 0).most_points):
+            point = block.points[index]
+            room = _room(block.gap[index], block.leeway[index], dot(point.lever, offset), block.bond * point.lever.x)
+            point.target -= room / interval
+
+
+@task
+def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    """For the removal of overlap, in which a velocity stands for the displacement that it makes in a usual step."""
+    step, load = scene.usual_step, workspace.constraints.load
+    for number in range(first, last):
+        block = workspace.problem.blocks[number]
+        set_impulses(block, block.forces, 0.0, lane_of(block, 0).most_points)
+        block.softness = softness_of(
+            load.mass, 0.0, block.size, block.inverse_mass_a + block.inverse_mass_b, step, step
+        )
+        for place in range(LANES):
+            lane = lane_of(block, place)
+            lane.least_impulse, lane.slip_target, lane.stretch, lane.rolling_target = 0.0, ZERO, ZERO, ZERO
+            heals = lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond)
+            for index in range(int(lane.count)):
+                gap = lane.gap[index]
+                depth = min(max(-gap - SLOP / 3 * lane.size, 0.0), LONGEST_PUSH * lane.size)
+                lane.points[index].target = (-gap if gap > 0 or heals else depth) / step
+            if heals:  # what has yielded does not
+                lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.bond_slip / step
+
+
+@task
+def take_up_pushes(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for number in range(first, last):
+        block = workspace.problem.blocks[number]
+        opened, slipped = press_and_slip(block, workspace.paths.pushes)
+        block.bond_slip += slipped
+        for index in range(lane_of(block, 0).most_points):
+            block.gap[index] += dot(block.points[index].lever, opened)

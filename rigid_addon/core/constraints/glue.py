@@ -1,0 +1,88 @@
+"""Glue: a contact that can pull as well as push, up to its strength times its area, until it has yielded too far."""
+
+import math
+
+from ..compiled.decorators import kernel
+from ..compiled.records import List
+from ..math.algebra import TINY, ZERO, Twist, Vec3, dot, square
+from ..state.constants import BLOW, BREAKING_STRAIN, SLIVER
+from ..state.contacts import Manifold, Pair
+from ..state.problem import Block, Impulses
+from ..state.scene import Scene
+from .blocks import lane_motion
+
+AT_ITS_BOUND = 0.999  # of a bound: an impulse that rounding has left this near it has reached it
+
+
+@kernel
+def bond_if_touching(scene: Scene, pair: Pair) -> None:
+    if min(scene.bodies[pair.a].glue, scene.bodies[pair.b].glue) == 0:
+        return
+    for manifold in pair.manifolds:
+        if manifold.area > SLIVER * pair.size**2:
+            manifold.bonded = pair.glued = True
+            for index in range(manifold.count):  # the glue fills the gap, whatever it is
+                manifold.points[index].on_a += manifold.points[index].opening @ scene.states[pair.a].axes
+
+
+@kernel
+def measure_slip(lane: Block, manifold: Manifold) -> None:
+    """The rigid slide and twist that best fit how far the glued points have parted."""
+    slide, twist, spread = ZERO, 0.0, TINY
+    for index in range(manifold.count):
+        opening, lever = lane.frame @ manifold.points[index].opening, lane.points[index].lever
+        slide += opening / manifold.count
+        twist -= lever.z * opening.y + lever.y * opening.x
+        spread += lever.y**2 + lever.z**2
+    lane.bond_slip = Vec3(slide.x, slide.y, twist / spread)
+
+
+@kernel
+def is_at_its_strength(impulses: Impulses, count: int, strength: float) -> bool:
+    """The strength is that of one point, in the unit of the impulses."""
+    pulled = False
+    for index in range(count):
+        pulled |= impulses.normal[index] <= -AT_ITS_BOUND * strength
+    return pulled or square(impulses.friction) >= (AT_ITS_BOUND * strength * count) ** 2
+
+
+@kernel
+def _strain(lane: Block, opened: Vec3, slipped: Vec3) -> float:
+    """In m: how far its points are from where they were glued, after a further press and slip."""
+    slip, span = lane.bond_slip + slipped, lane.points[0].lever
+    strain = math.sqrt(slip.x**2 + slip.y**2 + slip.z**2 * (span.y**2 + span.z**2))
+    for index in range(int(lane.count)):
+        strain = max(strain, lane.gap[index] + dot(lane.points[index].lever, opened))
+    return strain
+
+
+@kernel
+def misfit(lane: Block, count: int) -> float:
+    """The strain that only the step's own errors have left, and that is to be taken out as overlap is."""
+    return 0.0 if is_at_its_strength(lane.forces, count, lane.bond) else _strain(lane, ZERO, ZERO)
+
+
+@kernel
+def has_yielded(lane: Block, shifts: List[Twist], seconds: float) -> bool:
+    opened, slipped = lane_motion(lane, shifts[lane.a], shifts[lane.b])
+    strain = _strain(lane, opened + lane.carried_press * seconds, slipped + lane.carried_slip * seconds)
+    return strain > BREAKING_STRAIN * lane.size and is_at_its_strength(
+        lane.impulses, int(lane.count), -lane.least_impulse
+    )
+
+
+@kernel
+def holding_time(size: float, speed: float) -> float:
+    """For how long glue can resist an impact: the faster that is, the sooner the glue has yielded too far."""
+    return min(BLOW, BREAKING_STRAIN * size / (speed + TINY))
+
+
+@kernel
+def is_flying_apart(lane: Block, press: Vec3, slip: Vec3) -> bool:
+    """Whether this motion has more energy than the glue can take up as it yields."""
+    mobility = lane.slip_per_slip
+    energy = (slip.x**2 + slip.y**2) / (mobility.x.x + mobility.y.y)
+    for index in range(int(lane.count)):
+        point = lane.points[index]
+        energy = max(energy, max(dot(point.lever, press), 0.0) ** 2 / dot(point.lever, point.response) / 2)
+    return energy > lane.bond * lane.count * BREAKING_STRAIN * lane.size

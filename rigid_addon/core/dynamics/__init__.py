@@ -1,1 +1,0 @@
-"""Contacts and joints -> motion: integration, impacts, the solver and islands."""

@@ -1,0 +1,1 @@
+"""Grouping bodies into islands, the plan for each, and sleep."""

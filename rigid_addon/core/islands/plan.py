@@ -1,0 +1,111 @@
+"""How much effort an island gets. That follows from the island alone, and decides how closely the one model is solved.
+
+An interval is always short enough to be safe. It is shortened further, to be steady and then to be smooth, as far as a
+fixed number of visits to constraints allows. A solve goes on until its error is small, against the size and against the
+island's own motion. All of this draws on a budget, which is the only thing that can cut it short.
+"""
+
+import math
+
+from ..compiled.decorators import kernel
+from ..math.algebra import TINY, norm
+from ..state.constants import (
+    COARSE,
+    DEFAULT_STEP,
+    MOST_SMOOTH_INTERVALS,
+    OVERHEAD_BODIES,
+    PAIR_WORK,
+    RESIDUAL,
+    SAVINGS,
+    SLOP,
+    SMOOTH_FALL,
+    SMOOTHING_VISITS,
+    STEADYING_VISITS,
+    STEP_BUDGET,
+    WAGE,
+)
+from ..state.island import Plan
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+
+SLIVER_OF_TIME = 1e-6  # of a step: no interval is shorter, or leaves less
+
+
+@kernel
+def open_account(scene: Scene, workspace: Workspace) -> None:
+    """Each body earns a wage in every step and may save up, so an island can afford a hard step but not a run of them."""
+    plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
+    plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
+    for index in bodies:
+        state = scene.states[index]
+        state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
+        savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
+    plan.funds = plan.opening_funds = min(savings * (1 + OVERHEAD_BODIES / len(bodies)), STEP_BUDGET)
+
+
+@kernel
+def close_account(scene: Scene, workspace: Workspace) -> None:
+    plan, bodies = workspace.plan, workspace.island.bodies
+    share = (plan.opening_funds - plan.funds) / (len(bodies) + OVERHEAD_BODIES)
+    for index in bodies:
+        scene.states[index].spent = min(scene.states[index].spent + share, SAVINGS * WAGE)
+
+
+@kernel
+def _evenly(remaining: float, rate: float) -> float:
+    """The longest interval that goes into the rest of the step a whole number of times, at no less than this rate."""
+    return remaining / max(math.ceil(min(remaining * rate, 1 / SLIVER_OF_TIME) - 1e-6), 1)
+
+
+@kernel
+def _affordable_rate(plan: Plan, remaining: float) -> float:
+    """The most intervals a second that the rest of the budget pays for."""
+    cost = plan.work / max(plan.intervals + plan.attempts, 1) + 10 * PAIR_WORK
+    return max(STEP_BUDGET - plan.work, 0.0) / cost / remaining
+
+
+@kernel
+def plan_horizon(scene: Scene, plan: Plan) -> None:
+    remaining = scene.step - plan.elapsed
+    plan.horizon = _evenly(remaining, min(plan.haste, _affordable_rate(plan, remaining)))
+
+
+@kernel
+def plan_effort(scene: Scene, workspace: Workspace) -> None:
+    """From the survey of its constraints."""
+    plan, survey, step = workspace.plan, workspace.constraints.survey, scene.usual_step
+    constraints = len(workspace.problem.edges) + len(workspace.island.joints)
+    motion = (survey.motion / max(survey.touching, 1.0)) ** 2
+    plan.interval, plan.coarseness = 0.0, min(constraints / COARSE, 1.0)
+    plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS * scene.knobs[5]
+    plan.tolerance = RESIDUAL * scene.knobs[4] / step + scene.knobs[0] * motion * plan.coarseness
+    plan.slop = SLOP + scene.knobs[1] * motion * step * plan.coarseness
+    plan.budget = plan.opening_budget = plan.funds * max(plan.horizon / (scene.step - plan.elapsed), 0.25) / 2
+
+
+@kernel
+def _falling_rate(scene: Scene, workspace: Workspace) -> float:
+    """Bodies must not fall far against their size in an interval."""
+    size, gravity = TINY, 0.0
+    for index in workspace.island.movers:
+        size, gravity = size + scene.bodies[index].size, max(gravity, norm(scene.bodies[index].acceleration))
+    return math.sqrt(gravity * len(workspace.island.movers) / size) / SMOOTH_FALL
+
+
+@kernel
+def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None:
+    plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
+    constraints = len(workspace.problem.edges) + len(workspace.island.joints)
+    per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
+    falling = _falling_rate(scene, workspace) if constraints else 0.0
+    safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
+    steady = min(max(survey.rocking, falling * SMOOTH_FALL), STEADYING_VISITS * scene.knobs[6] * per_visit)
+    smooth = min(max(survey.swinging, falling), min(SMOOTHING_VISITS * per_visit, MOST_SMOOTH_INTERVALS / DEFAULT_STEP))
+    affordable = _affordable_rate(plan, remaining)
+    plan.rushed |= safe > 4 * max(affordable, 1 / remaining)
+    plan.interval = min(_evenly(remaining, min(max(safe, steady, smooth), affordable)), plan.horizon)
+    if plan.stops_for_impacts:
+        plan.interval = min(max(next_event, SLIVER_OF_TIME * scene.step), plan.interval)
+    if plan.interval > remaining - SLIVER_OF_TIME * scene.step:
+        plan.interval = remaining
+    plan.haste = max(safe, steady, smooth, plan.haste) / (1.2 if plan.attempts else 2.0)

@@ -1,0 +1,70 @@
+"""Takes each island through the step, in as many intervals as that island needs."""
+
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import zero
+from ..compiled.team import call, share, ticks
+from ..islands.grouping import list_members
+from ..islands.plan import close_account, open_account
+from ..state.constants import VISIBLE
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .interval import advance_interval
+
+WHOLE_TEAM = 150  # bodies: so large an island gets every thread, where smaller ones get a thread each
+TICKETS = 64
+
+
+@kernel
+def _begin(scene: Scene, workspace: Workspace) -> None:
+    """From the start of the step, whatever an earlier attempt at it did."""
+    for index in workspace.island.bodies:
+        state, stray_speed = scene.states[index], scene.states[index].stray_speed
+        if scene.attempts:
+            scene.states[index] = scene.starts[index]
+            state.stray_speed = stray_speed
+        scene.rests[index].asleep, scene.broad_phase.proxies[index].moves = False, True
+        scene.outcomes[index].attempt = scene.attempts
+        zero(scene.outcomes[index].envelope)
+    for index in workspace.island.joints:
+        scene.joints[index].state = scene.joints[index].start
+    open_account(scene, workspace)
+
+
+@kernel
+def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
+    plan, worst = workspace.plan, 0.0
+    list_members(scene, number, workspace.island)
+    _begin(scene, workspace)
+    while plan.elapsed < scene.step:
+        call(scene, workspace, advance_interval)
+        is_last = plan.interval == scene.step - plan.elapsed
+        plan.elapsed, plan.intervals, plan.attempts = (
+            scene.step if is_last else plan.elapsed + plan.interval,
+            plan.intervals + 1,
+            0,
+        )
+        worst = max(worst, (workspace.problem.error - workspace.problem.tolerance) * plan.interval)
+    close_account(scene, workspace)
+    unconverged = plan.rushed or worst > VISIBLE
+    for index in workspace.island.bodies:
+        outcome = scene.outcomes[index]
+        outcome.stands, outcome.escaped, outcome.unconverged = True, False, unconverged
+        outcome.settled = not unconverged and workspace.constraints.survey.overlap < VISIBLE
+
+
+@task
+def _advance_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
+    starts, began = scene.islands.starts, ticks()
+    for number in range(first, last):
+        if (starts[number + 1] - starts[number] > WHOLE_TEAM) == scene.islands.taking_large:
+            _advance_island(scene, own, number)
+    own.island_ticks += ticks() - began
+
+
+@task
+def advance_islands(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    count = len(scene.islands.starts) - 1
+    scene.islands.taking_large = True
+    share(scene, workspace, _advance_listed, count, count + 1)
+    scene.islands.taking_large = False
+    share(scene, workspace, _advance_listed, count, 1 + count // TICKETS)

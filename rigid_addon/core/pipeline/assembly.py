@@ -1,0 +1,82 @@
+"""An island's bodies, manifolds and joints -> its problem, with a survey of it."""
+
+import math
+
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import append, fill, one_more, resize, zero
+from ..constraints.contacts import fill_blocks, list_contacts
+from ..constraints.joints import list_joint_rows, survey_joints
+from ..math.algebra import STILL, TINY, ZERO, Twist, in_world, norm, square
+from ..solver.leapfrog import share_blocks
+from ..state.bodies import DYNAMIC
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+
+
+@kernel
+def _give_slots(scene: Scene, workspace: Workspace) -> None:
+    movers, problem, workspace.paths.lag = workspace.island.movers, workspace.problem, 0.0
+    resize(movers, 0)
+    resize(problem.inertias, 0)
+    for index in workspace.island.bodies:
+        body, state = scene.bodies[index], scene.states[index]
+        if state.mode == DYNAMIC:
+            scene.islands.slots[index] = len(movers)
+            append(movers, index)
+            inertia = one_more(problem.inertias)
+            inertia.mass, inertia.tensor, inertia.size = body.mass, in_world(body.moments, state.axes), body.size
+            inertia.inverse_mass, inertia.inverse_tensor = state.inverse_mass, state.inverse_inertia
+            workspace.paths.lag = max(workspace.paths.lag, state.lag)
+    zero(one_more(problem.inertias))
+    problem.count = len(movers)
+
+
+@kernel
+def _begin_paths(scene: Scene, workspace: Workspace) -> None:
+    """Sets every velocity back along its trend, until all lag as much as the most."""
+    problem, paths = workspace.problem, workspace.paths
+    fill(paths.trends, len(problem.velocities), STILL)
+    fill(paths.pushes, len(problem.velocities), STILL)
+    fill(paths.offsets, len(problem.velocities), STILL)
+    resize(paths.blows, 0)
+    for slot in range(problem.count):
+        body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
+        paths.trends[slot] = state.trend if state.supported else Twist(body.acceleration, ZERO)
+        problem.velocities[slot] = Twist(state.velocity, state.spin) - paths.trends[slot] * (paths.lag - state.lag)
+
+
+@kernel
+def _weigh(scene: Scene, workspace: Workspace) -> None:
+    load, movers = workspace.constraints.load, workspace.island.movers
+    mass, weight, moment, second_moment = TINY, 0.0, ZERO, 0.0
+    for index in movers:
+        body, place = scene.bodies[index], scene.states[index].position - scene.states[movers[0]].position
+        mass, weight = mass + body.mass, weight + body.mass * norm(body.acceleration)
+        moment, second_moment = moment + place * body.mass, second_moment + body.mass * (square(place) + body.radius**2)
+    load.mass, load.acceleration = mass if len(movers) else 1.0, weight / mass
+    load.radius = math.sqrt(max(second_moment / mass - square(moment / mass), TINY))
+
+
+@kernel
+def _survey(scene: Scene, workspace: Workspace) -> None:
+    whole, load = workspace.constraints.survey, workspace.constraints.load
+    zero(whole)
+    for part in workspace.constraints.surveys:
+        whole.overlap, whole.fastest = max(whole.overlap, part.overlap), max(whole.fastest, part.fastest)
+        whole.motion, whole.touching = whole.motion + part.motion, whole.touching + part.touching
+        whole.turning, whole.rocking = max(whole.turning, part.turning), max(whole.rocking, part.rocking)
+        whole.swinging = max(whole.swinging, part.swinging)
+    # The load is the island's weight, what its joints pull with, and the force that would stop it within a step.
+    load.acceleration += survey_joints(scene, workspace, whole) / load.mass
+    load.acceleration += whole.fastest / scene.usual_step
+
+
+@task
+def build_problem(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    _give_slots(scene, workspace)
+    _weigh(scene, workspace)
+    list_contacts(scene, workspace)
+    _begin_paths(scene, workspace)
+    share_blocks(scene, workspace, fill_blocks)
+    list_joint_rows(scene, workspace)
+    _survey(scene, workspace)

@@ -1,0 +1,130 @@
+"""Check and redo. Contacts are found for the motion that bodies have, and this finds where they went further."""
+
+from ..collision.broad_phase import box_in_envelope, find_pairs
+from ..collision.mid_phase import may_touch
+from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, update_pairs
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import append, resize
+from ..compiled.team import call, share
+from ..math.algebra import STILL, Twist, dot, norm, stride
+from ..state.bodies import DYNAMIC, is_movable, pose_at
+from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
+from ..state.contacts import Link, Pair
+from ..state.scene import NOWHERE, Scene
+from ..state.workspace import Workspace
+
+
+@kernel
+def _shift_of(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Twist]:
+    """A body's displacement in this interval, and the part of it that its velocity did not foretell."""
+    state = scene.states[index]
+    foretold = Twist(state.velocity, state.spin) * workspace.plan.interval
+    if state.mode != DYNAMIC:
+        return foretold, STILL
+    slot = scene.islands.slots[index]
+    shift = workspace.paths.shifts[slot] + workspace.paths.pushes[slot]
+    return shift, shift - foretold
+
+
+@kernel
+def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
+    """In m: what the next interval can push apart again, by the way that it was entered."""
+    thickness = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness
+    return max(min(thickness / 2, MISSED_OVERLAP * coarseness * pair.size), SKIN * pair.size)
+
+
+@kernel
+def _has_outrun(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
+    """Whether a pair may have run into each other where they had no contact."""
+    (shift_a, stray_a), (shift_b, stray_b) = _shift_of(scene, workspace, pair.a), _shift_of(scene, workspace, pair.b)
+    radius_a, radius_b = scene.bodies[pair.a].swing_radius, scene.bodies[pair.b].swing_radius
+    harmless = _harmless_overlap(scene, pair, workspace.plan.coarseness)
+    # A turn of the larger body matters only where the smaller is.
+    radius_a = min(radius_a, norm(pair.offset) + scene.bodies[pair.b].radius)
+    turned = norm(stray_a.angular) * radius_a + norm(stray_b.angular) * radius_b
+    if norm(stray_b.linear - stray_a.linear) + turned <= pair.margin + harmless:
+        return False
+    swung, travel = norm(shift_a.angular) * radius_a + norm(shift_b.angular) * radius_b, shift_b.linear - shift_a.linear
+    if not (pair.is_convex and pair.searched):
+        return norm(travel) + swung > pair.gap + harmless
+    if pair.may_close:  # its plane stops all straight travel
+        return turned > pair.margin + harmless
+    return swung - dot(travel, scene.states[pair.a].axes @ pair.axis) > pair.gap + harmless
+
+
+@kernel
+def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
+    """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
+    plan, any_strayed = workspace.plan, False
+    for index in workspace.island.movers:
+        body, state = scene.bodies[index], scene.states[index]
+        stray = stride(_shift_of(scene, workspace, index)[1], body.swing_radius)
+        any_strayed |= stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
+        stray = max(stray - norm(body.acceleration) * plan.interval * (plan.interval / 2 + state.lag), 0.0)
+        state.stray_speed = max(
+            WIDENING * stray / plan.interval, state.stray_speed * 0.5 ** (plan.interval / scene.usual_step)
+        )
+    for place in range(len(workspace.island.pairs) if any_strayed else 0):
+        if _has_outrun(scene, workspace, scene.pairs[workspace.island.pairs[place]]):
+            return False
+    return True
+
+
+@kernel
+def _widen_envelopes(scene: Scene) -> bool:
+    """Of the bodies that left theirs, which are marked as having something left to do. Returns whether any did."""
+    escaped = False
+    for index in scene.islands.bodies:
+        allowed, went = scene.broad_phase.proxies[index].envelope, scene.outcomes[index].envelope
+        if went.stray + max(went.swing - allowed.swing, 0.0) > allowed.stray:
+            allowed.stray = max(allowed.stray, WIDENING * went.stray + SKIN * scene.bodies[index].size)
+            allowed.swing = max(allowed.swing, WIDENING * went.swing)
+            box_in_envelope(scene, index)
+            scene.outcomes[index].escaped = escaped = True
+    return escaped
+
+
+@kernel
+def _travel(scene: Scene, link: Link) -> float:
+    """How far two bodies have moved against each other in the step."""
+    a, b = pose_at(scene.states[link.a], scene.step), pose_at(scene.states[link.b], scene.step)
+    travel = b.position - scene.starts[link.b].position - a.position + scene.starts[link.a].position
+    return norm(travel) + scene.outcomes[link.a].envelope.swing + scene.outcomes[link.b].envelope.swing
+
+
+@kernel
+def _reopen(scene: Scene, index: int) -> None:
+    """Takes back the step of a body's island."""
+    islands = scene.islands
+    if not is_movable(scene.starts[index]) or not scene.outcomes[index].stands:
+        return
+    number, scene.outcomes[index].stands = islands.numbers[index], False
+    for place in range(islands.starts[number], islands.starts[number + 1]) if number != NOWHERE else range(0):
+        scene.outcomes[islands.bodies[place]].stands = False
+
+
+@task
+def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """Among the pairs that were not near, but would have been had the envelopes been known. Sets `scene.redo`."""
+    links, suspects, outcomes, plan = scene.broad_phase.links, workspace.island.pairs, scene.outcomes, workspace.plan
+    scene.redo = False
+    if not _widen_envelopes(scene):
+        return
+    call(scene, workspace, find_pairs)
+    resize(suspects, 0)
+    for index in range(len(links)):
+        link = links[index]
+        if link.a >= 0 and not link.near and (outcomes[link.a].escaped or outcomes[link.b].escaped):
+            link.is_new = False
+            if may_touch(scene, link, False):
+                forget_contacts(scene.pairs[index])
+                append(suspects, index)
+    plan.elapsed, plan.horizon, plan.intervals = scene.step, 0.0, 1
+    share(scene, workspace, update_pairs, len(suspects), PAIRS_A_TICKET)
+    for index in suspects:
+        link, pair = links[index], scene.pairs[index]
+        across = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness + pair.size
+        if pair.gap < -VISIBLE * pair.size or _travel(scene, link) > pair.gap + across:
+            _reopen(scene, link.a)
+            _reopen(scene, link.b)
+            scene.redo = True

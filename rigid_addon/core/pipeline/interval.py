@@ -1,0 +1,94 @@
+"""One interval of one island, as a list of stages."""
+
+import math
+
+from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import resize
+from ..compiled.team import call, share, ticks
+from ..constraints.contacts import store_forces
+from ..constraints.joints import store_joint_forces, time_to_limit
+from ..integration.drift import drift
+from ..islands.plan import plan_effort, plan_horizon, plan_interval
+from ..islands.waiting import release_struck_bodies
+from ..solver.forecast import forecast_impacts
+from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
+from ..solver.leapfrog import catch_up, kick, push_apart, share_blocks
+from ..state.constants import MOST_ATTEMPTS
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .assembly import build_problem
+from .checks import kept_to_margins
+
+
+@kernel
+def _find_contacts(scene: Scene, workspace: Workspace) -> None:
+    began = ticks()
+    share(scene, workspace, update_pairs, len(workspace.island.pairs), PAIRS_A_TICKET)
+    workspace.contact_ticks += ticks() - began
+
+
+@task
+def _meet_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """Resolves those that are due now, chooses the interval, and resolves those that fall within it."""
+    plan, forecast = workspace.plan, workspace.impacts.forecast
+    forecast_impacts(scene, workspace)
+    soonest = forecast.soonest
+    queued = soonest == 0 or (soonest < plan.horizon and not plan.stops_for_impacts)
+    if queued:
+        if workspace.paths.lag > 0:
+            call(scene, workspace, catch_up)
+            forecast_impacts(scene, workspace)
+        queue_impacts(workspace)
+        call(scene, workspace, resolve_impacts)
+        soonest = next_impact(workspace) if plan.budget > 0 else math.inf
+    plan_interval(scene, workspace, min(soonest, time_to_limit(scene, workspace)))
+    if queued and not plan.stops_for_impacts:
+        call(scene, workspace, resolve_impacts)
+
+
+@kernel
+def _attempt(scene: Scene, workspace: Workspace) -> bool:
+    """Works out the bodies' paths, and returns whether they stand. Nothing has moved yet."""
+    plan = workspace.plan
+    _find_contacts(scene, workspace)
+    call(scene, workspace, build_problem)
+    plan_effort(scene, workspace)
+    if workspace.constraints.survey.overlap > plan.slop:
+        scene.counters[5] += 1
+        call(scene, workspace, push_apart)
+    call(scene, workspace, _meet_impacts)
+    if release_struck_bodies(scene, workspace):
+        return False
+    call(scene, workspace, kick)
+    plan.funds = max(plan.funds - plan.opening_budget + plan.budget, 0.0)
+    return kept_to_margins(scene, workspace) or plan.attempts >= MOST_ATTEMPTS
+
+
+@kernel
+def _take_back(scene: Scene, workspace: Workspace, logged: int) -> None:
+    """The first time the margins are only wider. After that the interval is halved too."""
+    plan = workspace.plan
+    resize(workspace.impacts.log, logged)
+    for index in workspace.island.joints:
+        if scene.joints[index].state.broken_at >= scene.time + plan.elapsed:
+            scene.joints[index].state.broken_at = math.inf
+    if plan.attempts:
+        plan.haste = 2 / plan.interval
+    plan.attempts += 1
+    scene.counters[2] += len(workspace.island.bodies)
+
+
+@task
+def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    plan, logged = workspace.plan, len(workspace.impacts.log)
+    plan_horizon(scene, plan)
+    while not _attempt(scene, workspace):
+        _take_back(scene, workspace, logged)
+        plan_horizon(scene, plan)
+    share_blocks(scene, workspace, store_forces)
+    store_joint_forces(scene, workspace)
+    call(scene, workspace, drift)
+    scene.counters[1] += len(workspace.island.bodies)
+    scene.counters[3] += len(workspace.problem.blocks)
+    scene.counters[6] += len(workspace.island.pairs)

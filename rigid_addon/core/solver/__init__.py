@@ -1,0 +1,1 @@
+"""Solving for impulses: sweeps, Newton's method, sparse factors and impacts."""

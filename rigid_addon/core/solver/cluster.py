@@ -1,0 +1,138 @@
+"""The part of an island that a blow reaches: the contacts that strike, and whatever holds their bodies.
+
+Joints, glue, contacts that carry weight, and touching ones that would not rebound all hold. A cluster takes them in
+until the blow that leaks past its edge is faint.
+"""
+
+import math
+
+from ..compiled.decorators import kernel
+from ..compiled.lists import append, fill, resize
+from ..constraints.blocks import lane_at, lane_motion
+from ..math.algebra import STILL, dot, norm
+from ..state.constants import MOST_REBOUNDS, NEARLY
+from ..state.island import Contact, Impacts
+from ..state.problem import IMMOVABLE, Block
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .forecast import closing_at
+
+
+@kernel
+def _note_neighbour(impacts: Impacts, count: int, slot: int, neighbour: int, counting: bool) -> None:
+    if slot < count:
+        impacts.neighbour_starts[slot] += 1 if counting else -1
+        if not counting:
+            impacts.neighbours[impacts.neighbour_starts[slot]] = neighbour
+
+
+@kernel
+def list_neighbours(workspace: Workspace) -> None:
+    """Each body's contacts and joints, by a counting sort."""
+    problem, impacts, starts = workspace.problem, workspace.impacts, workspace.constraints.joint_starts
+    fill(impacts.neighbour_starts, problem.count + 1, 0)
+    for counting in (True, False):
+        for number in range(len(problem.edge_in_lane)):
+            if problem.edge_in_lane[number] >= 0:
+                edge = problem.edges[problem.edge_in_lane[number]]
+                _note_neighbour(impacts, problem.count, edge.a % (problem.count + 1), number, counting)
+                _note_neighbour(impacts, problem.count, edge.b % (problem.count + 1), number, counting)
+        for joint in range(len(starts) - 1):
+            if starts[joint + 1] > starts[joint]:
+                _note_neighbour(impacts, problem.count, problem.rows[starts[joint]].a, ~joint, counting)
+                _note_neighbour(impacts, problem.count, problem.rows[starts[joint]].b, ~joint, counting)
+        for slot in range(problem.count if counting else 0):
+            impacts.neighbour_starts[slot + 1] += impacts.neighbour_starts[slot]
+        resize(impacts.neighbours, impacts.neighbour_starts[problem.count])
+    fill(impacts.places, len(problem.velocities), IMMOVABLE)
+    fill(impacts.changes, len(problem.velocities), STILL)
+    fill(impacts.joint_rounds, len(starts) - 1, -1)
+
+
+@kernel
+def _take_body(workspace: Workspace, slot: int) -> None:
+    impacts = workspace.impacts
+    if slot < workspace.problem.count and impacts.places[slot] == IMMOVABLE:
+        impacts.places[slot] = len(impacts.slots)
+        append(impacts.slots, slot)
+
+
+@kernel
+def take_contact(workspace: Workspace, number: int) -> None:
+    lane = lane_at(workspace.problem, number)
+    workspace.constraints.contacts[number].round = workspace.impacts.round
+    append(workspace.impacts.lanes, number)
+    _take_body(workspace, lane.a)
+    _take_body(workspace, lane.b)
+
+
+@kernel
+def take_joints(scene: Scene, workspace: Workspace) -> None:
+    """All that lead from the cluster's bodies, however far."""
+    impacts, place = workspace.impacts, 0
+    while place < len(impacts.slots) and len(workspace.problem.rows):
+        slot, place = impacts.slots[place], place + 1
+        for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
+            joint = ~impacts.neighbours[index]
+            if joint < 0 or impacts.joint_rounds[joint] == impacts.round:
+                continue
+            if scene.joints[workspace.island.joints[joint]].state.broken_at == math.inf:
+                row = workspace.problem.rows[workspace.constraints.joint_starts[joint]]
+                impacts.joint_rounds[joint] = impacts.round
+                append(impacts.joints, joint)
+                _take_body(workspace, row.a)
+                _take_body(workspace, row.b)
+
+
+@kernel
+def holds(contact: Contact, lane: Block, index: int, gap: float, speed: float) -> bool:
+    """Whether a point only holds in a blow of this speed, rather than wait for a round of its own."""
+    is_dead = contact.restitution * speed <= contact.least_bounce or contact.rebounds >= MOST_REBOUNDS
+    return contact.loaded >> index & 1 == 1 or (is_dead and gap < NEARLY * lane.size)
+
+
+@kernel
+def _is_in_the_way(workspace: Workspace, number: int, speed: float, faint: float) -> bool:
+    """Whether a contact holds against a change of velocity that is more than faint. Any does against -inf."""
+    contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
+    impacts = workspace.impacts
+    press, slip = lane_motion(lane, impacts.changes[lane.a], impacts.changes[lane.b])
+    if lane.bond > 0:
+        return (
+            max(abs(press.x) + math.hypot(slip.x, slip.y), (norm(press) + abs(slip.z) - abs(press.x)) * lane.size)
+            > faint
+        )
+    for index in range(contact.count):
+        lever = lane.points[index].lever
+        if -dot(lever, press) > faint:
+            opened = closing_at(workspace, lane, impacts.time)[0]
+            if holds(contact, lane, index, lane.gap[index] + dot(lever, opened), speed):
+                return True
+    return False
+
+
+@kernel
+def grow(workspace: Workspace, speed: float, faint: float) -> bool:
+    """Takes in what the blow leaks past, and goes on from there until the cluster has doubled. False if nothing did."""
+    impacts, contacts = workspace.impacts, workspace.constraints.contacts
+    bodies, lanes, place = len(impacts.slots), len(impacts.lanes), 0
+    while place < bodies or (place < len(impacts.slots) and len(impacts.lanes) < 2 * lanes):
+        slot = impacts.slots[place]
+        for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
+            number = impacts.neighbours[index]
+            if number < 0 or contacts[number].round == impacts.round:
+                continue
+            if _is_in_the_way(workspace, number, speed, faint if place < bodies else -math.inf):
+                take_contact(workspace, number)
+        place += 1
+    return len(impacts.lanes) > lanes
+
+
+@kernel
+def disband(impacts: Impacts) -> None:
+    for slot in impacts.slots:
+        impacts.places[slot], impacts.changes[slot] = IMMOVABLE, STILL
+    resize(impacts.slots, 0)
+    resize(impacts.lanes, 0)
+    resize(impacts.joints, 0)
+    impacts.round += 1

@@ -1,0 +1,238 @@
+"""Impacts, taken from a queue in order of time.
+
+The points that strike at one instant are solved together, each for Newton's rebound of e times its approach, while the
+rest of their cluster only holds. That may set other points approaching, which are next in the queue, and so a blow
+travels through a row of bodies. If a round would gain energy, as Newton's law can with friction or with mixed
+restitution, its impulses are scaled back until it does not.
+"""
+
+import math
+
+from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES
+from ..compiled.lanes import copy_lane
+from ..compiled.lists import append, one_more, resize, zero
+from ..compiled.team import call
+from ..constraints.blocks import lane_at, lane_motion, note_extent, set_impulses
+from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
+from ..constraints.compliance import rigid_softness
+from ..constraints.glue import holding_time, is_flying_apart
+from ..constraints.joint_targets import aim_touching
+from ..constraints.joints import break_if_overloaded
+from ..constraints.rows import mobility
+from ..math.algebra import ZERO, dot
+from ..math.sorting import dequeue, enqueue
+from ..state.constants import CHEAP_SOLVE, FAINT_BLOW, MOST_REBOUNDS, PAIR_WORK, PROMPT
+from ..state.contacts import MOST_POINTS
+from ..state.island import Contact
+from ..state.problem import OPEN, Block
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .cluster import disband, grow, holds, list_neighbours, take_contact, take_joints
+from .forecast import closing_at, least_impact, predict, touching_distance
+from .solve import converge, keep_passive, solve
+
+
+@kernel
+def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int) -> float:
+    """How fast a point strikes in the round in hand, or 0."""
+    contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
+    opened, press, _ = closing_at(workspace, lane, workspace.impacts.time)
+    lever = lane.points[index].lever
+    approach, gap = -dot(lever, press), lane.gap[index] + dot(lever, opened)
+    has_landed = gap < touching_distance(scene, lane, approach) and not contact.loaded >> index & 1
+    return approach if has_landed and approach > least_impact(workspace, contact) / 2 else 0.0
+
+
+@kernel
+def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, mass: float, speed: float) -> None:
+    contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
+    copy_lane(lane, original)
+    set_impulses(lane, lane.forces, 0.0, MOST_POINTS)
+    lane.softness = rigid_softness(mass, lane.inverse_mass_a + lane.inverse_mass_b)
+    lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
+    lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
+    opened, press, _ = closing_at(workspace, original, workspace.impacts.time)
+    for index in range(contact.count):
+        point = lane.points[index]
+        approach = _striking_speed(scene, workspace, number, index) if dot(point.lever, press) < 0 else 0.0
+        rebound = contact.restitution * approach if contact.restitution * approach > contact.least_bounce else 0.0
+        takes_part = approach > 0 or holds(contact, lane, index, lane.gap[index] + dot(point.lever, opened), speed)
+        point.target = rebound - dot(point.lever, lane.carried_press) if takes_part else OPEN
+
+
+@kernel
+def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
+    """The cluster's, from the island's."""
+    whole, impacts, problem, mass = workspace.problem, workspace.impacts, workspace.impacts.problem, 0.0
+    problem.count = len(impacts.slots)
+    resize(problem.inertias, problem.count + 1)
+    resize(problem.edges, 0)
+    for number in impacts.lanes:
+        lane = lane_at(whole, number)
+        add_edge(problem, impacts.places[lane.a], impacts.places[lane.b], int(lane.count))
+    assign_lanes(problem)
+    zero(problem.inertias[problem.count])
+    for place in range(problem.count):
+        slot = impacts.slots[place]
+        problem.inertias[place], mass = whole.inertias[slot], mass + whole.inertias[slot].mass
+        problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * impacts.time
+    for number in range(len(problem.blocks)):
+        zero(problem.blocks[number])
+        for place in range(number * LANES, (number + 1) * LANES):
+            if problem.edge_in_lane[place] >= 0:
+                _aim_lane(
+                    scene, workspace, impacts.lanes[problem.edge_in_lane[place]], lane_at(problem, place), mass, speed
+                )
+        connect_lanes(problem, number)
+        note_extent(problem.blocks[number])
+    resize(problem.rows, 0)
+    for joint in impacts.joints:
+        for number in range(workspace.constraints.joint_starts[joint], workspace.constraints.joint_starts[joint + 1]):
+            append(problem.rows, whole.rows[number])
+            row, meaning = problem.rows[len(problem.rows) - 1], workspace.constraints.joint_rows[number]
+            row.a, row.b = impacts.places[row.a] % (problem.count + 1), impacts.places[row.b] % (problem.count + 1)
+            row.impulse, softness = 0.0, rigid_softness(mass * row.lever**2, mobility(problem, row))
+            aim_touching(row, meaning, scene.joints[meaning.joint].axes[meaning.axis], softness)
+
+
+@kernel
+def _break_joints(scene: Scene, workspace: Workspace) -> bool:
+    impacts, starts, first, broke = workspace.impacts, workspace.constraints.joint_starts, 0, False
+    time = scene.time + workspace.plan.elapsed + impacts.time
+    for number in impacts.joints:
+        joint, last = scene.joints[workspace.island.joints[number]], first + starts[number + 1] - starts[number]
+        if break_if_overloaded(joint, impacts.problem.rows, first, last, 0.0, time):
+            broke = True
+            for index in range(starts[number], starts[number + 1]):
+                row = workspace.problem.rows[index]
+                row.least = row.most = row.impulse = 0.0
+                row.softness = 1.0
+        first = last
+    return broke
+
+
+@kernel
+def _note_changes(workspace: Workspace) -> None:
+    impacts = workspace.impacts
+    for place in range(len(impacts.slots)):
+        impacts.changes[impacts.slots[place]] = impacts.problem.velocities[place] - impacts.problem.free[place]
+
+
+@kernel
+def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float, restitution: float) -> float:
+    """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
+    plan, problem = workspace.plan, workspace.impacts.problem
+    faint = FAINT_BLOW * (plan.coarseness + 0.01) * speed
+    problem.tolerance, problem.cheap = faint / size * (1.1 - restitution) / 10, CHEAP_SOLVE * (1.01 - plan.coarseness)
+    growing = True
+    while growing:
+        take_joints(scene, workspace)
+        _pose_problem(scene, workspace, speed)
+        problem.budget = max(plan.budget, 0.0) / 2
+        solve(scene, workspace, problem)
+        _note_changes(workspace)
+        growing = grow(workspace, speed, faint)
+        while not growing and _break_joints(scene, workspace):  # then the rest of the blow falls on what is left
+            call(scene, workspace, converge)
+        plan.budget -= problem.work + PAIR_WORK * len(problem.edges)
+        scene.counters[12] += len(problem.edges)
+    kept = keep_passive(problem)
+    _note_changes(workspace)
+    return kept
+
+
+@kernel
+def _log(scene: Scene, workspace: Workspace, contact: Contact, lane: Block) -> None:
+    impulse, arm = 0.0, ZERO
+    for index in range(contact.count):
+        part = lane.impulses.normal[index]
+        impulse, arm = impulse + part, arm + contact.manifold.points[index].arm * part
+    if impulse > 0:
+        impact, pair, b = one_more(workspace.impacts.log), contact.pair, scene.states[contact.pair.b]
+        impact.time, impact.impulse = scene.time + workspace.plan.elapsed + workspace.impacts.time, impulse
+        impact.a, impact.b, impact.normal, impact.attempt = pair.a, pair.b, contact.manifold.normal, scene.attempts
+        impact.point = b.position + b.velocity * workspace.impacts.time + arm / impulse
+
+
+@kernel
+def _deal_blows(scene: Scene, workspace: Workspace, struck: int) -> None:
+    """The first `struck` of the cluster's contacts are those that were due."""
+    impacts, paths, problem = workspace.impacts, workspace.paths, workspace.impacts.problem
+    for slot in impacts.slots:
+        blow = one_more(paths.blows)
+        blow.slot, blow.time, blow.change = slot, impacts.time, impacts.changes[slot]
+        workspace.problem.velocities[slot] += blow.change
+        paths.offsets[slot] -= blow.change * blow.time
+    for place in range(len(problem.edge_in_lane)):
+        edge, lane = problem.edge_in_lane[place], lane_at(problem, place)
+        if 0 <= edge < struck and scene.logs_impacts:
+            _log(scene, workspace, workspace.constraints.contacts[impacts.lanes[edge]], lane)
+        if lane.bond > 0:
+            press, slip = lane_motion(lane, problem.velocities[lane.a], problem.velocities[lane.b])
+            if is_flying_apart(lane, press + lane.carried_press, slip + lane.carried_slip):
+                lane_at(workspace.problem, impacts.lanes[edge]).bond = 0.0
+                workspace.constraints.contacts[impacts.lanes[edge]].loaded = 0
+
+
+@kernel
+def _requeue(scene: Scene, workspace: Workspace, number: int) -> None:
+    contact = workspace.constraints.contacts[number]
+    if contact.round != -2 - workspace.impacts.round:
+        predict(scene, workspace, number, workspace.impacts.time)
+        contact.round = -2 - workspace.impacts.round
+        if contact.due < workspace.plan.horizon:
+            enqueue(workspace.impacts.queue, contact.due, number)
+
+
+@kernel
+def _play_round(scene: Scene, workspace: Workspace) -> None:
+    impacts, contacts = workspace.impacts, workspace.constraints.contacts
+    impacts.time, speed, size, restitution = impacts.queue[0].key, 0.0, math.inf, 0.0
+    while len(impacts.queue) and impacts.queue[0].key <= impacts.time + PROMPT * scene.usual_step:
+        due, number = dequeue(impacts.queue)
+        contact = contacts[number]
+        if due == contact.due and contact.round != impacts.round:
+            take_contact(workspace, number)
+            size, restitution = min(size, contact.pair.size), max(restitution, contact.restitution)
+            for index in range(contact.count):
+                speed = max(speed, _striking_speed(scene, workspace, number, index))
+    struck, kept = len(impacts.lanes), 1.0
+    if speed > 0 and len(impacts.slots):
+        kept = _solve_cluster(scene, workspace, speed, size, restitution)
+        _deal_blows(scene, workspace, struck)
+        scene.counters[11] += 1
+    for place in range(struck):  # a round that the energy has cut short will get no further by being repeated
+        contacts[impacts.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
+        _requeue(scene, workspace, impacts.lanes[place])
+    for slot in impacts.slots:
+        for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
+            if impacts.neighbours[index] >= 0:
+                _requeue(scene, workspace, impacts.neighbours[index])
+    disband(impacts)
+
+
+@kernel
+def queue_impacts(workspace: Workspace) -> None:
+    resize(workspace.impacts.queue, 0)
+    list_neighbours(workspace)
+    for number in range(len(workspace.constraints.contacts)):
+        contact = workspace.constraints.contacts[number]
+        if contact.count and contact.due < workspace.plan.horizon:
+            enqueue(workspace.impacts.queue, contact.due, number)
+
+
+@kernel
+def next_impact(workspace: Workspace) -> float:
+    queue = workspace.impacts.queue
+    while len(queue) and workspace.constraints.contacts[queue[0].item].due != queue[0].key:
+        dequeue(queue)
+    return queue[0].key if len(queue) else math.inf
+
+
+@task
+def resolve_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """Those that are due before the plan's interval ends, or now if that is 0, for as long as the budget lasts."""
+    plan = workspace.plan
+    while plan.budget > 0 and (next_impact(workspace) < plan.interval or next_impact(workspace) == 0):
+        _play_round(scene, workspace)

@@ -1,0 +1,106 @@
+"""Solves a problem: sweep first, then measure, and go on to Newton's method if the sweeps prove the dearer way."""
+
+import math
+
+from ..compiled.decorators import kernel, task
+from ..compiled.lanes import lane_of, sum_of_lanes
+from ..compiled.lists import copy_list, fill
+from ..compiled.records import List
+from ..compiled.team import call
+from ..constraints.blocks import press_and_slip, set_impulses, whole_impulse
+from ..constraints.rows import apply_row, speed_of
+from ..math.algebra import STILL, Twist, dot
+from ..state.constants import BLOCK_WORK, USUAL_ITERATIONS
+from ..state.problem import Problem
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_joints
+from .sweeps import conjugate, measure_sweep, share_by_colour, sweep, warm_start
+
+FEWEST_SWEEPS = 3  # whatever the budget
+
+
+@kernel
+def _go_on(problem: Problem) -> None:
+    """The conjugate step, for all but the contacts, which take theirs as the sweep reaches them."""
+    beta, remembers = problem.conjugacy, problem.remembers
+    velocities, start, direction = problem.velocities, problem.start, problem.direction
+    for slot in range(problem.count):
+        velocities[slot], direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta, remembers)
+        start[slot] = velocities[slot]
+    for row in problem.rows:
+        row.impulse, row.direction = conjugate(row.impulse, row.start, row.direction, beta, remembers)
+        row.start = row.impulse
+
+
+@task
+def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """From impulses that the velocities already have in them."""
+    problem, energy, began = workspace.solving, math.inf, workspace.solving.work
+    fill(problem.start, problem.count, STILL)
+    fill(problem.direction, problem.count, STILL)
+    if len(problem.rows):
+        begin_joints(problem)
+    problem.conjugacy, problem.remembers, sweeps, next_look = 0.0, 0.0, 0, 1
+    while True:
+        _go_on(problem)
+        joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
+        share_by_colour(scene, workspace, sweep)
+        sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
+        scene.counters[4] += len(problem.blocks)
+        last_energy, (energy, problem.error) = energy, measure_sweep(problem)
+        problem.error = problem.error if joints_hold else math.inf
+        if problem.error <= problem.tolerance * min((problem.work - began) / problem.cheap, 1.0) ** 2:
+            return
+        if sweeps == next_look or not joints_hold:
+            next_look *= 2
+            spent = problem.work - began if joints_hold else math.inf
+            if is_newton_affordable(problem, min(spent, problem.budget - problem.work) / USUAL_ITERATIONS):
+                scene.counters[7] += 1
+                solve_in_passes(scene, workspace)
+                return
+        if (problem.work > problem.budget and sweeps >= FEWEST_SWEEPS) or not energy < math.inf:
+            return
+        problem.remembers = 1.0 if energy < last_energy else 0.0
+        problem.conjugacy = problem.remembers * energy / last_energy if energy < last_energy else 0.0
+
+
+@kernel
+def solve(scene: Scene, workspace: Workspace, problem: Problem) -> None:
+    """From the free velocities, and the impulses that its blocks and rows are to start with."""
+    workspace.solving, problem.work = problem, 0.0
+    copy_list(problem.free, problem.velocities)
+    share_by_colour(scene, workspace, warm_start)
+    for row in problem.rows:
+        apply_row(problem, row, row.impulse)
+    call(scene, workspace, converge)
+
+
+@kernel
+def _power_of_impulses(problem: Problem, velocities: List[Twist]) -> float:
+    """λ · u, with u the relative motion of the bodies that cannot be pushed included."""
+    total = 0.0
+    for block in problem.blocks:
+        pressed, rubbed = whole_impulse(block, lane_of(block, 0).most_points)
+        press, slip = press_and_slip(block, velocities)
+        total += sum_of_lanes(dot(pressed, press + block.carried_press) + dot(rubbed, slip + block.carried_slip))
+    for row in problem.rows:
+        total += row.impulse * (speed_of(row, velocities) - row.target)
+    return total
+
+
+@kernel
+def keep_passive(problem: Problem) -> float:
+    """Scales the impulses back, if need be, so that the energy s λ·u + s² λ·Δu / 2 that they add is nil. Returns s."""
+    before = _power_of_impulses(problem, problem.free)
+    change = _power_of_impulses(problem, problem.velocities) - before
+    if change <= 0 or before + change / 2 <= 0:
+        return 1.0
+    scale = max(-2 * before / change, 0.0)
+    for slot in range(problem.count):
+        problem.velocities[slot] = problem.free[slot] + (problem.velocities[slot] - problem.free[slot]) * scale
+    for block in problem.blocks:
+        set_impulses(block, block.impulses, scale, lane_of(block, 0).most_points)
+    for row in problem.rows:
+        row.impulse *= scale
+    return scale

@@ -1,0 +1,157 @@
+"""One island, as the stages of an interval hand it on. Each record is named for the stage that writes it."""
+
+from typing import Annotated
+
+from ..compiled.records import BY_REFERENCE, List, record
+from ..math.algebra import Twist
+from ..math.sorting import Entry
+from .contacts import Impact, Manifold, Pair
+from .problem import Problem
+
+
+@record
+class Members:
+    bodies: List[int]
+    pairs: List[int]
+    joints: List[int]
+    movers: List[int]  # the dynamic bodies, by slot
+
+
+@record
+class Plan:
+    """How much effort the island gets in this interval."""
+
+    elapsed: float  # s of the step gone
+    intervals: int  # how many that took
+    attempts: int  # at this one, so far
+    horizon: float  # s for which its contacts are found
+    interval: float  # s
+    haste: float  # 1/s: as in State, for the next interval
+    coarseness: float  # from near 0 for a body on its own, up to 1
+    stops_for_impacts: bool
+    tolerance: float  # sizes per second, for lasting contact
+    slop: float  # sizes of overlap that are left alone
+    funds: float  # work that the solver has left for this step
+    budget: float  # and for this interval
+    opening_funds: float
+    opening_budget: float
+    work: float  # that intervals have taken, apart from the solver's
+    rushed: bool  # the budget called for an interval that was longer than is safe
+
+
+@record
+class Survey:
+    """What the contacts of one block, or all the island's constraints, say about it."""
+
+    overlap: float  # sizes: the deepest
+    motion: float  # √(sizes per second): the sum over the contacts that touch, of their relative speeds
+    touching: float  # how many those are
+    fastest: float  # m/s: of the points that may land
+    turning: float  # 1/s: the intervals a second that turns call for, to be safe
+    rocking: float  # to be steady
+    swinging: float  # to be smooth
+
+
+@record
+class Forecast:
+    """Likewise, of the impacts to come."""
+
+    soonest: float  # s
+    longest: float  # s: the longest interval that is safe
+
+
+@record
+class Load:
+    """What the island's stiffness is set by."""
+
+    mass: float  # kg
+    acceleration: float  # m/s²
+    radius: float  # m, about its centre of mass
+
+
+@record
+class Contact:
+    """The manifold in a lane, and what impacts need to know of it."""
+
+    count: int  # of points; 0 in an empty lane
+    pair: Annotated[Pair, BY_REFERENCE]
+    manifold: Annotated[Manifold, BY_REFERENCE]
+    restitution: float
+    least_bounce: float  # m/s: a slower rebound could not be seen
+    least_impact: float  # m/s: a slower landing is left to lasting contact
+    loaded: int  # a bit for each point that carries enough to count as a support
+    due: float  # s into the interval at which it will next strike, or inf
+    rebounds: int
+    round: int  # the last whose cluster it was in
+
+
+LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR, STEADIER = range(6)
+
+
+@record
+class JointRow:
+    """What a row of the problem stands for."""
+
+    joint: int
+    axis: int
+    kind: int
+    value: float  # the coordinate, at the start of the interval
+    carried: float  # its speed from kinematic bodies
+    length: float  # 1 for an angle, else the joint's size in m
+
+
+@record
+class Constraints:
+    manifolds: List[Contact]  # in the order found
+    contacts: List[Contact]  # by lane
+    joint_rows: List[JointRow]
+    joint_starts: List[int]  # each joint's first row, and then their number
+    surveys: List[Survey]
+    survey: Survey
+    load: Load
+
+
+@record
+class Blow:
+    slot: int
+    time: float  # s into the interval
+    change: Twist  # of velocity
+
+
+@record
+class Paths:
+    """How the bodies move through the interval, by slot. Until the kick, a displacement at time t is
+
+    push + offset + velocity × t + trend × t²/2.
+    """
+
+    lag: float  # s by which the velocities are behind its start
+    kick: float  # s over which the solve in hand acts
+    trends: List[Twist]
+    pushes: List[Twist]  # what removes overlap
+    offsets: List[Twist]  # what makes up for the blows' coming after its start
+    blows: List[Blow]
+    unkicked: List[Twist]  # velocities, before gravity and lasting contact
+    shifts: List[Twist]  # the whole displacements, in the end
+
+
+@record
+class Impacts:
+    forecasts: List[Forecast]
+    forecast: Forecast
+    queue: List[Entry]  # lanes, by when they are due
+    neighbour_starts: List[int]  # by slot
+    neighbours: List[int]  # lanes, and ~number for a joint
+
+    # The cluster: what the round in hand reaches.
+    round: int
+    time: float  # s into the interval
+    slots: List[int]
+    lanes: List[int]
+    joints: List[int]
+    joint_rounds: List[int]  # as in Contact
+    places: List[int]  # by slot: its slot in the cluster's problem, or IMMOVABLE
+    changes: List[Twist]  # of velocity, by slot
+    problem: Problem
+
+    log: List[Impact]

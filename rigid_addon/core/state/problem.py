@@ -1,0 +1,147 @@
+"""A problem in velocities: bodies, and the contacts and joints between them. Every equation in it has one form,
+
+    speed + softness × impulse = target,   for as long as the impulse is within its bounds.
+
+In a contact's own frame z is the normal, and the relative motion of its bodies falls into two triples: the press
+(v_z, ω_x, ω_y), which the normal impulses act on, and the slip (v_x, v_y, ω_z), which friction acts on.
+"""
+
+from typing import Annotated
+
+from ..compiled.records import BY_REFERENCE, Inline, List, record, wide_record
+from ..math.algebra import Mat3, Twist, Vec3
+from .contacts import MOST_POINTS
+from .newton import Newton, Row
+
+OPEN = -1e30  # m/s: a target that any motion meets
+IMMOVABLE = -1  # in place of a slot
+
+
+@record
+class Inertia:
+    mass: float  # kg
+    tensor: Mat3  # kg m², in world axes
+    inverse_mass: float
+    inverse_tensor: Mat3
+    size: float  # m
+
+
+@wide_record
+class Impulses:
+    """N s on body b."""
+
+    normal: Annotated[Inline[float], MOST_POINTS]
+    friction: Vec3  # along x, along y, and the twist over the mean radius of the pressure
+    twist: float  # N m s about the contact's origin, from all of the friction
+    rolling: Vec3  # N m s, as a press
+
+
+@wide_record
+class Point:
+    """A contact point at (x, y)."""
+
+    lever: Vec3  # (1, y, -x): it opens at lever · press
+    response: Vec3  # the change in the press from a unit impulse
+    mass: float  # kg, with the softness in it
+    target: float  # m/s
+
+
+@wide_record
+class Block:
+    """Contacts that share no body, one in each SIMD lane."""
+
+    a: int  # slots
+    b: int
+    most_points: int  # in lane 0: the most that any lane has
+    rolls: bool  # in lane 0: whether any lane has rolling friction
+    frame: Mat3  # world to contact
+    arm_a: Vec3
+    arm_b: Vec3
+    inverse_mass_a: float
+    inverse_mass_b: float
+    inverse_inertia_a: Mat3
+    inverse_inertia_b: Mat3
+    slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
+    slip_per_slip: Mat3
+    rolling_mobility: float  # 1/(kg m²)
+    size: float  # m
+    count: float  # of points; 0 in an empty lane
+    friction: float
+    spread: float
+    rolling: float  # m: the greatest rolling torque over the normal force
+
+    softness: float  # 1/kg
+    least_impulse: float  # N s at each point: negative where glue can pull
+    slip_target: Vec3
+    stretch: Vec3  # m/s: the softness times the friction that it is anchored with
+    rolling_target: Vec3
+    impulses: Impulses
+    start: Impulses  # of this sweep
+    direction: Impulses  # conjugate to the sweeps so far
+    points: Annotated[Inline[Point], MOST_POINTS]
+
+    # What the targets are made from. No sweep reads this far.
+    gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
+    leeway: Annotated[Inline[float], MOST_POINTS]  # m by which lasting contact lets a point that is due to strike sink
+    carried_press: Vec3  # the relative motion that comes from kinematic bodies and deformation
+    carried_slip: Vec3
+    forces: Impulses  # N, from the last interval
+    bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
+    bond: float  # N that glue can pull with at each point
+    bond_slip: Vec3  # how far the glue has already slipped
+
+
+@record
+class Edge:
+    """A contact that is waiting for its lane."""
+
+    a: int  # slots, or IMMOVABLE
+    b: int
+    count: int  # of points
+    key: int  # for sorting by colour, then by that count
+
+
+@record
+class Residual:
+    """Of one block in one sweep. Adding these up in order keeps the bits the same on any number of threads."""
+
+    energy: float  # J: the size of the correction
+    error: float  # 1/s²: the same, as the square of sizes per second
+
+
+@record
+class Problem:
+    # A slot for each body. Those after them stand for all that cannot move, and stay at rest: the first is for
+    # joints, and each block has one more, so that no two threads write to one.
+    count: int
+    velocities: List[Twist]
+    inertias: List[Inertia]
+    blocks: List[Block]
+    rows: List[Row]  # the joints'
+
+    tolerance: float  # sizes per second
+    cheap: float  # work, until which it is held to less than that
+    budget: float  # work
+
+    # Colouring
+    edges: List[Edge]
+    edge_in_lane: List[int]  # or -1
+    colour_starts: List[int]  # in blocks
+    colours_taken: List[int]  # a bit for each, by slot
+    key_starts: List[int]
+
+    # Sweeps
+    first_block: int  # of the colour in hand
+    conjugacy: float  # β
+    remembers: float  # 0 to forget the direction, or 1
+    residuals: List[Residual]
+    free: List[Twist]  # velocities, before any impulse
+    start: List[Twist]  # as in Block
+    direction: List[Twist]
+
+    joints_alone: Newton
+    whole: Newton
+    newton: Annotated[Newton, BY_REFERENCE]  # whichever of those is in hand
+
+    error: float  # sizes per second: what the solve left
+    work: float
