@@ -8,7 +8,7 @@ from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES, formula, larger, select, smaller
 from ..compiled.lanes import lane_of
 from ..math.algebra import ZERO, dot, no_longer_than
-from ..state.constants import LONGEST_PUSH, MOST_GIVE, SLOP, TOUCH
+from ..state.constants import LONGEST_PUSH, MOST_GIVE, TOUCH
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -84,7 +84,7 @@ def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
             heals = lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond)
             for index in range(int(lane.count)):
                 gap = lane.gap[index]
-                depth = min(max(-gap - SLOP / 3 * lane.size, 0.0), LONGEST_PUSH * lane.size)
+                depth = min(max(-gap - workspace.plan.slop / 2 * lane.size, 0.0), LONGEST_PUSH * lane.size)
                 lane.points[index].target = (-gap if gap > 0 or heals else depth) / step
             if heals:  # what has yielded does not
                 lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.bond_slip / step

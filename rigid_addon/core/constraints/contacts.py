@@ -7,7 +7,7 @@ from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import one_more, prefetch, resize, zero
-from ..math.algebra import STILL, TINY, ZERO, Mat3, Twist, Vec3, cross, dot, norm, perpendicular
+from ..math.algebra import STILL, TINY, ZERO, Mat3, Twist, Vec3, across, cross, dot, norm, perpendicular, stride
 from ..state.bodies import DYNAMIC, KINEMATIC, WAITING, Body, State
 from ..state.constants import (
     HARD_LANDING,
@@ -37,7 +37,11 @@ ABSENT = 1e30  # m: the gap of a point that a lane does not have
 
 @inlined_kernel
 def slot_of(scene: Scene, index: int) -> int:
-    return scene.islands.slots[index] if scene.states[index].mode == DYNAMIC else IMMOVABLE
+    return (
+        scene.islands.slots[index]
+        if scene.states[index].mode == DYNAMIC and not scene.rests[index].asleep
+        else IMMOVABLE
+    )
 
 
 @inlined_kernel
@@ -128,9 +132,14 @@ def _find_bend(lane: Block, manifold: Manifold, pair: Pair, a: State, b: State) 
 def _fill_lane(scene: Scene, lane: Block, contact: Contact) -> None:
     pair, manifold = contact.pair, contact.manifold
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
-    lane.inverse_mass_a, lane.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
-    lane.inverse_mass_b, lane.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
-    _place_points(lane, manifold, pair, a.inverse_mass / (a.inverse_mass + b.inverse_mass + TINY))
+    if not scene.rests[pair.a].asleep:
+        lane.inverse_mass_a, lane.inverse_inertia_a = a.inverse_mass, a.inverse_inertia
+    if not scene.rests[pair.b].asleep:
+        lane.inverse_mass_b, lane.inverse_inertia_b = b.inverse_mass, b.inverse_inertia
+    _place_points(lane, manifold, pair, lane.inverse_mass_a / (lane.inverse_mass_a + lane.inverse_mass_b + TINY))
+    # The normal may be that of a landing yet to come. On a sphere it still passes through the centre.
+    lane.arm_a -= across(lane.arm_a, manifold.normal) if body_a.swing_radius == 0 else ZERO
+    lane.arm_b -= across(lane.arm_b, manifold.normal) if body_b.swing_radius == 0 else ZERO
     if a.mode == KINEMATIC or b.mode == KINEMATIC:
         carried_b = carried_motion(b) + Twist(manifold.surface_velocity, ZERO)
         lane.carried_press, lane.carried_slip = lane_motion(lane, carried_motion(a), carried_b)
@@ -173,6 +182,13 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
     )
     if speed >= 0:
         survey.motion, survey.touching = survey.motion + math.sqrt(speed / lane.size), survey.touching + 1
+        pace = max(stride(velocities[lane.a], body_a.radius), stride(velocities[lane.b], body_b.radius))
+        survey.pace += math.sqrt(pace / lane.size)
+        mass = 2 / (lane.inverse_mass_a + lane.inverse_mass_b) if lane.inverse_mass_a + lane.inverse_mass_b else 0.0
+        survey.force += force
+        survey.weight += mass * (
+            norm(body_b.acceleration if lane.inverse_mass_b else body_a.acceleration) + speed / scene.usual_step
+        )
         # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
         rocking = math.sqrt(abs(force) * max(a.inverse_mass / body_a.radius, b.inverse_mass / body_b.radius))
         survey.rocking = max(survey.rocking, max(rocking, speed / body_b.radius) / LONGEST_ROCK)

@@ -11,6 +11,7 @@ from ..state.problem import Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .free_flight import derive_motion, freeze_if_not_finite, spin_from, turned_freely
+from .swirl import keep_angular_momentum
 
 BODIES_A_TICKET = 64
 ROUNDING = 1e-9  # of a change in velocity: what is left when an impulse is given and taken back
@@ -121,6 +122,7 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
 @task
 def drift(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     plan = workspace.plan
+    keep_angular_momentum(scene, workspace)
     _find_trends(scene, workspace)
     for number in range(len(scene.sample_times)):
         time = scene.sample_times[number] - plan.elapsed

@@ -30,7 +30,7 @@ def _link(scene: Scene, a: int, b: int, first_attempt: bool) -> None:
     if is_movable(scene.starts[other]):
         unite(scene.islands.parents, scene.bodies[a].rank, scene.bodies[b].rank)
     elif first_attempt and scene.starts[other].mode == KINEMATIC and scene.broad_phase.proxies[other].moves:
-        scene.outcomes[holder].stands, scene.rests[holder].time = False, 0.0
+        scene.outcomes[holder].stands, scene.rests[holder].asleep, scene.rests[holder].time = False, False, 0.0
 
 
 @kernel
@@ -103,18 +103,27 @@ def find_islands(scene: Scene, _workspace: Workspace, _own: Workspace, _first: i
 
 
 @kernel
+def _is_awake(scene: Scene, index: int) -> bool:
+    return not scene.rests[index].asleep and is_movable(scene.starts[index])
+
+
+@kernel
 def list_members(scene: Scene, number: int, members: Members) -> None:
     """In an order that depends on the bodies' ranks alone, and not on when or where their pairs were found."""
     islands = scene.islands
     resize(members.bodies, 0)
+    resize(members.sleepers, 0)
     resize(members.pairs, 0)
     resize(members.joints, 0)
     for place in range(islands.starts[number], islands.starts[number + 1]):
         index = islands.bodies[place]
-        append(members.bodies, index)
-        sort_by(islands.partners, islands.pairs, islands.pair_starts[index], islands.pair_starts[index + 1])
+        first = len(members.pairs)
+        append(members.sleepers if scene.rests[index].asleep else members.bodies, index)
         for entry in range(islands.pair_starts[index], islands.pair_starts[index + 1]):
-            append(members.pairs, islands.pairs[entry])
+            link = scene.broad_phase.links[islands.pairs[entry]]
+            if _is_awake(scene, link.a) or _is_awake(scene, link.b):
+                append(members.pairs, islands.pairs[entry])
+        sort_by(islands.partners, members.pairs, first, len(members.pairs))
         chained = scene.first_joints[index]
         while chained >= 0:
             joint = scene.joints[chained]

@@ -11,7 +11,10 @@ from ..compiled.decorators import kernel
 from ..math.algebra import TINY, norm
 from ..state.constants import (
     COARSE,
+    COARSE_SLOP,
+    DEEPEST,
     DEFAULT_STEP,
+    INTERVAL_BUDGET,
     MOST_SMOOTH_INTERVALS,
     OVERHEAD_BODIES,
     PAIR_WORK,
@@ -20,8 +23,8 @@ from ..state.constants import (
     SLOP,
     SMOOTH_FALL,
     SMOOTHING_VISITS,
+    SOLVE_BUDGET,
     STEADYING_VISITS,
-    STEP_BUDGET,
     WAGE,
 )
 from ..state.island import Plan
@@ -40,7 +43,14 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
         state = scene.states[index]
         state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
         savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
-    plan.funds = plan.opening_funds = min(savings * (1 + OVERHEAD_BODIES / len(bodies)), STEP_BUDGET)
+    plan.funds = plan.opening_funds = min(savings * (1 + OVERHEAD_BODIES / len(bodies)), SOLVE_BUDGET)
+
+
+@kernel
+def pay_solver(plan: Plan) -> None:
+    """A solve does a few sweeps even with nothing to pay for them. That comes out of the budget for intervals."""
+    funds = plan.funds - plan.opening_budget + plan.budget
+    plan.funds, plan.work = max(funds, 0.0), plan.work + max(-funds, 0.0)
 
 
 @kernel
@@ -61,7 +71,7 @@ def _evenly(remaining: float, rate: float) -> float:
 def _affordable_rate(plan: Plan, remaining: float) -> float:
     """The most intervals a second that the rest of the budget pays for."""
     cost = plan.work / max(plan.intervals + plan.attempts, 1) + 10 * PAIR_WORK
-    return max(STEP_BUDGET - plan.work, 0.0) / cost / remaining
+    return max(INTERVAL_BUDGET - plan.work, 0.0) / cost / remaining
 
 
 @kernel
@@ -76,10 +86,14 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     plan, survey, step = workspace.plan, workspace.constraints.survey, scene.usual_step
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     motion = (survey.motion / max(survey.touching, 1.0)) ** 2
-    plan.interval, plan.coarseness = 0.0, min(constraints / COARSE, 1.0)
+    incoherence = min(survey.motion / (survey.pace + TINY), 1.0) ** scene.knobs[9]
+    depth = min(max(survey.force / (survey.weight + TINY), 1.0), DEEPEST)
+    plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS * scene.knobs[5]
-    plan.tolerance = RESIDUAL * scene.knobs[4] / step + scene.knobs[0] * motion * plan.coarseness
-    plan.slop = SLOP + scene.knobs[1] * motion * step * plan.coarseness
+    plan.tolerance = (RESIDUAL + scene.knobs[4] * incoherence * plan.coarseness) / step / depth ** scene.knobs[
+        7
+    ] + scene.knobs[0] * motion * plan.coarseness
+    plan.slop = SLOP + (COARSE_SLOP + scene.knobs[1] * motion * step) * plan.coarseness
     plan.budget = plan.opening_budget = plan.funds * max(plan.horizon / (scene.step - plan.elapsed), 0.25) / 2
 
 

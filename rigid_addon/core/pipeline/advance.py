@@ -5,6 +5,7 @@ from ..compiled.lists import zero
 from ..compiled.team import call, share, ticks
 from ..islands.grouping import list_members
 from ..islands.plan import close_account, open_account
+from ..islands.waking import wake_shaken
 from ..state.constants import VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -22,7 +23,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
         if scene.attempts:
             scene.states[index] = scene.starts[index]
             state.stray_speed = stray_speed
-        scene.rests[index].asleep, scene.broad_phase.proxies[index].moves = False, True
+        scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt = scene.attempts
         zero(scene.outcomes[index].envelope)
     for index in workspace.island.joints:
@@ -33,6 +34,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
 @kernel
 def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     plan, worst = workspace.plan, 0.0
+    wake_shaken(scene, number)
     list_members(scene, number, workspace.island)
     _begin(scene, workspace)
     while plan.elapsed < scene.step:
@@ -50,6 +52,9 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
         outcome = scene.outcomes[index]
         outcome.stands, outcome.escaped, outcome.unconverged = True, False, unconverged
         outcome.settled = not unconverged and workspace.constraints.survey.overlap < VISIBLE
+        outcome.coarseness = plan.coarseness
+    for index in workspace.island.sleepers:
+        scene.outcomes[index].stands, scene.outcomes[index].coarseness = True, plan.coarseness
 
 
 @task

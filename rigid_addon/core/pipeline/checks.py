@@ -6,10 +6,13 @@ from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, update_pai
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import append, resize
 from ..compiled.team import call, share
+from ..constraints.contacts import slot_of
+from ..islands.waking import is_struck
 from ..math.algebra import STILL, Twist, dot, norm, stride
-from ..state.bodies import DYNAMIC, is_movable, pose_at
+from ..state.bodies import is_movable, pose_at
 from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
 from ..state.contacts import Link, Pair
+from ..state.problem import IMMOVABLE
 from ..state.scene import NOWHERE, Scene
 from ..state.workspace import Workspace
 
@@ -19,9 +22,9 @@ def _shift_of(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Tw
     """A body's displacement in this interval, and the part of it that its velocity did not foretell."""
     state = scene.states[index]
     foretold = Twist(state.velocity, state.spin) * workspace.plan.interval
-    if state.mode != DYNAMIC:
+    slot = slot_of(scene, index)
+    if slot == IMMOVABLE:
         return foretold, STILL
-    slot = scene.islands.slots[index]
     shift = workspace.paths.shifts[slot] + workspace.paths.pushes[slot]
     return shift, shift - foretold
 
@@ -98,16 +101,15 @@ def _reopen(scene: Scene, index: int) -> None:
     islands = scene.islands
     if not is_movable(scene.starts[index]) or not scene.outcomes[index].stands:
         return
-    number, scene.outcomes[index].stands = islands.numbers[index], False
+    number, scene.outcomes[index].stands, scene.redo = islands.numbers[index], False, True
     for place in range(islands.starts[number], islands.starts[number + 1]) if number != NOWHERE else range(0):
         scene.outcomes[islands.bodies[place]].stands = False
 
 
 @task
 def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """Among the pairs that were not near, but would have been had the envelopes been known. Sets `scene.redo`."""
+    """Among the pairs that were not near, but would have been had the envelopes been known."""
     links, suspects, outcomes, plan = scene.broad_phase.links, workspace.island.pairs, scene.outcomes, workspace.plan
-    scene.redo = False
     if not _widen_envelopes(scene):
         return
     call(scene, workspace, find_pairs)
@@ -125,6 +127,13 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
         link, pair = links[index], scene.pairs[index]
         across = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness + pair.size
         if pair.gap < -VISIBLE * pair.size or _travel(scene, link) > pair.gap + across:
+            scene.rests[link.a].asleep = scene.rests[link.b].asleep = False
             _reopen(scene, link.a)
             _reopen(scene, link.b)
-            scene.redo = True
+
+
+@task
+def find_struck_sleepers(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    for index in scene.islands.bodies:
+        if scene.rests[index].asleep and is_struck(scene, index):
+            _reopen(scene, index)

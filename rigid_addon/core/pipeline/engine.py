@@ -25,7 +25,7 @@ from .step import look_around, step
 Table = NDArray[Any]
 
 TEAM_WORK = 64  # moving bodies; fewer are not worth waking a second thread for
-KNOBS = [0.03, 0.05, 0.05, 3.0, 1.0, 1.0, 1.0, 1, 1, 1, 1, 1]
+KNOBS = [0.1, 0.05, 0.05, 3.0, 2e-4, 1.0, 1.0, 2, 0.5, 2, 0.1, 1]
 for _k in os.environ.get("KNOBS", "").split():
     KNOBS[int(_k.split("=")[0])] = float(_k.split("=")[1])
 LAST = []

@@ -6,10 +6,11 @@ from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import resize
 from ..compiled.team import call, share, ticks
+from ..constraints.burden import burden_sleepers
 from ..constraints.contacts import store_forces
 from ..constraints.joints import store_joint_forces, time_to_limit
 from ..integration.drift import drift
-from ..islands.plan import plan_effort, plan_horizon, plan_interval
+from ..islands.plan import pay_solver, plan_effort, plan_horizon, plan_interval
 from ..islands.waiting import release_struck_bodies
 from ..solver.forecast import forecast_impacts
 from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
@@ -61,7 +62,7 @@ def _attempt(scene: Scene, workspace: Workspace) -> bool:
     if release_struck_bodies(scene, workspace):
         return False
     call(scene, workspace, kick)
-    plan.funds = max(plan.funds - plan.opening_budget + plan.budget, 0.0)
+    pay_solver(plan)
     return kept_to_margins(scene, workspace) or plan.attempts >= MOST_ATTEMPTS
 
 
@@ -86,6 +87,7 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
     while not _attempt(scene, workspace):
         _take_back(scene, workspace, logged)
         plan_horizon(scene, plan)
+    burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)
     store_joint_forces(scene, workspace)
     call(scene, workspace, drift)

@@ -14,7 +14,7 @@ from ..state.constants import MOST_ATTEMPTS
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
 from .advance import advance_islands
-from .checks import find_missed_contacts
+from .checks import find_missed_contacts, find_struck_sleepers
 from .preparation import prepare_bodies
 
 
@@ -41,10 +41,12 @@ def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     _run(scene, workspace, find_pairs, PAIRS)
     scene.redo = True
     while scene.redo and scene.attempts < MOST_ATTEMPTS:
+        scene.redo = False
         _run(scene, workspace, find_near_pairs, PAIRS)
         _run(scene, workspace, find_islands, PAIRS)
         _run(scene, workspace, advance_islands, SOLVE)
         _run(scene, workspace, find_missed_contacts, PAIRS)
+        _run(scene, workspace, find_struck_sleepers, PAIRS)
         scene.counters[16 if scene.attempts else 0] += len(scene.islands.bodies)
         scene.attempts += 1
     _run(scene, workspace, sleep_if_still, SOLVE)

@@ -45,7 +45,7 @@ def predict(scene: Scene, workspace: Workspace, number: int, time: float) -> flo
     """Sets when a contact is due, from this time on, and returns the fastest that a point of it will strike."""
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     contact.due, least, fastest = math.inf, least_impact(workspace, contact), 0.0
-    if contact.loaded + 1 == 1 << contact.count:
+    if contact.loaded + 1 == 1 << contact.count and workspace.paths.lag > 0:
         return fastest
     opened, press, trend = closing_at(workspace, lane, time)
     for index in range(contact.count):
@@ -55,6 +55,8 @@ def predict(scene: Scene, workspace: Workspace, number: int, time: float) -> flo
         wait, speed = time_to_close(max(gap - touch / 2, 0.0), approach, -dot(lever, trend))
         if approach > least and gap < touch:
             wait, speed = 0.0, approach
+        if -approach > least and workspace.paths.lag == 0 and lane.bond == 0:  # it has been lifted off
+            contact.loaded &= ~(1 << index)
         strikes = speed > least and not contact.loaded >> index & 1
         lane.leeway[index] = VISIBLE * lane.size if strikes else 0.0
         if strikes:

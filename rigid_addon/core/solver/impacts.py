@@ -14,6 +14,7 @@ from ..compiled.lanes import copy_lane
 from ..compiled.lists import append, one_more, resize, zero
 from ..compiled.team import call
 from ..constraints.blocks import lane_at, lane_motion, note_extent, set_impulses
+from ..constraints.burden import burden_sleeper
 from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
 from ..constraints.compliance import rigid_softness
 from ..constraints.glue import holding_time, is_flying_apart
@@ -123,8 +124,8 @@ def _note_changes(workspace: Workspace) -> None:
 def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float, restitution: float) -> float:
     """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
     plan, problem = workspace.plan, workspace.impacts.problem
-    faint = FAINT_BLOW * (plan.coarseness + 0.01) * speed
-    problem.tolerance, problem.cheap = faint / size * (1.1 - restitution) / 10, CHEAP_SOLVE * (1.01 - plan.coarseness)
+    faint = FAINT_BLOW * (plan.coarseness + 0.01) * speed * math.sqrt(1.0001 - restitution**2)
+    problem.tolerance, problem.cheap = faint / size * scene.knobs[10], CHEAP_SOLVE * (1.01 - plan.coarseness)
     growing = True
     while growing:
         take_joints(scene, workspace)
@@ -168,6 +169,9 @@ def _deal_blows(scene: Scene, workspace: Workspace, struck: int) -> None:
         edge, lane = problem.edge_in_lane[place], lane_at(problem, place)
         if 0 <= edge < struck and scene.logs_impacts:
             _log(scene, workspace, workspace.constraints.contacts[impacts.lanes[edge]], lane)
+        if edge >= 0 and len(workspace.island.sleepers):
+            contact = workspace.constraints.contacts[impacts.lanes[edge]]
+            burden_sleeper(scene, contact.pair, lane, lane.impulses, 1 / scene.usual_step)
         if lane.bond > 0:
             press, slip = lane_motion(lane, problem.velocities[lane.a], problem.velocities[lane.b])
             if is_flying_apart(lane, press + lane.carried_press, slip + lane.carried_slip):

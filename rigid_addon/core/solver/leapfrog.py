@@ -12,7 +12,7 @@ from ..constraints.contacts import BLOCKS_A_TICKET
 from ..constraints.joint_targets import aim_joints_ahead, aim_joints_at_present, aim_joints_home
 from ..constraints.joints import break_if_overloaded
 from ..math.algebra import STILL, TINY, ZERO, Twist, stride
-from ..state.constants import CHEAP_SOLVE, MOST_REAIMS, SLOP
+from ..state.constants import CHEAP_SOLVE, LONGEST_PUSH, MOST_REAIMS
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .solve import converge, keep_passive, solve
@@ -48,7 +48,7 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     fill(problem.velocities, len(paths.unkicked), STILL)
     share_blocks(scene, workspace, aim_apart)
     aim_joints_home(scene, workspace)
-    tolerance = max(min(workspace.constraints.survey.overlap, 0.1) * scene.knobs[2], SLOP / 10) / scene.usual_step
+    tolerance = min(workspace.constraints.survey.overlap, LONGEST_PUSH) * scene.knobs[2] / scene.usual_step
     _solve_island(scene, workspace, tolerance, 0.25)
     workspace.plan.budget -= problem.work
     scene.counters[13] += problem.work

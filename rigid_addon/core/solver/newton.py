@@ -225,7 +225,7 @@ def minimise(_scene: Scene, workspace: Workspace, _own: Workspace, _first: int, 
     """Of the problem's `newton`. Sets whether it has succeeded within the problem's budget."""
     problem, newton = workspace.solving, workspace.solving.newton
     newton.succeeded, full_steps = True, 0
-    for _ in range(MOST_ITERATIONS):
+    for _ in range(newton.most_iterations):
         _find_impulses(problem, newton)
         problem.work += (len(newton.rows) + 3 * len(newton.cones)) * ROW_WORK / 3
         # Two whole steps on one unchanged matrix leave nothing but rounding.

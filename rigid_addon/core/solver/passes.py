@@ -13,7 +13,16 @@ from ..compiled.lists import append, copy_list, fill, one_more, resize, zero
 from ..compiled.team import call
 from ..constraints.blocks import about_centre, friction_limit, lane_at, pressure, stretch_within, wrench_of
 from ..math.algebra import NO_MATRIX, STILL, X_AXIS, Y_AXIS, ZERO, Mat3, Vec3, dot, norm
-from ..state.constants import FIRST_GAIN, GAIN_RAMP, LOOSE_BALANCE, MOST_PASSES, ROW_WORK, TIGHT_BALANCE
+from ..state.constants import (
+    FIRST_GAIN,
+    GAIN_RAMP,
+    LOOSE_BALANCE,
+    MOST_ITERATIONS,
+    MOST_PASSES,
+    ROW_WORK,
+    TIGHT_BALANCE,
+    USUAL_ITERATIONS,
+)
 from ..state.newton import Cone, Newton, Row
 from ..state.problem import OPEN, Block, Problem
 from ..state.scene import Scene
@@ -52,17 +61,27 @@ def begin_joints(problem: Problem) -> None:
     for slot in range(problem.count):
         if newton.loads[slot]:
             append(newton.bodies, slot)
-    newton.accuracy, newton.may_give_up = TIGHT_BALANCE, False
+    newton.gain, newton.may_give_up = math.inf, False
 
 
 @kernel
-def solve_joints(scene: Scene, workspace: Workspace) -> bool:
-    """With the contacts' impulses as they are. Returns whether that succeeded; if not, nothing has changed."""
-    problem, newton = workspace.solving, workspace.solving.joints_alone
+def _first_gain(problem: Problem) -> float:
+    gain = 0.0
+    for slot in range(problem.count):
+        gain += FIRST_GAIN * problem.inertias[slot].mass / problem.count
+    return gain
+
+
+@kernel
+def _pass_over_joints(scene: Scene, workspace: Workspace) -> bool:
+    """Returns whether that has solved them. If it fails, nothing has changed."""
+    problem, newton, is_soft = workspace.solving, workspace.solving.joints_alone, False
     for number in range(len(problem.rows)):
         row = newton.rows[number]
-        row.impulse, row.gain = problem.rows[number].impulse, 1 / row.softness
-        row.base = row.gain * row.target
+        row.impulse = problem.rows[number].impulse
+        is_soft |= _soften(row, newton.gain) and row.least < row.most
+    newton.accuracy, newton.most_iterations = LOOSE_BALANCE if is_soft else TIGHT_BALANCE, USUAL_ITERATIONS
+    newton.is_factored &= newton.gain == math.inf
     sum_impulses(newton, newton.momenta)
     resize(newton.fallback, problem.count)
     for slot in newton.bodies:
@@ -73,7 +92,23 @@ def solve_joints(scene: Scene, workspace: Workspace) -> bool:
         problem.rows[number].impulse = newton.rows[number].impulse
     for slot in newton.bodies:
         problem.velocities[slot] = problem.velocities[slot] if newton.succeeded else newton.fallback[slot]
-    return newton.succeeded
+    return newton.succeeded and not is_soft
+
+
+@kernel
+def solve_joints(scene: Scene, workspace: Workspace) -> bool:
+    """With the contacts' impulses as they are. Returns whether they hold.
+
+    Their whole stiffness is tried first. If too many ropes and limits change for that, each sweep makes a soft pass.
+    """
+    newton = workspace.solving.joints_alone
+    holds = _pass_over_joints(scene, workspace)
+    if not newton.succeeded:
+        first = _first_gain(workspace.solving)
+        newton.gain = first if newton.gain == math.inf else newton.gain / GAIN_RAMP
+        holds = _pass_over_joints(scene, workspace)
+    newton.gain *= GAIN_RAMP if newton.succeeded else 1 / GAIN_RAMP
+    return holds
 
 
 @kernel
@@ -182,10 +217,8 @@ def is_newton_affordable(problem: Problem, most_work: float) -> bool:
 @kernel
 def solve_in_passes(scene: Scene, workspace: Workspace) -> None:
     """Goes on from the sweeps. If the budget runs out, the last pass that ended is kept."""
-    problem, newton, gain = workspace.solving, workspace.solving.whole, 0.0
-    for slot in range(problem.count):
-        gain += FIRST_GAIN * problem.inertias[slot].mass / problem.count
-    problem.newton, newton.may_give_up = newton, True
+    problem, newton, gain = workspace.solving, workspace.solving.whole, _first_gain(workspace.solving)
+    problem.newton, newton.may_give_up, newton.most_iterations = newton, True, MOST_ITERATIONS
     for number in range(MOST_PASSES):
         is_soft = _begin_pass(problem, gain)
         if number == 0:

@@ -10,7 +10,7 @@ from ..compiled.team import call
 from ..constraints.blocks import press_and_slip, set_impulses, whole_impulse
 from ..constraints.rows import apply_row, speed_of
 from ..math.algebra import STILL, Twist, dot
-from ..state.constants import BLOCK_WORK, USUAL_ITERATIONS
+from ..state.constants import BLOCK_WORK, COARSE, USUAL_ITERATIONS
 from ..state.problem import Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -52,10 +52,13 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         problem.error = problem.error if joints_hold else math.inf
         if problem.error <= problem.tolerance * min((problem.work - began) / problem.cheap, 1.0) ** 2:
             return
-        if sweeps == next_look or not joints_hold:
+        if sweeps == next_look:
             next_look *= 2
-            spent = problem.work - began if joints_hold else math.inf
-            if is_newton_affordable(problem, min(spent, problem.budget - problem.work) / USUAL_ITERATIONS):
+            if is_newton_affordable(
+                problem,
+                min(problem.work - began, problem.budget - problem.work)
+                / (USUAL_ITERATIONS * (1 + len(problem.edges) / COARSE) ** scene.knobs[8]),
+            ):
                 scene.counters[7] += 1
                 solve_in_passes(scene, workspace)
                 return

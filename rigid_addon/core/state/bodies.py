@@ -109,6 +109,7 @@ class Outcome:
     escaped: bool  # from the one that was allowed for
     settled: bool  # its island ended converged, and with no visible overlap
     unconverged: bool  # its island ran out of budget with a visible error
+    coarseness: float  # of its island's plan
 
 
 @record
@@ -120,6 +121,9 @@ class Rest:
     time: float  # s
     pace: float  # m/s: its fastest point's speed in the last step
     gaining_time: float  # s for which that pace has not fallen
+    leeway: float  # m that it may wander and still be calm
+    imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
+    shake: float  # N s: the most momentum that may reach it in this step
 
 
 @record

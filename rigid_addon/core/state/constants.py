@@ -39,6 +39,7 @@ SLIVER = 1e-4  # of the size squared: pieces that share less only meet along an 
 
 # Overlap
 SLOP = 3e-4  # what is left alone, being no more than contacts give
+COARSE_SLOP = 1.7e-3  # more, in a coarse island: a push within the solver's error would only stir it
 LONGEST_PUSH = 0.1  # in one interval, since a push is worked out along straight lines
 
 # Intervals. The first three are for safety, and only the step's budget can overrule them.
@@ -57,7 +58,8 @@ MOST_SMOOTH_INTERVALS = 16  # in a step
 # Error
 RESIDUAL = 1e-5  # how far the error that a solve leaves may move a contact in a step
 RESIDUAL_OF_MOTION = 0.03  # and, on top of that, this share of how far the island's contacts move anyway
-WORST_RESIDUAL = 8.0  # times that, for any one contact
+DEEPEST = 30.0  # bodies: a contact that carries more is held to no less error
+WORST_RESIDUAL = 30.0  # times that, for any one contact
 CHEAP_SOLVE = 4e3  # of work: until a solve has cost this much it is held to less, in proportion
 COARSE = 200  # constraints, at which the next two are reached
 FAINT_BLOW = 0.1  # of a blow's speed: where it has spread this thin, lasting contact takes the rest
@@ -80,10 +82,14 @@ SEARCH_WORK = 1000.0  # separating two convex pieces
 WAGE = 1e5  # what each body earns its island's solver in a step
 OVERHEAD_BODIES = 10  # an island earns for this many more
 SAVINGS = 20  # steps' wages that can be put by for a hard one
-STEP_BUDGET = 3e8  # for one island's solver in one step, and as much again for its intervals
+SOLVE_BUDGET = 2e9  # for one island's solver in one step
+INTERVAL_BUDGET = 2e8  # and for all else in its intervals
 MOST_ATTEMPTS = 8  # at an interval, or at a step
 
 # Sleep
 WATCH = 0.3  # s for which a body must stay put, or two of its own swing times if that is longer
 STAY_PUT = 1e-3  # how far it may wander meanwhile, if it is not gathering speed
-DEAD_STILL = 1e-5  # and how far if it is
+DEAD_STILL = 1e-2  # of that, if it is
+COARSE_STAY_PUT = 4e-3  # more, in a coarse island
+SPREAD = 1 / 3  # of a body's momentum: what is expected to reach a sleeper through each contact on the way
+HARD_SHAKE = 30.0  # times what wakes a sleeper: if a coarse island's was given more, the step is done again

@@ -11,7 +11,8 @@ from .problem import Problem
 
 @record
 class Members:
-    bodies: List[int]
+    bodies: List[int]  # those that are awake
+    sleepers: List[int]  # the rest, which are as walls to them
     pairs: List[int]
     joints: List[int]
     movers: List[int]  # the dynamic bodies, by slot
@@ -45,7 +46,10 @@ class Survey:
 
     overlap: float  # sizes: the deepest
     motion: float  # √(sizes per second): the sum over the contacts that touch, of their relative speeds
+    pace: float  # likewise, of the speeds of their bodies
     touching: float  # how many those are
+    force: float  # N: the sum of what they carried last
+    weight: float  # N: and of what they would, if each carried one of its bodies
     fastest: float  # m/s: of the points that may land
     turning: float  # 1/s: the intervals a second that turns call for, to be safe
     rocking: float  # to be steady

@@ -83,6 +83,8 @@ class Newton:
     fallback: List[Twist]  # velocities, as the last pass left them
     factor: Factor
     accuracy: float  # of the load on a body: the imbalance that may be left
+    gain: float  # kg: the most that a row may have in this pass
+    most_iterations: int
     may_give_up: bool  # when the budget is spent
     succeeded: bool
     is_ordered: bool

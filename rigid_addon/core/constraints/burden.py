@@ -1,0 +1,34 @@
+"""A sleeper is a wall to the bodies round it, and so it has to be told how the forces on it change."""
+
+from ..compiled.decorators import kernel
+from ..math.algebra import Vec3
+from ..state.contacts import Pair
+from ..state.problem import Block, Impulses
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .blocks import about_centre, lane_at, wrench_of
+
+
+@kernel
+def burden_sleeper(scene: Scene, pair: Pair, lane: Block, impulses: Impulses, scale: float) -> None:
+    rest_a, rest_b, press = scene.rests[pair.a], scene.rests[pair.b], impulses.rolling
+    if not (rest_a.asleep or rest_b.asleep):
+        return
+    for index in range(int(lane.count)):
+        press += lane.points[index].lever * impulses.normal[index]
+    wrench = wrench_of(lane.frame, press, Vec3(impulses.friction.x, impulses.friction.y, 0.0)) * scale
+    if rest_a.asleep:
+        rest_a.imbalance -= about_centre(wrench, lane.arm_a)
+    else:
+        rest_b.imbalance += about_centre(wrench, lane.arm_b)
+
+
+@kernel
+def burden_sleepers(scene: Scene, workspace: Workspace) -> None:
+    """With the change that this interval's kick has made in the forces."""
+    contacts = workspace.constraints.contacts
+    for number in range(len(contacts) if len(workspace.island.sleepers) else 0):
+        if contacts[number].count:
+            pair, lane = contacts[number].pair, lane_at(workspace.problem, number)
+            burden_sleeper(scene, pair, lane, lane.impulses, 1 / workspace.paths.kick)
+            burden_sleeper(scene, pair, lane, lane.forces, -1.0)

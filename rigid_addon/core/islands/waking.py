@@ -1,0 +1,77 @@
+"""Which of an island's sleepers take part in a step. The rest are walls to it.
+
+Momentum is expected to spread from each restless body, and from each sleeper whose load has changed, and to thin at
+every contact. It wakes those that it could move faster than a calm body goes. That is only a guess, so the step is
+checked: if a sleeper turns out to have been struck, it is done again with the momentum spread farther.
+"""
+
+from ..compiled.decorators import kernel
+from ..math.algebra import Twist, norm, stride
+from ..state.bodies import DYNAMIC
+from ..state.constants import HARD_SHAKE, SPREAD, WATCH
+from ..state.scene import Scene
+
+
+@kernel
+def _faintest_shake(scene: Scene, index: int) -> float:
+    """In N s."""
+    return scene.bodies[index].mass * scene.rests[index].leeway / WATCH
+
+
+@kernel
+def _unbalanced_impulse(scene: Scene, index: int) -> float:
+    imbalance = scene.rests[index].imbalance
+    return (norm(imbalance.linear) + norm(imbalance.angular) / scene.bodies[index].radius) * scene.usual_step
+
+
+@kernel
+def is_struck(scene: Scene, index: int) -> bool:
+    allowed = _faintest_shake(scene, index) * (1 + HARD_SHAKE * scene.outcomes[index].coarseness)
+    return _unbalanced_impulse(scene, index) > allowed
+
+
+@kernel
+def _own_shake(scene: Scene, index: int) -> float:
+    body, start = scene.bodies[index], scene.starts[index]
+    momentum = body.mass * stride(Twist(start.velocity, start.spin), body.swing_radius)
+    return _unbalanced_impulse(scene, index) if scene.rests[index].asleep else momentum
+
+
+@kernel
+def _pass_on(scene: Scene, giver: int, taker: int, share: float) -> bool:
+    shake = scene.rests[giver].shake * share
+    if shake <= max(scene.rests[taker].shake, _faintest_shake(scene, taker)) or scene.starts[taker].mode != DYNAMIC:
+        return False
+    scene.rests[taker].shake = shake
+    return True
+
+
+@kernel
+def _spread(scene: Scene, first: int, last: int) -> bool:
+    """Once over the island's pairs. Returns whether the momentum got any farther."""
+    islands, share, spread = scene.islands, min(SPREAD * 2**scene.attempts, 1.0), False
+    for place in range(first, last):
+        index = islands.bodies[place]
+        for entry in range(islands.pair_starts[index], islands.pair_starts[index + 1]):
+            link = scene.broad_phase.links[islands.pairs[entry]]
+            spread |= _pass_on(scene, link.a, link.b, share) or _pass_on(scene, link.b, link.a, share)
+    return spread
+
+
+@kernel
+def wake_shaken(scene: Scene, number: int) -> None:
+    """A jointed body is awake whenever its island is, since joints do not tell sleepers of their forces."""
+    islands, spreading = scene.islands, False
+    first, last = islands.starts[number], islands.starts[number + 1]
+    for place in range(first, last):
+        index = islands.bodies[place]
+        rest = scene.rests[index]
+        rest.shake, spreading = _own_shake(scene, index), spreading or rest.asleep or rest.calm
+    while spreading:
+        spreading = _spread(scene, first, last)
+    for place in range(first, last):
+        index = islands.bodies[place]
+        rest = scene.rests[index]
+        if (rest.asleep or rest.calm) and rest.shake > _faintest_shake(scene, index):
+            rest.asleep, rest.calm, rest.time = False, False, 0.0
+        rest.asleep &= scene.first_joints[index] < 0
