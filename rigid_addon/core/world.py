@@ -119,11 +119,12 @@ class World:
     def _setup(self, fps: float) -> Setup:
         self._check_settings()
         every, clock = np.arange(len(self.bodies)), Clock(fps, self.step_size, self.time_scale)
-        order = every if self.order is None else np.array(self.order, np.intp)
-        if not np.array_equal(np.sort(order), every):
+        order = every if self.order is None else checks.array("order", self.order)
+        if order.ndim != 1 or not np.array_equal(np.sort(order), every):
             raise ValueError("order must hold the index of each body once")
         ends = [self.ends(joint) for joint in self.joints]
-        return Setup(tuple(self.bodies), order, tuple(self.joints), ends, tuple(self.fields), self.gravity, clock)
+        bodies, joints, fields = tuple(self.bodies), tuple(self.joints), tuple(self.fields)
+        return Setup(bodies, order.astype(np.intp), joints, ends, fields, self.gravity, clock)
 
     def _recording(
         self, frames: int, fps: float, impacts: bool, subframes: bool, progress: Progress | None

@@ -43,7 +43,9 @@ MEMBERS = {
 def test_the_public_names_stay():
     assert set(core.__all__) == {"DEFAULT_STEP_SIZE", *ARGUMENTS, *MEMBERS}
     for name, arguments in ARGUMENTS.items():
-        assert list(inspect.signature(getattr(core, name)).parameters) == arguments.split()
+        released, present = arguments.split(), list(inspect.signature(getattr(core, name)).parameters.values())
+        assert [each.name for each in present[: len(released)]] == released
+        assert all(each.default is not each.empty for each in present[len(released) :]), "an addition must be optional"
     for name, members in MEMBERS.items():
         assert set(members.split()) <= set(dir(getattr(core, name)))
 
@@ -150,6 +152,14 @@ def test_a_setting_changed_on_a_world_is_checked_before_a_run():
     world = World()
     world.step_size = -1
     with pytest.raises(ValueError, match="step_size"):
+        world.simulate(2)
+
+
+@pytest.mark.parametrize("order", [[0], [0, 0], [1, 2], [-1, 0], [0.5, 1], "ab", 3, [[0, 1]]])
+def test_an_order_must_hold_each_body_once(order):
+    world = world_of(Body(cube(1)), Body(cube(1), 2 * X))
+    world.order = order
+    with pytest.raises(ValueError, match=r"^order "):
         world.simulate(2)
 
 

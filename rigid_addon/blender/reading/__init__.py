@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from bpy.types import Object, Scene
 
 from ...core import Body, World, limits
+from ...core.run.ordering import body_order
 from .. import compiling, units
 from ..dependencies import Changes
 from ..findings import Finding, SceneError, finding, refusal
@@ -60,8 +61,10 @@ def read_scene(
     compiling.announce()
     reading = Reading(scene.frame_start, frame_count, units.frame_rate(scene), findings=cast.findings)
     yield from timed(_read(scene, cast, reading, step_size, still), reading.timings, "read meshes")
+    world = reading.world
+    world.order = body_order(world.bodies, world.joints, [world.ends(joint) for joint in world.joints])
     reading.timings["read meshes"] -= reading.timings["shapes"]
-    yield from timed(_prepare_colliders(reading.world), reading.timings, "shapes")
+    yield from timed(_prepare_colliders(world), reading.timings, "shapes")
     return reading
 
 

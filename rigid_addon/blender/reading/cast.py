@@ -15,7 +15,7 @@ FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
 
 @dataclass
 class Cast:
-    bodies: list[Object]  # by name, so that the order in which they were made does not change the result
+    bodies: list[Object]  # by name, which is the order of a motion's arrays and has no say in the take
     active: set[Object]
     parts: dict[Object, list[Object]]  # by the body that they belong to
     joints: list[Object] = field(default_factory=list)

@@ -51,6 +51,7 @@ class Surfaces:
         self._plain: dict[Mesh, Surface] = {}
         self._instances: dict[Object, list[tuple[Surface, object]]] | None = None
         self._instances_frame = 0.0
+        self._orders: dict[tuple[Object, int], list[int]] = {}
 
     def of_body(self, obj: Object, parts: Sequence[Object] = ()) -> Surface:
         pieces = self._pieces(obj) if obj.koma.use_own_mesh or not parts else []
@@ -60,9 +61,17 @@ class Surfaces:
         if len(pieces) <= 1:
             return pieces[0] if pieces else NOTHING
         _check_count(obj, sum(len(piece.triangles) for piece in pieces))
+        pieces = self._in_order(obj, pieces)
         offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
         triangles = [piece.triangles + offset for piece, offset in zip(pieces, offsets)]
         return Surface(np.concatenate([piece.vertices for piece in pieces]), np.concatenate(triangles))
+
+    def _in_order(self, obj: Object, pieces: list[Surface]) -> list[Surface]:
+        """By place and form, and not by name or collection. The first order is kept, since pieces may move."""
+        if (obj, len(pieces)) not in self._orders:
+            keys = [(piece.vertices[:1].tolist(), piece.digest) for piece in pieces]
+            self._orders[obj, len(pieces)] = sorted(range(len(pieces)), key=keys.__getitem__)
+        return [pieces[index] for index in self._orders[obj, len(pieces)]]
 
     def _pieces(self, obj: Object) -> list[Surface]:
         if not makes_instances(obj):

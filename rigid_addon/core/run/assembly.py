@@ -132,13 +132,6 @@ def engine_axes(joint: Joint) -> tuple[list[Axis], Floats]:
     )
 
 
-def joint_order(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], tables: BodyTables) -> list[int]:
-    """The order in which they are solved: that of their bodies."""
-    ranks = [*tables.bodies["rank"].tolist(), tables.world]
-    keys = [(ranks[a], ranks[b], joint.position, joint.kind) for joint, (a, b) in zip(joints, ends)]
-    return sorted(range(len(joints)), key=keys.__getitem__)
-
-
 def joint_table(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], tables: BodyTables) -> Table:
     """The engine measures its side b from its side a, so a joint's body_a is side b."""
     table = new_joints(len(joints))

@@ -13,7 +13,7 @@ from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
 from ..pipeline.engine import Engine, Table
 from ..state.bodies import DYNAMIC, FAILED, KINEMATIC
-from . import assembly
+from . import assembly, ordering
 from .clock import NEVER, Clock, Step
 from .forcing import Forcing
 from .kinematics import Kinematics
@@ -43,13 +43,13 @@ class Driver:
         self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
         rooms = find_rooms(self.bodies, tables)
         colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms, progress)
-        self.joint_order = assembly.joint_order(setup.joints, setup.ends, tables)
+        self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
         joints, ends = ([items[index] for index in self.joint_order] for items in (setup.joints, setup.ends))
         joint_table = assembly.joint_table(joints, ends, tables)
         self.setup_time = time.perf_counter() - began
 
         self.engine = Engine(colliders, tables, joint_table, self.clock.step_size, impacts)
-        self.forcing = Forcing(setup.gravity, setup.fields, joints, self.engine)
+        self.forcing = Forcing(setup.gravity, ordering.sorted_fields(setup.fields), joints, self.engine)
         is_animated = KINEMATIC in tables.states["mode"]
         self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if is_animated else None
         self._cuts = np.append(self._kinematics.turning_points() if self._kinematics else [], NEVER)

@@ -28,7 +28,8 @@ class Forcing:
             for number, axis in enumerate(engine_axes(joint)[0])
             if isinstance(axis.motor_speed, Keyed)
         ]
-        self._active = np.flatnonzero(engine.bodies["mass"] > 0)
+        by_rank = engine.bodies["rank"].argsort()  # a matrix product may round a row by its place
+        self._active = by_rank[engine.bodies["mass"][by_rank] > 0]
         engine.bodies["acceleration"][self._active] = value_at(gravity, 0)
         self._pull_when_awake = engine.bodies["acceleration"][self._active]
 
