@@ -47,7 +47,7 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
     }
-    findings = review.of_motion(reading.world, motion) + reading.findings
+    findings = review.of_motion(reading, motion) + reading.findings
     view_layer_of(scene).update()
     is_as_read = freshness.still_has(scene, as_read, step_size)
     writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
@@ -74,7 +74,8 @@ def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None)
     work = apply_poses(scene, reading, settled.positions, settled.rotations)
     names = (reading.world.bodies[body].name for body in settled.unsettled)
     keyed = (obj.name for obj in reading.active_objects(scene) if not POSE_PATHS.isdisjoint(animated_paths(obj)))
-    findings = finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings + work.findings()
+    findings = review.of_convergence(reading, settled.unconverged)
+    findings += finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings + work.findings()
     findings += finding("NOTE", "Their own keys will move these back when the frame changes", keyed)
     count = len(reading.placements)
     summary = f"Settled {count - len(settled.unsettled):,} of {counted(count, 'body', 'bodies')}"

@@ -140,6 +140,10 @@ def bake(options: argparse.Namespace) -> dict[str, Any]:
         "seconds": result.seconds,
         "timings": result.timings,
         "findings": [finding._asdict() for finding in result.findings],
+        "unconverged": [
+            {"object": result.names[body], "frame": scene.frame_start + frame}
+            for body, frame in result.motion.unconverged.tolist()
+        ],
     }
 
 

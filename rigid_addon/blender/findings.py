@@ -25,12 +25,13 @@ def refusal(culprit: ID, cause: str) -> SceneError:
 def finding(kind: str, what: str, names: Iterable[str]) -> list[Finding]:
     """One finding about all these objects, or none if there are none."""
     unique = tuple(dict.fromkeys(names))
-    return [Finding(kind, f"{what}: {listed(unique)}", unique)] if unique else []
+    quoted = [f'"{name}"' for name in unique]
+    return [Finding(kind, f"{what}: {listed(quoted)}", unique)] if unique else []
 
 
-def listed(names: Sequence[str]) -> str:
-    shown = ", ".join(f'"{name}"' for name in names[:NAMES_SHOWN])
-    return shown if len(names) <= NAMES_SHOWN else f"{shown} and {len(names) - NAMES_SHOWN:,} more"
+def listed(items: Sequence[str]) -> str:
+    shown = ", ".join(items[:NAMES_SHOWN])
+    return shown if len(items) <= NAMES_SHOWN else f"{shown} and {len(items) - NAMES_SHOWN:,} more"
 
 
 def counted(count: int, one: str, many: str) -> str:

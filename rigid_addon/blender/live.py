@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 from bpy.types import Scene
 
-from . import takeover, units
+from . import review, takeover, units
 from .baking import Outcome
 from .channels import Channels
 from .findings import counted, publish
@@ -95,7 +95,7 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
     else:
         work = apply_poses(scene, reading, *performance.poses[-1])
         summary = f"Kept the poses of {bodies}"
-    findings = reading.findings + work.findings()
+    findings = review.of_convergence(reading, performance.simulation.unconverged) + reading.findings + work.findings()
     publish(scene, summary, findings)
     return Outcome(summary, findings, played / reading.fps)
 

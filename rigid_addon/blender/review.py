@@ -7,12 +7,16 @@ import numpy as np
 from ..core import Motion, World
 from ..core.inputs.checks import Flags
 from ..core.math import quaternions
-from .findings import Finding, finding
+from ..core.motion import Records
+from .findings import Finding, finding, listed
+from .reading import Reading
 
 RECENT_FRAMES = 6
 
 
-def of_motion(world: World, motion: Motion) -> list[Finding]:
+def of_motion(reading: Reading, motion: Motion) -> list[Finding]:
+    world = reading.world
+
     def names(bodies: Iterable[int]) -> Iterable[str]:
         return (world.bodies[body].name for body in bodies)
 
@@ -22,11 +26,27 @@ def of_motion(world: World, motion: Motion) -> list[Finding]:
     overlapped = np.column_stack((motion.overlaps["body_a"], motion.overlaps["body_b"])).ravel()
     return [
         *finding("FAILED", "Frozen where their motion stopped being finite", names(motion.failed)),
+        *of_convergence(reading, motion.unconverged),
         *finding("OVERLAPPED", "Began overlapped", names(overlapped)),
         *finding("FELL", "Fell out of the world", names(np.flatnonzero(fell))),
         *finding("RESTLESS", "Still moving at the last frame", names(np.flatnonzero(is_moving & ~fell))),
         *finding("BROKEN", "Joints that broke", (world.joints[i].name for i in motion.broken_joints["joint"])),
     ]
+
+
+def of_convergence(reading: Reading, unconverged: Records) -> list[Finding]:
+    """A run that is not on the timeline, such as Settle's, has seconds in place of frames."""
+
+    def when(frame: int) -> str:
+        return (
+            f"at frame {reading.first_frame + frame}"
+            if reading.frame_count > 1
+            else f"after {frame / reading.fps:.2f} s"
+        )
+
+    names = tuple(reading.world.bodies[body].name for body in unconverged["body"].tolist())
+    cases = [f'"{name}" {when(frame)}' for name, frame in zip(names, unconverged["frame"].tolist())]
+    return [Finding("UNCONVERGED", f"Could not be solved accurately: {listed(cases)}", names)] if names else []
 
 
 def _is_falling_below_everything(world: World, motion: Motion) -> Flags:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .animation import value_at
-from .motion import BREAK, IMPACT, OVERLAP, SUBFRAME, UNCONVERGED, Motion, Records
+from .motion import BREAK, IMPACT, OVERLAP, SUBFRAME, Motion, Records
 from .pipeline.engine import Table
 from .run.driver import Driver
 from .run.subframes import Subframes
@@ -93,7 +93,7 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion
         broken_joints=breaks[breaks["time"] <= end],
         failed=driver.failed(),
         timings={"shapes": driver.setup_time} | driver.engine.timings,
-        unconverged=_unconverged(driver, len(sheet.times) - 1),
+        unconverged=driver.unconverged(len(sheet.times) - 1),
     )
 
 
@@ -110,10 +110,3 @@ def _broken_joints(driver: Driver) -> Records:
     breaks = np.empty(len(driver.joint_order), BREAK)
     breaks["joint"], breaks["time"] = driver.joint_order, driver.engine.joints["state"]["broken_at"]
     return np.sort(breaks, order=["time", "joint"])
-
-
-def _unconverged(driver: Driver, last_frame: int) -> Records:
-    bodies = np.flatnonzero(np.isfinite(driver.unconverged_at))
-    records = np.empty(len(bodies), UNCONVERGED)
-    records["body"], records["frame"] = bodies, np.ceil(driver.unconverged_at[bodies]).clip(max=last_frame)
-    return np.sort(records, order=["frame", "body"])

@@ -1,11 +1,12 @@
 """A run that keeps only the poses in which the bodies come to rest."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from .inputs.checks import Floats, Indices
+from .motion import UNCONVERGED, Records
 from .run.driver import Driver
 
 
@@ -15,6 +16,7 @@ class Settled:
     rotations: Floats  # (bodies, 4)
     unsettled: Indices  # active bodies that were still moving or held at the time limit, or had failed
     time: float  # s of simulated time that it took
+    unconverged: Records = field(default_factory=lambda: np.empty(0, UNCONVERGED))  # as in a Motion
 
 
 class Settling:
@@ -48,5 +50,6 @@ class Settling:
                 yield frame / last_frame
         unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
         positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.states))
-        self._settled = Settled(positions, rotations, np.union1d(unsettled, driver.failed()), driver.time)
+        unsettled = np.union1d(unsettled, driver.failed())
+        self._settled = Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame))
         yield 1.0

@@ -8,6 +8,7 @@ from .animation import bracket
 from .inputs import checks
 from .inputs.checks import UNTURNED, Flags, Floats, Vector
 from .math import quaternions
+from .motion import Records
 from .pipeline.engine import Engine, Table, new_joints
 from .run import assembly
 from .run.driver import Driver
@@ -59,6 +60,11 @@ class Simulation:
     @property
     def at_rest(self) -> Flags:
         return self._driver.at_rest()
+
+    @property
+    def unconverged(self) -> Records:
+        """As in a `Motion`, so far."""
+        return self._driver.unconverged(self._frame)
 
     def step(self, seconds: float) -> None:
         """Plays on for this long, in as many steps as the step size calls for. The world's time scale applies."""

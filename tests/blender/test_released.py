@@ -9,6 +9,7 @@ import pytest
 from props import bake, found, matrix
 
 RELEASED = Path(__file__).with_name("released")
+UNRELEASED_NAMES = Path(__file__).with_name("unreleased_names.txt")  # a release moves these lines to names.txt
 
 
 def described(path, field):
@@ -43,7 +44,7 @@ def public_names():
 def test_operators_properties_defaults_and_enum_numbers_stay():
     released, present = set((RELEASED / "names.txt").read_text().splitlines()), set(public_names())
     assert sorted(released - present) == [], "these have been released, and must come back"
-    assert sorted(present - released) == [], "these are new: add them to names.txt"
+    assert present - released == set(UNRELEASED_NAMES.read_text().splitlines()), "list new names as unreleased"
 
 
 def assert_holds(block, settings):

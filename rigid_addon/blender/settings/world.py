@@ -19,6 +19,7 @@ FINDINGS = (
     ("RESTLESS", "Restless", "Bodies that never came to rest", 3),
     ("FAILED", "Failed", "Bodies whose motion stopped being finite, and which were frozen", 4),
     ("BROKEN", "Broken", "Joints that broke", 5),
+    ("UNCONVERGED", "Unconverged", "Bodies whose contacts or joints could not be solved without a visible error", 6),
 )
 
 

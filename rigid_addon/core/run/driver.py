@@ -11,6 +11,7 @@ from ..body import Body
 from ..field import Field
 from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
+from ..motion import UNCONVERGED, Records
 from ..pipeline.engine import Engine, Table
 from ..state.bodies import DYNAMIC, FAILED, KINEMATIC
 from . import assembly, ordering
@@ -54,7 +55,7 @@ class Driver:
         self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if is_animated else None
         self._cuts = np.append(self._kinematics.turning_points() if self._kinematics else [], NEVER)
         self.frame = self.time = 0.0
-        self.unconverged_at = np.full(len(self.bodies), np.inf)  # frames
+        self._unconverged_at = np.full(len(self.bodies), np.inf)  # frames
         self._parts = 1
 
     def end_a_step_at(self, frame: float) -> None:
@@ -80,7 +81,7 @@ class Driver:
             samples = self.engine.step(step.time, step.seconds, times)
             unconverged = self.tables.outcomes["unconverged"]
             if unconverged.any():
-                self.unconverged_at[unconverged] = np.minimum(self.unconverged_at[unconverged], step.end)
+                self._unconverged_at[unconverged] = np.minimum(self._unconverged_at[unconverged], step.end)
         else:
             samples = np.repeat(self.engine.present()[None], len(frames), axis=0)
             if animated:  # no time passes, so nothing can feel what has moved
@@ -113,6 +114,13 @@ class Driver:
 
     def failed(self) -> Indices:
         return np.flatnonzero(self.tables.states["mode"] == FAILED)
+
+    def unconverged(self, last_frame: float) -> Records:
+        """Each body with the first whole frame that shows its error. The last step may go past `last_frame`."""
+        bodies = np.flatnonzero(np.isfinite(self._unconverged_at))
+        records = np.empty(len(bodies), UNCONVERGED)
+        records["body"], records["frame"] = bodies, np.ceil(self._unconverged_at[bodies].clip(max=last_frame))
+        return np.sort(records, order=["frame", "body"])
 
     def _awake(self) -> Flags:
         return np.asarray((self.tables.states["mode"] == DYNAMIC) & ~self.tables.rests["asleep"])
