@@ -49,10 +49,12 @@ def pass_on(_typing: Any, _exception: Any) -> Any:
 _TaskFunction = ctypes.CFUNCTYPE(ctypes.c_int32, *[ctypes.c_void_p] * 7)
 
 
-def call_from_python(work: Task, scene: int, bench: int) -> int:
+def call_from_python(work: Task, scene: int, workspace: int) -> int:
     """Like `call_by_address`, with no items. Other Python threads run meanwhile."""
     result, exception = ctypes.c_int64(), ctypes.c_int64()
-    status = _TaskFunction(work.address)(ctypes.byref(result), ctypes.byref(exception), scene, bench, bench, 0, 0)
+    status = _TaskFunction(work.address)(
+        ctypes.byref(result), ctypes.byref(exception), scene, workspace, workspace, 0, 0
+    )
     return exception.value if status >= callconv.FIRST_USEREXC else NO_EXCEPTION
 
 

@@ -35,9 +35,28 @@ def cached(function: Callable[..., Any], part: str, signature: Any = None, **opt
     return dispatcher
 
 
+class _Unfusing(Compiler):
+    """Rounds every product in a formula, so that a × a is exactly 0 and a shape is the same on every processor."""
+
+    def define_pipelines(self) -> Any:
+        context = self.state.targetctx  # a copy, for this function alone
+        post_lowering = context.post_lowering
+
+        def unfuse(module: ir.Module, library: Any) -> None:
+            for block in (block for function in module.functions for block in function.blocks):
+                for instruction in block.instructions:
+                    if instruction.flags == ["contract"]:
+                        instruction.flags = []
+            post_lowering(module, library)
+
+        context.post_lowering = unfuse
+        return super().define_pipelines()
+
+
 def array_kernel(function: Function) -> Function:
     """Compiles a geometry routine that takes, allocates and returns numpy arrays."""
-    return cast(Function, cached(function, "geometry", error_model="numpy", no_cfunc_wrapper=True))
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Unfusing}
+    return cast(Function, cached(function, "geometry", **options))
 
 
 class _Unfinished(JITCodeLibrary):
@@ -66,20 +85,29 @@ class _KernelCompiler(Compiler):
         return super().define_pipelines()
 
 
+class _UnfusingKernelCompiler(_Unfusing, _KernelCompiler):
+    pass
+
+
 class _Kernel(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         # numba would compile one more copy for each constant that is passed.
         return super().get_call_template([types.unliteral(kind) for kind in args], kws)
 
 
-def _inner(function: Function, **options: Any) -> Function:
+def _inner(function: Function, compiler: type = _KernelCompiler, **options: Any) -> Function:
     options |= _ENGINE_OPTIONS | {"nopython": True}
-    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=_KernelCompiler))
+    return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
 
 
 def kernel(function: Function) -> Function:
     """A function of the engine, which only other kernels and tasks can call."""
     return _inner(function)
+
+
+def unfused_kernel(function: Function) -> Function:
+    """A kernel for array kernels to call, which rounds as they do."""
+    return _inner(function, _UnfusingKernelCompiler)
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -90,7 +118,7 @@ def inlined_kernel(function: Function) -> Function:
 class Task:
     """A kernel that is compiled and cached on its own, and called through its address by `team`.
 
-    It takes the scene, the bench whose work it is, the bench of the thread that runs it, and a range of items.
+    It takes the scene, the workspace whose work it is, that of the thread that runs it, and a range of items.
     """
 
     # numba's convention: it returns a status, and first takes places for a result and an exception.

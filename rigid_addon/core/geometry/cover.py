@@ -8,13 +8,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel, kernel
+from ..compiled.decorators import array_kernel, unfused_kernel
+from ..math.algebra import ZERO, Vec3, cross, dot, norm, unit
 from .collider import Floats, Indices, Triangles
 from .parts import inside_test
 from .piece import Piece
+from .points import area_vector, row, store
 from .quickhull import quickhull
 from .topology import Integers, dots, half_edges, lengths, units
-from .vectors import Vector, along, area_vector, cross, dot, length, minus, row, store, unit
 
 LIFT = 1.15  # a probe is this many times the allowed gap above its triangle
 
@@ -77,8 +78,8 @@ class Gauge:
         return np.flatnonzero(overlaps[0] & overlaps[1] & overlaps[2])
 
 
-@kernel
-def _clip(polygon: Floats, count: int, normal: Vector, limit: float, kept: Floats) -> int:
+@unfused_kernel
+def _clip(polygon: Floats, count: int, normal: Vec3, limit: float, kept: Floats) -> int:
     """Copies the part of a polygon that is behind a plane, and returns how many corners it has."""
     size = 0
     for index in range(min(count, len(kept) // 2)):
@@ -88,7 +89,7 @@ def _clip(polygon: Floats, count: int, normal: Vector, limit: float, kept: Float
             store(kept, size, a)
             size += 1
         if (over_a <= 0) != (over_b <= 0):
-            store(kept, size, along(a, over_a / (over_a - over_b), minus(b, a)))
+            store(kept, size, a + (b - a) * (over_a / (over_a - over_b)))
             size += 1
     return size
 
@@ -103,7 +104,7 @@ def _above_buried(
     for triangle in range(len(triangles)):
         count, up = 3, unit(area_vector(vertices, triangles, triangle))
         for side in range(3):
-            store(polygon, side, along(row(vertices, triangles[triangle, side]), LIFT * gaps[triangle], up))
+            store(polygon, side, row(vertices, triangles[triangle, side]) + up * (LIFT * gaps[triangle]))
         for turn in range(len(normals)):
             plane = first + turn if first + turn < len(normals) else first + turn - len(normals)
             count = _clip(polygon, count, row(normals, plane), offsets[plane] + noise, spare)
@@ -112,24 +113,24 @@ def _above_buried(
                 first = plane  # the next triangle is probably beyond the same one
                 break
         if count and len(normals):
-            middle = (0.0, 0.0, 0.0)
+            middle = ZERO
             for index in range(count):
-                middle = along(middle, 1 / count, row(polygon, index))
+                middle += row(polygon, index) / count
             store(probes, found, middle)
             found += 1
     return probes[:found]
 
 
-@kernel
-def _is_within(point: Vector, vertices: Floats, triangles: Indices, triangle: int, reach: float) -> bool:
+@unfused_kernel
+def _is_within(point: Vec3, vertices: Floats, triangles: Indices, triangle: int, reach: float) -> bool:
     vector = area_vector(vertices, triangles, triangle)
-    if dot(vector, minus(point, row(vertices, triangles[triangle, 0]))) ** 2 > reach**2 * dot(vector, vector):
+    if dot(vector, point - row(vertices, triangles[triangle, 0])) ** 2 > reach**2 * dot(vector, vector):
         return False
     is_over = True
     for side in range(3):
         start = row(vertices, triangles[triangle, side])
-        edge, offset = minus(row(vertices, triangles[triangle, (side + 1) % 3]), start), minus(point, start)
-        if length(along(offset, -min(max(dot(offset, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0), edge)) <= reach:
+        edge, offset = row(vertices, triangles[triangle, (side + 1) % 3]) - start, point - start
+        if norm(offset - edge * min(max(dot(offset, edge) / (dot(edge, edge) + 1e-300), 0.0), 1.0)) <= reach:
             return True
         is_over &= dot(cross(edge, offset), vector) > 0
     return is_over

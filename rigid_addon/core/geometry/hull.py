@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel, kernel
+from ..compiled.decorators import array_kernel, unfused_kernel
+from ..math.algebra import ZERO, Vec3, cross, dot, norm, unit
 from .collider import Floats, Hull, Indices
+from .points import area_vector, bounds, row, store
 from .quickhull import quickhull
-from .vectors import Vector, along, area_vector, bounds, cross, dot, length, minus, row, store, unit
 
 DENSE = 1000  # points; the hull of more than this is simplified
 DENSE_COARSENESS = 7e-4  # share of the hull's thickness
@@ -20,15 +21,15 @@ def size_of(points: Floats) -> float:
 def noise_of(points: Floats) -> float:
     """The distance (m) below which a difference is rounding: Blender keeps coordinates as float32."""
     centre, half = bounds(points, 0, len(points))
-    size = 2 * length(half)
-    return min(max(1e-6 * size, 2.4e-7 * length(centre)), 1e-4 * size)
+    size = 2 * norm(half)
+    return min(max(1e-6 * size, 2.4e-7 * norm(centre)), 1e-4 * size)
 
 
-@kernel
+@unfused_kernel
 def _sort_largest_first(areas: Floats, order: Indices, sizes: Floats) -> None:
     """A Shell sort, which compiles in a tenth of the time of numba's own."""
     for i in range(len(areas)):
-        order[i], sizes[i] = i, length(row(areas, i))
+        order[i], sizes[i] = i, norm(row(areas, i))
     gap = len(areas)
     while gap > 1:
         gap = gap // 3 + 1 if gap > 2 else 1
@@ -40,9 +41,9 @@ def _sort_largest_first(areas: Floats, order: Indices, sizes: Floats) -> None:
             order[j] = moving
 
 
-@kernel
-def _turns_left(a: Vector, b: Vector, c: Vector, up: Vector) -> bool:
-    return dot(cross(minus(b, a), minus(c, b)), up) > 0
+@unfused_kernel
+def _turns_left(a: Vec3, b: Vec3, c: Vec3, up: Vec3) -> bool:
+    return dot(cross(b - a, c - b), up) > 0
 
 
 @array_kernel
@@ -76,7 +77,7 @@ def _merge_faces(
                 a, b = triangles[members[done], side], triangles[members[done], (side + 1) % 3]
                 c = triangles[other, 0] + triangles[other, 1] + triangles[other, 2] - a - b
                 up, new = unit(area), row(points, c)
-                if taken[other] or last_face[c] == faces or abs(dot(minus(new, origin), up)) > noise:
+                if taken[other] or last_face[c] == faces or abs(dot(new - origin, up)) > noise:
                     continue
                 if (
                     _turns_left(row(points, before[a]), row(points, a), new, up)
@@ -84,7 +85,7 @@ def _merge_faces(
                     and _turns_left(new, row(points, b), row(points, after[b]), up)
                 ):
                     after[a], before[c], after[c], before[b], last_face[c] = c, a, b, c, faces
-                    taken[other], members[size], area = 1, other, along(area, 1.0, row(areas, other))
+                    taken[other], members[size], area = 1, other, area + row(areas, other)
                     size += 1
             done += 1
         store(normals, faces, unit(area))
@@ -103,15 +104,15 @@ def _merge_faces(
 @array_kernel
 def _may_be_convex(vertices: Floats, triangles: Indices, noise: float) -> float:
     """Volume over area if the mesh is closed and every triangle faces away from its middle, else 0."""
-    middle = total = (0.0, 0.0, 0.0)
+    middle = total = ZERO
     for vertex in range(len(vertices)):
-        middle = along(middle, 1 / len(vertices), row(vertices, vertex))
+        middle += row(vertices, vertex) / len(vertices)
     volume = area = least = 0.0
     for triangle in range(len(triangles)):
         normal = area_vector(vertices, triangles, triangle)
-        cone = dot(normal, minus(row(vertices, triangles[triangle, 0]), middle)) / 3
-        total, volume, area, least = along(total, 1.0, normal), volume + cone, area + length(normal), min(least, cone)
-    return volume / area if length(total) < 1e-9 * area and least >= -noise * area and volume > noise * area else 0.0
+        cone = dot(normal, row(vertices, triangles[triangle, 0]) - middle) / 3
+        total, volume, area, least = total + normal, volume + cone, area + norm(normal), min(least, cone)
+    return volume / area if norm(total) < 1e-9 * area and least >= -noise * area and volume > noise * area else 0.0
 
 
 @array_kernel
@@ -124,9 +125,9 @@ def _lies_on(
         offsets[face] = dot(row(normals, face), row(corners, loops[starts[face]])) - gap
     face = 0
     for triangle in range(len(triangles)):
-        middle, tried = (0.0, 0.0, 0.0), 0
+        middle, tried = ZERO, 0
         for side in range(3):
-            middle = along(middle, 1 / 3, row(vertices, triangles[triangle, side]))
+            middle += row(vertices, triangles[triangle, side]) / 3
         while dot(row(normals, face), middle) < offsets[face]:
             face, tried = face + 1 if face + 1 < len(normals) else 0, tried + 1
             if tried == len(normals):

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..compiled.decorators import array_kernel
+from ..compiled.formulas import formula
+from ..math.algebra import ZERO, Vec3, dot, norm, times
 from .collider import Floats, Indices
-from .vectors import along, area_vector, dot, length, minus, row, store
+from .points import area_vector, row, store
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +17,11 @@ class MassProperties:
     center: Floats  # m, in the mesh's axes
     moments: Floats  # m²: principal moments of inertia per kilogram
     axes: Floats  # a proper rotation whose columns are the principal axes
+
+
+@formula
+def _mixed_products(p: Vec3) -> Vec3:
+    return Vec3(p.y * p.z, p.z * p.x, p.x * p.y)
 
 
 @array_kernel
@@ -27,30 +34,29 @@ def _integrate(
         ∫ p = V s / n        ∫ p pᵀ = V (Σ pᵢ pᵢᵀ + s sᵀ) / (n (n + 1))
     """
     apex = row(vertices, triangles[0, 0])  # on the mesh, so that a distant origin costs no precision
-    volume, first = 0.0, (0.0, 0.0, 0.0)
-    squares = products = (0.0, 0.0, 0.0)  # xx yy zz, and yz zx xy
+    volume, first = 0.0, ZERO
+    squares = products = ZERO  # xx yy zz, and yz zx xy
     for triangle in range(len(triangles)):
-        a = minus(row(vertices, triangles[triangle, 0]), apex)
-        b = minus(row(vertices, triangles[triangle, 1]), apex)
-        c = minus(row(vertices, triangles[triangle, 2]), apex)
-        normal, s = area_vector(vertices, triangles, triangle), along(along(a, 1.0, b), 1.0, c)
-        measure, n = (dot(normal, a) / 6, 4) if triangle < solid_count else (thickness * length(normal) / 2, 3)
-        volume, first, weight = volume + measure, along(first, measure / n, s), measure / (n * (n + 1))
-        for x, y, z in (a, b, c, s):
-            squares = along(squares, weight, (x * x, y * y, z * z))
-            products = along(products, weight, (y * z, z * x, x * y))
+        a = row(vertices, triangles[triangle, 0]) - apex
+        b = row(vertices, triangles[triangle, 1]) - apex
+        c = row(vertices, triangles[triangle, 2]) - apex
+        normal, s = area_vector(vertices, triangles, triangle), a + b + c
+        measure, n = (dot(normal, a) / 6, 4) if triangle < solid_count else (thickness * norm(normal) / 2, 3)
+        volume, first, weight = volume + measure, first + s * (measure / n), measure / (n * (n + 1))
+        for p in (a, b, c, s):
+            squares, products = squares + times(p, p) * weight, products + _mixed_products(p) * weight
 
     # I = trace(C) 1 − C, where C is the covariance of the mass about its centre
-    centre, inertia = np.empty(3), np.empty((3, 3))
-    x, y, z = along((0.0, 0.0, 0.0), 1 / volume, first)
-    centre[0], centre[1], centre[2] = along(apex, 1.0, (x, y, z))
-    xx, yy, zz = along((-x * x, -y * y, -z * z), 1 / volume, squares)
-    yz, zx, xy = along((y * z, z * x, x * y), -1 / volume, products)
+    centre, inertia, mean = np.empty((1, 3)), np.empty((3, 3)), first / volume
+    store(centre, 0, apex + mean)
+    spread, mixed = squares / volume - times(mean, mean), _mixed_products(mean) - products / volume
+    xx, yy, zz, yz, zx, xy = spread.x, spread.y, spread.z, mixed.x, mixed.y, mixed.z
     if abs(yz) + abs(zx) + abs(xy) < 1e-13 * (xx + yy + zz):
         yz = zx = xy = 0.0  # rounding must not turn a cube's principal axes away from its edges
-    for axis, values in enumerate(((yy + zz, xy, zx), (xy, zz + xx, yz), (zx, yz, xx + yy))):
-        store(inertia, axis, values)
-    return volume, centre, inertia
+    store(inertia, 0, Vec3(yy + zz, xy, zx))
+    store(inertia, 1, Vec3(xy, zz + xx, yz))
+    store(inertia, 2, Vec3(zx, yz, xx + yy))
+    return volume, centre[0], inertia
 
 
 def mass_properties(vertices: Floats, triangles: Indices, solid_count: int, thickness: float = 0.0) -> MassProperties:

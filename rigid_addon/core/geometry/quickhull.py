@@ -6,9 +6,10 @@ sliver or near-coplanar input can tangle the hull. Only true corners are added: 
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel, kernel
+from ..compiled.decorators import array_kernel, unfused_kernel
+from ..math.algebra import ZERO, Vec3, cross, dot, largest, magnitudes, unit
 from .collider import Floats, Indices
-from .vectors import Vector, along, area_vector, bounds, cross, dot, minus, row, store, unit
+from .points import area_vector, bounds, row, store
 
 GRID_STEPS = 2.0**29
 BLOCK = 32  # points that share a bounding box
@@ -16,40 +17,39 @@ FLAT = 4.0  # a hull no thicker than this many times the noise is a polygon
 FREE, PENDING, SETTLED, VISIBLE = 0, 1, 2, 3
 
 
-@kernel
+@unfused_kernel
 def _is_above(grid: Floats, faces: Indices, face: int, point: int) -> bool:
     a = row(grid, faces[face, 0])
-    u, v, w = minus(row(grid, faces[face, 1]), a), minus(row(grid, faces[face, 2]), a), minus(row(grid, point), a)
+    u, v, w = row(grid, faces[face, 1]) - a, row(grid, faces[face, 2]) - a, row(grid, point) - a
     estimate = dot(cross(u, v), w)
     if abs(estimate) > 2.0**60:
         return estimate > 0
     # The determinant fits in 64 bits, so arithmetic that wraps round gets it exactly.
-    exact = np.uint64(0)
-    for i in range(3):
-        j, k = (i + 1) % 3, (i + 2) % 3
-        exact += np.uint64(int(u[j]) * int(v[k]) - int(u[k]) * int(v[j])) * np.uint64(int(w[i]))
+    exact = np.uint64(int(u.y) * int(v.z) - int(u.z) * int(v.y)) * np.uint64(int(w.x))
+    exact += np.uint64(int(u.z) * int(v.x) - int(u.x) * int(v.z)) * np.uint64(int(w.y))
+    exact += np.uint64(int(u.x) * int(v.y) - int(u.y) * int(v.x)) * np.uint64(int(w.z))
     return bool(np.int64(exact) > 0)
 
 
-@kernel
-def _farthest(grid: Floats, origin: Vector, ignored: Vector) -> int:
+@unfused_kernel
+def _farthest(grid: Floats, origin: Vec3, ignored: Vec3) -> int:
     """The point farthest from `origin`, leaving out distance along the unit vector `ignored`."""
     best, farthest = -1.0, 0
     for point in range(len(grid)):
-        offset = minus(row(grid, point), origin)
-        offset = along(offset, -dot(offset, ignored), ignored)
+        offset = row(grid, point) - origin
+        offset -= ignored * dot(offset, ignored)
         if dot(offset, offset) > best:
             best, farthest = dot(offset, offset), point
     return farthest
 
 
-@kernel
-def _highest(grid: Floats, boxes: Floats, origin: Vector, up: Vector, least: float, noise: float) -> tuple[int, float]:
+@unfused_kernel
+def _highest(grid: Floats, boxes: Floats, origin: Vec3, up: Vec3, least: float, noise: float) -> tuple[int, float]:
     """The highest point if it is more than `least` above `origin` (else -1), and its height.
 
     Of points that are level to within the noise, the one farthest from the centre wins: it is a corner.
     """
-    level, spread = dot(origin, up), (abs(up[0]), abs(up[1]), abs(up[2]))
+    level, spread = dot(origin, up), magnitudes(up)
     top, winner, winners_height, winners_reach = least, -1, least, 0.0
     for block in range(len(boxes) // 2):
         if dot(row(boxes, 2 * block), up) + dot(row(boxes, 2 * block + 1), spread) - level < max(least, top - noise):
@@ -64,7 +64,7 @@ def _highest(grid: Floats, boxes: Floats, origin: Vector, up: Vector, least: flo
     return winner, top
 
 
-@kernel
+@unfused_kernel
 def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, lists: Indices, first: int, point: int,
                used: int) -> int:  # fmt: skip
     """Replaces the faces that see `point` by a cone from their horizon. Returns how many slots are now in use."""
@@ -102,15 +102,15 @@ def _add_point(grid: Floats, faces: Indices, across: Indices, states: Indices, l
     return used
 
 
-@kernel
+@unfused_kernel
 def _snap(points: Floats, grid: Floats, boxes: Floats) -> float:
     """Fills in the points on the grid and the box of each block of them. Returns the grid's steps per metre."""
     count = len(points)
     centre, half = bounds(points, 0, count)
-    scale = GRID_STEPS / max(2 * max(half[0], max(half[1], half[2])), 1e-200)
+    scale = GRID_STEPS / max(2 * largest(half), 1e-200)
     for point in range(count):
-        for axis in range(3):
-            grid[point, axis] = np.rint((points[point, axis] - centre[axis]) * scale)
+        place = (row(points, point) - centre) * scale
+        store(grid, point, Vec3(np.rint(place.x), np.rint(place.y), np.rint(place.z)))
     for block in range(len(boxes) // 2):
         centre, half = bounds(grid, block * BLOCK, min(count, (block + 1) * BLOCK))
         store(boxes, 2 * block, centre)
@@ -126,21 +126,21 @@ def quickhull(points: Floats, noise: float, coarseness: float) -> tuple[Indices,
     """
     grid, boxes = np.empty((len(points), 3)), np.empty((2 * ((len(points) + BLOCK - 1) // BLOCK), 3))
     scale = _snap(points, grid, boxes)
-    noise, slots, zero = max(noise * scale, 2.0), 4 * len(points) + 4, (0.0, 0.0, 0.0)
+    noise, slots = max(noise * scale, 2.0), 4 * len(points) + 4
     faces, across = np.empty((slots, 3), np.int32), np.empty((slots, 3), np.int32)
     states, lists = np.empty(slots, np.int32), np.empty((4, slots), np.int32)
 
     # Begin with the two sides of one large triangle.
-    a = _farthest(grid, zero, zero)
+    a = _farthest(grid, ZERO, ZERO)
     origin = row(grid, a)
-    b = _farthest(grid, origin, zero)
-    c = _farthest(grid, origin, unit(minus(row(grid, b), origin)))
-    up = unit(cross(minus(row(grid, b), origin), minus(row(grid, c), origin)))
+    b = _farthest(grid, origin, ZERO)
+    c = _farthest(grid, origin, unit(row(grid, b) - origin))
+    up = unit(cross(row(grid, b) - origin, row(grid, c) - origin))
     for side in range(3):
         faces[0, side], faces[1, side], across[0, side], across[1, side] = (a, b, c)[side], (a, c, b)[side], 1, 0
     states[0] = states[1] = PENDING
     thickness = _highest(grid, boxes, origin, up, 0.0, 0.0)[1]
-    thickness += _highest(grid, boxes, origin, minus(zero, up), 0.0, 0.0)[1]
+    thickness += _highest(grid, boxes, origin, -up, 0.0, 0.0)[1]
     used = 2 if thickness > FLAT * noise else 0
     # Beyond a sharp edge a point can be far out and yet close to both planes, so thin hulls need a finer limit.
     least = max(max(min(noise, 1e-3 * thickness), coarseness * thickness), 2.0)
@@ -161,7 +161,7 @@ def quickhull(points: Floats, noise: float, coarseness: float) -> tuple[Indices,
         count += states[face] != FREE
     for face in range(used):
         if states[face] != FREE:
-            store(areas, renumbered[face], along(zero, 1 / scale**2, area_vector(grid, faces, face)))
+            store(areas, renumbered[face], area_vector(grid, faces, face) / scale**2)
             for side in range(3):
                 faces[renumbered[face], side] = faces[face, side]
                 across[renumbered[face], side] = renumbered[across[face, side]]

@@ -8,12 +8,13 @@ from collections.abc import Generator
 
 import numpy as np
 
-from ..compiled.decorators import array_kernel, kernel
+from ..compiled.decorators import array_kernel, unfused_kernel
+from ..math.algebra import Vec3, cross, dot, norm
 from .collider import Floats, Indices, Triangles
 from .hull import noise_of, size_of
+from .points import area_vector, row
 from .quickhull import quickhull
 from .topology import HalfEdges, area_vectors, compacted, dots, lengths, units
-from .vectors import area_vector, cross, dot, length, minus, row
 
 OUTLINE_COARSENESS = 1e-3  # the corners of this hull stay, so that the body rests on a plane as drawn
 # The grain of a rough scan stalls thinning. It then starts afresh, with smoothed normals and these tolerances.
@@ -21,9 +22,9 @@ STILL_DENSE, ROUGHNESSES = 20_000, (1.0, 2.0, 2.0, 2.0)
 WEIGHT = 10  # the column after a quadric's ten numbers: the area that it stands for, or 0 if the vertex must stay
 
 
-@kernel
-def _cost(quadrics: Floats, vertex: int, x: float, y: float, z: float) -> float:
-    q = quadrics[vertex]
+@unfused_kernel
+def _cost(quadrics: Floats, vertex: int, point: Vec3) -> float:
+    q, x, y, z = quadrics[vertex], point.x, point.y, point.z
     return float(
         x * (q[0] * x + 2 * (q[1] * y + q[2] * z + q[3]))
         + y * (q[4] * y + 2 * (q[5] * z + q[6]))
@@ -32,7 +33,7 @@ def _cost(quadrics: Floats, vertex: int, x: float, y: float, z: float) -> float:
     )
 
 
-@kernel
+@unfused_kernel
 def _can_slide(points: Floats, triangles: Indices, fans: Indices, first: int, target: int, marks: Indices) -> bool:
     """Whether no triangle round a vertex would fold over, and the surface would not be pinched.
 
@@ -46,8 +47,8 @@ def _can_slide(points: Floats, triangles: Indices, fans: Indices, first: int, ta
             pinches -= 1
         else:
             before = area_vector(points, triangles, triangle)
-            after = cross(minus(row(points, b), row(points, target)), minus(row(points, c), row(points, target)))
-            if dot(before, after) < 0.7 * length(before) * length(after) or length(after) < 1e-3 * length(before):
+            after = cross(row(points, b) - row(points, target), row(points, c) - row(points, target))
+            if dot(before, after) < 0.7 * norm(before) * norm(after) or norm(after) < 1e-3 * norm(before):
                 return False
             pinches += (marks[b] == target) + (marks[c] == target)
         corner = fans[corner]
@@ -70,10 +71,10 @@ def _thin_once(points: Floats, triangles: Indices, quadrics: Floats, tolerance: 
         least, target, corner = tolerance**2 * quadrics[vertex, WEIGHT], -1, firsts[vertex]
         while corner >= 0:
             other = triangles[corner // 3, (corner + 1) % 3]
-            x, y, z = row(points, other)
-            offset = minus((x, y, z), row(points, vertex))
+            place = row(points, other)
+            offset = place - row(points, vertex)
             # On a flat stretch the shortest slide wins, which keeps triangles plump.
-            cost = _cost(quadrics, vertex, x, y, z) + 1e-9 * quadrics[vertex, WEIGHT] * dot(offset, offset)
+            cost = _cost(quadrics, vertex, place) + 1e-9 * quadrics[vertex, WEIGHT] * dot(offset, offset)
             if cost < least and locked[other] < 2:
                 around = firsts[other]
                 while around >= 0:

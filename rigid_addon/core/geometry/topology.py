@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ..compiled.decorators import array_kernel, kernel
+from ..compiled.decorators import array_kernel
+from ..math.union_find import separate_all, unite
 from .collider import Floats, Indices, Triangles
-from .vectors import area_vector, store
+from .points import area_vector, store
 
 Integers = NDArray[np.int64]
 Flags = NDArray[np.bool_]
@@ -32,22 +33,12 @@ def first_equal(keys: Integers) -> Integers:
     return firsts
 
 
-@kernel
-def _root(parents: Integers, item: int) -> int:
-    while parents[item] != item:
-        parents[item] = parents[parents[item]]
-        item = parents[item]
-    return item
-
-
 @array_kernel
 def _lowest_linked(count: int, these: Integers, those: Integers) -> Integers:
     parents = np.empty(count, np.int64)
-    for item in range(count):
-        parents[item] = item
+    separate_all(parents)
     for link in range(len(these)):
-        a, b = _root(parents, these[link]), _root(parents, those[link])
-        parents[max(a, b)] = min(a, b)
+        unite(parents, these[link], those[link])
     for item in range(count):
         parents[item] = parents[parents[item]]
     return parents
