@@ -4,6 +4,7 @@ import numpy as np
 
 from ..compiled.decorators import array_kernel, unfused_kernel
 from ..math.algebra import ZERO, Vec3, cross, dot, norm, unit
+from ..math.sorting import sort_by
 from .collider import Floats, Hull, Indices
 from .points import area_vector, bounds, row, store
 from .quickhull import quickhull
@@ -26,19 +27,11 @@ def noise_of(points: Floats) -> float:
 
 
 @unfused_kernel
-def _sort_largest_first(areas: Floats, order: Indices, sizes: Floats) -> None:
-    """A Shell sort, which compiles in a tenth of the time of numba's own."""
-    for i in range(len(areas)):
-        order[i], sizes[i] = i, norm(row(areas, i))
-    gap = len(areas)
-    while gap > 1:
-        gap = gap // 3 + 1 if gap > 2 else 1
-        for i in range(gap, len(areas)):
-            moving, j = order[i], i
-            while j >= gap and sizes[order[j - gap]] < sizes[moving]:
-                order[j] = order[j - gap]
-                j -= gap
-            order[j] = moving
+def _order_by_area(areas: Floats, order: Indices, keys: Floats) -> None:
+    """The largest first."""
+    for triangle in range(len(areas)):
+        order[triangle], keys[triangle] = triangle, -norm(row(areas, triangle))
+    sort_by(keys, order, 0, len(areas))
 
 
 @unfused_kernel
@@ -61,7 +54,7 @@ def _merge_faces(
         for side in range(3):
             last_face[triangles[triangle, side]] = numbers[triangles[triangle, side]] = -1
     faces = corners = starts[0] = 0
-    _sort_largest_first(areas, marks[2], np.empty(count))
+    _order_by_area(areas, marks[2], np.empty(count))
     for rank in range(count):
         seed = marks[2, rank]
         if taken[seed]:
