@@ -1,12 +1,12 @@
 """The whole way from a scene to its keys, or to its settled poses."""
 
-from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from time import perf_counter
 
 from bpy.types import Object, Scene
 
-from ..core import Motion
+from ..core import Motion, Recording, Settling
 from . import freshness, review
 from .channels import POSE_PATHS
 from .curves import animated_paths
@@ -91,6 +91,7 @@ def _record(reading: Reading, impacts: bool) -> Job[Motion]:
     return recording.motion
 
 
-def _reporting(stage: str, shares: Iterable[float]) -> Job[None]:
-    for share in shares:
-        yield Progress(stage, share)
+def _reporting(stage: str, turns: Recording | Settling) -> Job[None]:
+    with closing(turns):
+        for share in turns.polling():
+            yield Progress(stage, share)

@@ -1,13 +1,15 @@
 """Live mode: the simulation runs against the clock, and a hand moves its bodies."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from time import perf_counter
 
 import numpy as np
 from bpy.types import Scene
 
+from ..core import Simulation
+from ..core.run.background import Result, Work, in_background
 from . import review, takeover, units
 from .baking import Outcome
 from .channels import Channels
@@ -25,11 +27,11 @@ MOST_FRAMES_A_TURN = 4  # a viewport that draws more slowly than this shows slow
 class Performance:
     """A running simulation that the scene's objects follow."""
 
-    def __init__(self, scene: Scene, reading: Reading, record: bool) -> None:
+    def __init__(self, scene: Scene, reading: Reading, simulation: Simulation, record: bool) -> None:
         self.scene, self.reading, self.record = scene, reading, record
         self.objects = reading.active_objects(scene)
         self.bodies = np.array([placed.body for placed in reading.placements])
-        self.simulation = reading.world.start(reading.fps)
+        self.simulation = simulation
         self.poses = [(self.simulation.positions, self.simulation.rotations)]  # every frame's, or else the latest
         self._shown = self.poses[0]
 
@@ -37,15 +39,15 @@ class Performance:
     def has_ended(self) -> bool:
         return self.record and len(self.poses) == self.reading.frame_count
 
-    def advance(self, frames: int, hand: Hand, clock: Clock) -> None:
+    def advance(self, frames: int, hand: Hand, clock: Clock) -> Job[None]:
         """Stops early rather than keep the interface waiting for longer than a frame."""
         unit, frame_time = units.metres_per_unit(self.scene), 1 / self.reading.fps
-        deadline = clock() + frame_time
+        deadline, busy = clock() + frame_time, self.progress()._replace(is_waiting=False)
         for frames_left in range(frames, 0, -1):
             if self.has_ended or clock() > deadline:
                 break
             hand.act(self.simulation, self.reading.world, unit, 1 / frames_left)
-            self.simulation.step(frame_time)
+            yield from _patiently(self.simulation.stepping(frame_time), busy)
             self.poses.append((self.simulation.positions, self.simulation.rotations))
             if not self.record:
                 del self.poses[0]
@@ -75,7 +77,8 @@ class Performance:
 def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter) -> Job[Outcome]:
     """Plays until the hand is done, then keeps the poses or the recorded keys. Closing the job restores everything."""
     reading = yield from read_scene(scene, still=not record)
-    performance = Performance(scene, reading, record)
+    simulation = yield from _patiently(_start(reading), Progress("Starting", 0.0, holds_scene=True))
+    performance = Performance(scene, reading, simulation, record)
     with sighting_kept(), restored_afterwards(scene):
         performance.show(everything=True)
         hand.is_playing = True
@@ -84,7 +87,7 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
             yield performance.progress()
             due = round((clock() - began) * reading.fps)
             if due > played:
-                performance.advance(min(due - played, MOST_FRAMES_A_TURN), hand, clock)
+                yield from performance.advance(min(due - played, MOST_FRAMES_A_TURN), hand, clock)
                 performance.show()
                 played = due
     hand.is_playing = False
@@ -98,6 +101,22 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
     findings = review.of_convergence(reading, performance.simulation.unconverged) + reading.findings + work.findings()
     publish(scene, summary, findings)
     return Outcome(summary, findings, played / reading.fps)
+
+
+def _start(reading: Reading) -> Work[Simulation]:
+    yield None
+    return reading.world.start(reading.fps)
+
+
+def _patiently(work: Work[Result], meanwhile: Progress) -> Job[Result]:
+    """Lets the window answer Esc while the work takes long."""
+    with closing(in_background(work)) as turns:
+        while True:
+            try:
+                next(turns)
+            except StopIteration as end:
+                return end.value
+            yield meanwhile
 
 
 @contextmanager

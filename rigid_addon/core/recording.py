@@ -1,53 +1,49 @@
 """A run that is written down frame by frame."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from .animation import value_at
 from .motion import BREAK, IMPACT, OVERLAP, SUBFRAME, Motion, Records
 from .pipeline.engine import Table
-from .run.driver import Driver
+from .run.background import Turns, Work
+from .run.driver import Driver, Setup
 from .run.subframes import Subframes
 
 
-class Recording:
-    """An iterator that does one frame a turn and yields the share done. Then `motion` has the result."""
+class Recording(Turns[Motion]):
+    """An iterator that gives one frame a turn and yields the share done. Then `motion` has the result."""
 
-    def __init__(self, driver: Driver, frames: int, subframes: bool) -> None:
-        self._motion: Motion | None = None
-        self._turns = self._record(driver, frames, Subframes(driver) if subframes else None)
-
-    def __iter__(self) -> "Recording":
-        return self
-
-    def __next__(self) -> float:
-        return next(self._turns)
+    def __init__(self, setup: Setup, frames: int, impacts: bool, subframes: bool) -> None:
+        super().__init__(_record(setup, frames, impacts, subframes))
 
     @property
     def motion(self) -> Motion:
-        if self._motion is None:
+        if self._result is None:
             raise RuntimeError("The recording has not finished")
-        return self._motion
+        return self._result
 
-    def _record(self, driver: Driver, frames: int, subframes: Subframes | None) -> Iterator[float]:
-        sheet, frame = Sheet(driver, frames, subframes), 1
-        sheet.write(0, driver.start())
-        if frames > 1:
-            yield 1 / frames
-        while frame < frames:
-            step = driver.next_step()
-            due = range(frame, min(math.floor(step.end) + 1, frames))
-            for sample in driver.take(step, due):
-                sheet.write(frame, sample)
-                frame += 1
-                if frame < frames:
-                    yield frame / frames
-            if subframes and frame < frames:
-                subframes.watch(driver.frame, driver.time, driver.engine.states)
-        self._motion = _motion(driver, sheet, subframes)
-        yield 1.0
+
+def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool) -> Work[Motion]:
+    driver = Driver(setup, impacts)
+    subframes = Subframes(driver) if wants_subframes else None
+    sheet, frame = Sheet(driver, frames, subframes), 1
+    sheet.write(0, driver.start())
+    if frames > 1:
+        yield 1 / frames
+    while frame < frames:
+        step = driver.next_step()
+        due = range(frame, min(math.floor(step.end) + 1, frames))
+        for sample in driver.take(step, due):
+            sheet.write(frame, sample)
+            frame += 1
+            if frame < frames:
+                yield frame / frames
+        if subframes and frame < frames:
+            subframes.watch(driver.frame, driver.time, driver.engine.states)
+        yield None
+    return _motion(driver, sheet, subframes)
 
 
 class Sheet:

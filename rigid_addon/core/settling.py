@@ -1,13 +1,13 @@
 """A run that keeps only the poses in which the bodies come to rest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from .inputs.checks import Floats, Indices
 from .motion import UNCONVERGED, Records
-from .run.driver import Driver
+from .run.background import Turns, Work
+from .run.driver import Driver, Setup
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,37 +19,31 @@ class Settled:
     unconverged: Records = field(default_factory=lambda: np.empty(0, UNCONVERGED))  # as in a Motion
 
 
-class Settling:
-    """Iterating does one frame a turn and yields the share of the time limit used. Then `settled` has the result."""
+class Settling(Turns[Settled]):
+    """Iterating gives one frame a turn and yields the share of the time limit used. Then `settled` has the result."""
 
-    def __init__(self, driver: Driver, last_frame: float) -> None:
-        self._settled: Settled | None = None
-        self._turns = self._settle(driver, last_frame)
-
-    def __iter__(self) -> "Settling":
-        return self
-
-    def __next__(self) -> float:
-        return next(self._turns)
+    def __init__(self, setup: Setup, last_frame: float) -> None:
+        super().__init__(_settle(setup, last_frame))
 
     @property
     def settled(self) -> Settled:
-        if self._settled is None:
+        if self._result is None:
             raise RuntimeError("The settling has not finished")
-        return self._settled
+        return self._result
 
-    def _settle(self, driver: Driver, last_frame: float) -> Iterator[float]:
-        driver.end_a_step_at(last_frame)
-        frame = 0
-        while driver.frame < last_frame:
-            driver.take(driver.next_step())
-            if driver.at_rest().all() and not driver.held().any():
-                break
-            while frame + 1 <= driver.frame:
-                frame += 1
-                yield frame / last_frame
-        unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
-        positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.states))
-        unsettled = np.union1d(unsettled, driver.failed())
-        self._settled = Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame))
-        yield 1.0
+
+def _settle(setup: Setup, last_frame: float) -> Work[Settled]:
+    driver, frame = Driver(setup), 0
+    driver.end_a_step_at(last_frame)
+    while driver.frame < last_frame:
+        yield None
+        driver.take(driver.next_step())
+        if driver.at_rest().all() and not driver.held().any():
+            break
+        while frame + 1 <= driver.frame:
+            frame += 1
+            yield frame / last_frame
+    unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
+    positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.states))
+    unsettled = np.union1d(unsettled, driver.failed())
+    return Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame))

@@ -1,6 +1,7 @@
 """A world in motion, stepped by hand: for live play."""
 
 import math
+from collections.abc import Generator
 
 import numpy as np
 
@@ -68,6 +69,11 @@ class Simulation:
 
     def step(self, seconds: float) -> None:
         """Plays on for this long, in as many steps as the step size calls for. The world's time scale applies."""
+        for _ in self.stepping(seconds):
+            pass
+
+    def stepping(self, seconds: float) -> Generator[None, None, None]:
+        """The work of `step`, a step a turn. Use the simulation for nothing else until it has ended."""
         driver = self._driver
         end = self._frame + checks.number("seconds", seconds, 0) * driver.clock.fps
         driver.clock.refuse_too_many_steps(self._frame, end)
@@ -78,6 +84,7 @@ class Simulation:
                 self._grip.follow(min((step.end - step.start) / (end - step.start), 1))
             self._frames_ahead = np.unique(np.linspace(end, step.end, MOMENTS_AHEAD) if end <= step.end else [])
             self._ahead = driver.take(step, self._frames_ahead.tolist())
+            yield
         before, after, share = bracket(self._frames_ahead, end)
         self._shown = _between(self._ahead[before], self._ahead[after], share)
 

@@ -1,6 +1,7 @@
 """A world: bodies, joints and fields, and the ways to run them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_ST
 from .motion import Motion
 from .recording import Recording
 from .run.clock import Clock
-from .run.driver import Driver, Setup
+from .run.driver import Driver, Setup, prepared
 from .settling import Settled, Settling
 from .simulation import Simulation
 
@@ -135,21 +136,17 @@ class World:
                 f"{frames:,} frames of {len(self.bodies):,} bodies is more than the limit of {MAX_POSES:,} poses"
             )
         setup.clock.refuse_too_many_steps(0, frames - 1)
-        return Recording(Driver(setup, impacts, _only_cancelling(progress)), frames, subframes)
+        return Recording(prepared(setup, progress), frames, impacts, subframes)
 
     def _settling(self, time_limit: float, fps: float, progress: Progress | None) -> Settling:
         setup = self._setup(fps)
         last_frame = checks.number("time_limit", time_limit, 0) * setup.clock.fps
         setup.clock.refuse_too_many_steps(0, last_frame)
-        return Settling(Driver(setup, progress=_only_cancelling(progress)), last_frame)
+        return Settling(prepared(setup, progress), last_frame)
 
 
-def _finish(turns: Iterator[float], progress: Progress | None) -> None:
-    for share in turns:
-        if progress:
-            progress(share)
-
-
-def _only_cancelling(progress: Progress | None) -> Progress | None:
-    """For work that comes before the first frame: it can be cancelled, but counts for nothing."""
-    return (lambda _: progress(0.0)) if progress else None
+def _finish(turns: Recording | Settling, progress: Progress | None) -> None:
+    with closing(turns):
+        for share in turns.polling():
+            if progress:
+                progress(share)

@@ -21,7 +21,8 @@ class Session:
     def wait(self, turns):
         for _ in range(turns):
             self.time += self.tick
-            next(self.job)
+            while not next(self.job).is_waiting:
+                pass
 
     def drag(self, start, end, turns):
         """Points are (x, z), seen from the front."""

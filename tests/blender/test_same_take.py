@@ -1,5 +1,7 @@
 """A take follows from the physics alone: not from names, the order of making, collections, or how it is sampled."""
 
+from functools import partial
+
 import bpy
 import numpy as np
 import pytest
@@ -15,9 +17,7 @@ def dice(count=6):
     random = np.random.default_rng(4)
     for number in range(count):
         place = (0.1 * (number % 2), 0.05 * (number % 3), 0.25 + 0.36 * number)
-        yield lambda number=number, place=place, spin=random.normal(size=3) * 4: add(
-            f"Die {number}", at=place, angular_velocity=spin, restitution=0.3
-        )
+        yield partial(add, f"Die {number}", at=place, angular_velocity=random.normal(size=3) * 4, restitution=0.3)
 
 
 def force(name, kind, strength, at):

@@ -10,7 +10,7 @@ Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` 
 
 import os
 from functools import cache
-from threading import Lock
+from threading import Lock, local
 from typing import Any
 
 import numba
@@ -37,18 +37,19 @@ class Team:
     finished: int  # how many have been done
     issued: int
     task: int
-    owner: int  # the address of the leader's bench
+    owner: int  # the address of the leader's workspace
     items: int
     items_a_ticket: int
     arrivals: int
     dismissed: int
     exception: int  # one that a task has raised in this run
     size: int
+    cancelled: int  # set from Python, at any time
 
 
 @record
 class Member:
-    """The first field of a thread's bench."""
+    """The first field of a thread's workspace."""
 
     may_share: bool
 
@@ -104,6 +105,12 @@ def _address(_typing: Any, of: Any) -> Any:
 
 
 @kernel
+def _stop_if_cancelled(team: Team) -> None:
+    if _read(team, "cancelled"):
+        raise InterruptedError("the run was cancelled")
+
+
+@kernel
 def _attempt(team: Team, work: int, owner: int, own: int, first: int, last: int) -> None:
     """Keeps an exception for later, since the other threads must not be left waiting."""
     exception = call_by_address(work, _address(team), owner, own, first, last)
@@ -123,6 +130,7 @@ def _use_tickets(team: Team, own: int) -> None:
 
 @kernel
 def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: int) -> None:
+    _stop_if_cancelled(team)
     own = _address(member)
     if not member.may_share or items < 2 * items_a_ticket:
         pass_on(call_by_address(work, _address(team), own, own, 0, items))
@@ -141,14 +149,15 @@ def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: in
 
 
 @kernel
-def share(scene: Any, bench: Any, work: Task, items: int, items_a_ticket: int) -> None:
+def share(scene: Any, workspace: Any, work: Task, items: int, items_a_ticket: int) -> None:
     """Runs a task over range(items), with the team's help if this thread leads and there is enough to do."""
-    _share(scene.team, bench.member, _address(work), items, items_a_ticket)
+    _share(scene.team, workspace.member, _address(work), items, items_a_ticket)
 
 
 @kernel
 def call(scene: Any, workspace: Any, stage: Task) -> None:
     """Runs a task on this thread. Unlike a kernel, a task is compiled once however many call it."""
+    _stop_if_cancelled(scene.team)
     own = _address(workspace.member)
     pass_on(call_by_address(_address(stage), _address(scene.team), own, own, 0, 0))
 
@@ -170,16 +179,16 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: 
         turns += 1
 
 
-def _launch(take_part: int, stage: int, scene: int, benches: int, bench_size: int, threads: int) -> None:
+def _launch(take_part: int, stage: int, scene: int, workspaces: int, workspace_size: int, threads: int) -> None:
     for thread in numba.prange(threads):
-        bench = benches + np.int64(thread) * bench_size
-        call_by_address(take_part, scene, bench, bench, stage, 0)
+        workspace = workspaces + np.int64(thread) * workspace_size
+        call_by_address(take_part, scene, workspace, workspace, stage, 0)
 
 
 @cache
 def compile_launcher() -> Any:
     _first_process()  # loading the launcher starts numba's threads
-    return cached(_launch, "engine", types.none(*[types.int64] * 6), parallel=True)
+    return cached(_launch, "engine", types.none(*[types.int64] * 6), parallel=True, nogil=True)
 
 
 @cache
@@ -187,26 +196,75 @@ def _first_process() -> int:
     return os.getpid()
 
 
+class Errand:
+    """The runs that another Python thread makes on behalf of this one, which can cancel them."""
+
+    def __init__(self) -> None:
+        self.threads = _allowed_threads() if _numba_has_started() else None
+        self._is_cancelled = False
+        self._team: NDArray[Any] | None = None
+
+    def take_on(self) -> None:
+        """Called by the thread that makes the runs."""
+        _this_thread.errand = self
+
+    def watch(self, team: NDArray[Any]) -> None:
+        self._team = team
+        if self._is_cancelled:
+            self.cancel()
+
+    def cancel(self) -> None:
+        """The run raises InterruptedError at its next `call` or `share`, and leaves its scene fit only to be freed."""
+        self._is_cancelled = True
+        if self._team is not None:
+            self._team["cancelled"] = 1
+
+
+class _ThisThread(local):
+    errand: Errand | None = None
+
+
+_this_thread = _ThisThread()
+
+
+def _numba_has_started() -> bool:
+    try:
+        numba.threading_layer()
+    except ValueError:
+        return False
+    return True
+
+
+def _allowed_threads() -> int:
+    """`numba.set_num_threads` holds only for the Python thread that calls it, so an errand carries the number."""
+    errand = _this_thread.errand
+    return errand.threads if errand and errand.threads else int(numba.get_num_threads())
+
+
 def size() -> int:
     """A process forked from one that has used threads works alone: GNU OpenMP would end it."""
-    return int(min(numba.get_num_threads(), MOST_THREADS)) if _first_process() == os.getpid() else 1
+    return min(_allowed_threads(), MOST_THREADS) if _first_process() == os.getpid() else 1
 
 
 # numba's workqueue layer, which is all that a Mac has, ends the process if two Python threads launch at once.
 _launching = Lock()
 
 
-def run(stage: Task, scene: NDArray[Any], benches: NDArray[Any], threads: int) -> None:
-    """Raises what the stage raises. While another Python thread has the helpers, this one works alone."""
-    team, address, first_bench = scene["team"], scene.ctypes.data, benches.ctypes.data
+def run(stage: Task, scene: NDArray[Any], workspaces: NDArray[Any], threads: int) -> None:
+    """Releases the GIL, and raises what the stage raises. While another run has the helpers, this one works alone."""
+    team, address, first_workspace = scene["team"], scene.ctypes.data, workspaces.ctypes.data
+    if _this_thread.errand:
+        _this_thread.errand.watch(team)
     if threads > 1 and _launching.acquire(blocking=False):
         try:
             team["arrivals"], team["dismissed"], team["exception"], team["size"] = 0, 0, NO_EXCEPTION, threads
-            compile_launcher()(_take_part.address, stage.address, address, first_bench, benches.itemsize, threads)
+            compile_launcher()(
+                _take_part.address, stage.address, address, first_workspace, workspaces.itemsize, threads
+            )
         finally:
             _launching.release()
         exception = int(team["exception"][0])
     else:
-        exception = call_from_python(stage, address, first_bench)
+        exception = call_from_python(stage, address, first_workspace)
     if exception != NO_EXCEPTION:
         raise python_exception(exception)

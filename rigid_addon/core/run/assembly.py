@@ -4,7 +4,7 @@ Users place a mesh by its origin. The engine knows only the body frame: the cent
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -91,9 +91,7 @@ def _mode(body: Body) -> int:
     return STATIC if body.passive else WAITING if body.waits_for_hit else DYNAMIC
 
 
-def colliders_of(
-    bodies: Sequence[Body], rooms: Flags, progress: Callable[[float], None] | None
-) -> tuple[list[Collider], list[int]]:
+def colliders_of(bodies: Sequence[Body], rooms: Flags) -> tuple[list[Collider], list[int]]:
     """The distinct colliders, and each body's number among them."""
     colliders: list[Collider] = []
     numbers: dict[object, int] = {}
@@ -107,7 +105,7 @@ def colliders_of(
         if body.deformation:
             colliders.append(Triangles(deformed_vertices(body, 0), body.shape.surface().triangles))
         else:
-            colliders.append(body.shape.surface() if room else body.shape.collider(not body.passive, progress))
+            colliders.append(body.shape.surface() if room else body.shape.collider(not body.passive))
     return colliders, [numbers[key] for key in keys]
 
 

@@ -50,13 +50,13 @@ class Clock:
         frame = float(self._frames[key] + 2 * seconds / (rate + math.sqrt(max(rate**2 + 2 * gain * seconds, 0))))
         return float(round(frame)) if self._is_same(self.time_at(round(frame)), time) else frame
 
-    def step_from(self, frame: float, time: float, cuts: Floats, parts: int) -> Step:
-        """To the next line of a grid with `parts` lines to a step, or to the next of the sorted frames in `cuts`."""
+    def step_from(self, frame: float, time: float, cuts: Floats) -> Step:
+        """To the next line of the grid, or to the next of the sorted frames in `cuts`."""
         cut = float(cuts[cuts.searchsorted(frame, side="right")])
         standstill = min(math.floor(frame) + 1, cut)
         if self._is_same(self.time_at(standstill), time):
             return Step(frame, standstill, time, 0.0)
-        length = self.step_size / parts
+        length = self.step_size
         line = math.floor(time / length + SAME_MOMENT)
         end_time, cut_time = (line + 1) * length, self.time_at(cut)
         if cut_time < end_time and not self._is_same(cut_time, end_time):

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..animation import Keyed
 from ..body import Body
+from ..compiled.decorators import compile_tasks
 from ..field import Field
 from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
@@ -31,10 +32,21 @@ class Setup(NamedTuple):
     fields: tuple[Field, ...]
     gravity: Vector | Keyed
     clock: Clock
+    shape_time: float = 0.0  # s that went into preparing its shapes
+
+
+def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
+    """Does the slow work that later runs share: convex pieces and compiling. `progress` is told only 0."""
+    began = time.perf_counter()
+    for shape in dict.fromkeys(body.shape for body in setup.bodies if not body.passive):
+        shape.collider(True, (lambda _: progress(0.0)) if progress else None)
+    seconds = time.perf_counter() - began
+    compile_tasks()
+    return setup._replace(shape_time=seconds)
 
 
 class Driver:
-    def __init__(self, setup: Setup, impacts: bool = False, progress: Callable[[float], None] | None = None) -> None:
+    def __init__(self, setup: Setup, impacts: bool = False) -> None:
         began = time.perf_counter()
         self.bodies, self.clock = setup.bodies, setup.clock
         self.frames = assembly.BodyFrames(self.bodies)
@@ -43,11 +55,11 @@ class Driver:
         self._mesh_poses = _by_component(positions, rotations)
         self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
         rooms = find_rooms(self.bodies, tables)
-        colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms, progress)
+        colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms)
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
         joints, ends = ([items[index] for index in self.joint_order] for items in (setup.joints, setup.ends))
         joint_table = assembly.joint_table(joints, ends, tables)
-        self.setup_time = time.perf_counter() - began
+        self.setup_time = setup.shape_time + time.perf_counter() - began
 
         self.engine = Engine(colliders, tables, joint_table, self.clock.step_size, impacts)
         self.forcing = Forcing(setup.gravity, ordering.sorted_fields(setup.fields), joints, self.engine)
@@ -56,13 +68,12 @@ class Driver:
         self._cuts = np.append(self._kinematics.turning_points() if self._kinematics else [], NEVER)
         self.frame = self.time = 0.0
         self._unconverged_at = np.full(len(self.bodies), np.inf)  # frames
-        self._parts = 1
 
     def end_a_step_at(self, frame: float) -> None:
         self._cuts = np.union1d(self._cuts, [frame])
 
     def next_step(self) -> Step:
-        return self.clock.step_from(self.frame, self.time, self._cuts, self._parts)
+        return self.clock.step_from(self.frame, self.time, self._cuts)
 
     def start(self) -> Table:
         """Rows of `state.bodies.Sample` for frame 0, in which animation is already under way."""
