@@ -6,6 +6,7 @@ from .field import Field
 from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
+from .math import quaternions as quaternions  # examples/dice_batch.py has shown scripts the way to it
 from .motion import Motion
 from .recording import Recording
 from .run.rays import Hit
