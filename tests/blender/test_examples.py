@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from manifold3d import Manifold, Mesh64
 from props import add, corners, found, go_to, position
 
 from rigid_addon.blender import examples
@@ -40,11 +41,28 @@ def chain_of_rings(end):
     assert chain[-1, 2] < 1.2
 
 
+def solid(obj, frame):
+    triangles = np.array([triangle.vertices for triangle in obj.data.loop_triangles], np.uint64)
+    return Manifold(Mesh64(corners(obj, frame), triangles))
+
+
 def cup_of_dice(end):
-    caught, thrown = (np.array([position(die, frame) for die in bodies("Die")]) for frame in (24, end))
-    assert np.linalg.norm(caught[:, :2] - (-0.08, 0), axis=1).max() < 0.033
-    assert np.median(thrown[:, 2]) == pytest.approx(0.008, abs=1e-4)  # one may lean on another
-    assert not found("RESTLESS") & {die.name for die in bodies("Die")}
+    """Where a die lands is chaotic. But it lies flat on the table unless it touches something else."""
+    dice, (cup,), slack = bodies("Die"), bodies("Cup"), 2e-5
+    caught = np.concatenate([corners(die, 24) for die in dice])
+    assert np.linalg.norm(caught[:, :2] - (-0.08, 0), axis=1).max() < 0.033 + slack
+    assert 0.003 - slack < caught[:, 2].min() < caught[:, 2].max() < 0.08
+    assert not found("RESTLESS") & {die.name for die in dice}
+    flat = 0
+    for die in dice:
+        heights, own = np.sort(corners(die, end)[:, 2]), solid(die, end)
+        others = [solid(other, end) for other in (*dice, cup) if other != die]
+        lies_flat = heights[3] < slack
+        assert heights[0] > -slack
+        assert lies_flat or min(own.min_gap(other, 0.001) for other in others) < slack
+        assert max((own ^ other).volume() for other in others) < slack * 0.016**2
+        flat += lies_flat
+    assert flat >= 3
 
 
 def t_handle(end):
