@@ -17,6 +17,8 @@ from .run.rays import Hit, first_hit
 from .state.bodies import DYNAMIC, WAITING
 
 MOMENTS_AHEAD = 6  # that are kept of a step that goes past what is shown, for a later call that ends within it
+CALLS_AHEAD = 16  # as long as the present one, whose ends are kept as well and so are exact
+HAND_OVERRUN = 2.0  # of its way: the hand goes on in a step that outlasts the call, or a steady drag would stutter
 GRIP_FREQUENCY = 2 * math.pi * 5  # rad/s; under Earth's gravity a held body hangs 1 cm low
 GRIP_TURN_DAMPING = 15.0  # 1/s, so that a held body stops swinging
 GRIP_STRETCH = 1.0  # m, or the body's diameter if more: the spring pulls no harder than at this stretch
@@ -77,14 +79,17 @@ class Simulation:
         driver = self._driver
         end = self._frame + checks.number("seconds", seconds, 0) * driver.clock.fps
         driver.clock.refuse_too_many_steps(self._frame, end)
-        self._frame = end = round(end) if math.isclose(end, round(end)) else end
+        began, end = self._frame, round(end) if math.isclose(end, round(end)) else end
+        self._frame = end
         while driver.frame < end:
             step = driver.next_step()
             if self._grip:
-                self._grip.follow(min((step.end - step.start) / (end - step.start), 1))
-            self._frames_ahead = np.unique(np.linspace(end, step.end, MOMENTS_AHEAD) if end <= step.end else [])
+                self._grip.follow(min((step.end - began) / (end - began), HAND_OVERRUN))
+            self._frames_ahead = _moments_ahead(end, step.end, end - began)
             self._ahead = driver.take(step, self._frames_ahead.tolist())
             yield
+        if self._grip and end > began:
+            self._grip.origin = self._grip.target
         before, after, share = bracket(self._frames_ahead, end)
         self._shown = _between(self._ahead[before], self._ahead[after], share)
 
@@ -118,6 +123,14 @@ class Simulation:
             self._grip = None
 
 
+def _moments_ahead(shown: float, step_end: float, call_length: float) -> Floats:
+    """All in frames."""
+    if shown > step_end:
+        return np.empty(0)
+    calls = shown + call_length * np.arange(CALLS_AHEAD + 1)
+    return np.union1d(np.linspace(shown, step_end, MOMENTS_AHEAD), calls[calls < step_end])
+
+
 def _between(first: Table, second: Table, share: float) -> Table:
     sample = first.copy()
     if share:
@@ -133,7 +146,7 @@ class Grip:
     def __init__(self, engine: Engine, index: int, point: Floats, shown: Table) -> None:
         self._engine, self._index = engine, index
         self._body, self._state = engine.bodies[index], engine.states[index]
-        self._hand = self.target = point
+        self.origin = self.target = point
         spring = new_joints(1)
         spring["a"], spring["b"], spring["collide"] = engine.tables.world, index, True
         spring["axes"]["stiffness"][:, :3] = self._body["mass"] * GRIP_FREQUENCY**2
@@ -149,11 +162,11 @@ class Grip:
             self._state["mode"] = DYNAMIC
 
     def follow(self, share: float) -> None:
-        """Moves the hand this share of its remaining way to the target."""
-        self._hand = self._hand + share * (self.target - self._hand)
+        """Puts the hand this share of the way from the origin to the target."""
+        hand = self.origin + share * (self.target - self.origin)
         state, spring = self._state, self._engine.joints[-1]
         held = state["position"] + quaternions.rotate(state["rotation"], spring["anchor_b"])
-        stretch, most = self._hand - held, max(GRIP_STRETCH, 2 * self._body["radius"])
+        stretch, most = hand - held, max(GRIP_STRETCH, 2 * self._body["radius"])
         spring["anchor_a"] = held + stretch * most / max(most, math.hypot(*stretch))
         self._engine.wake(self._index)
 

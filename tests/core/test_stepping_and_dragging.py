@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from core_scenes import G, X, Y, Z, ball, box, capsule, cube, cylinder, floor, matrix, sheet, turn, world_of
 
-from rigid_addon.core import Body, Joint
+from rigid_addon.core import Body, Joint, Keyed, Track
 
 
 def wait(simulation, seconds):
@@ -12,12 +12,31 @@ def wait(simulation, seconds):
         simulation.step(1 / 30)
 
 
-def test_stepping_a_frame_at_a_time_matches_simulate():
-    world = world_of(Body(box(0.1, 0.2, 0.3), 0.5 * Z, turn((1, 1, 0), 20)), floor())
-    simulation = world.start(fps=30)
-    wait(simulation, 1)
-    assert simulation.time == pytest.approx(1)
-    assert simulation.positions == pytest.approx(world.simulate(31, 30).positions[-1], abs=1e-4)
+def tumble(**settings):
+    bouncer = Body(cube(0.1), (0.02, 0, 1), restitution=0.5)
+    paddle = Body(cube(0.3), passive=True, track=Track([0, 40], [(-1, 0, 0.15), (0, 0, 0.15)], [turn(Z, 0)] * 2))
+    return world_of(Body(box(0.1, 0.2, 0.3), 0.5 * Z, turn((1, 1, 0), 20)), bouncer, paddle, floor(), **settings)
+
+
+@pytest.mark.parametrize(
+    ("fps", "time_scale"), [(30, 1), (24, 1), (25, 1), (144, 1), (24, 0.3), (24, Keyed([0, 20], [2, 0.2]))]
+)
+def test_stepping_a_frame_at_a_time_matches_simulate_to_the_bit(fps, time_scale):
+    world = tumble(time_scale=time_scale)
+    motion, simulation = world.simulate(2 * fps + 1, fps), world.start(fps)
+    for frame in range(1, 2 * fps + 1):
+        simulation.step(1 / fps)
+        assert simulation.time == motion.times[frame]
+        for name in "positions", "rotations", "linear_velocities", "angular_velocities", "at_rest":
+            assert np.array_equal(getattr(simulation, name), getattr(motion, name)[frame]), (name, frame)
+
+
+def test_calls_of_any_length_leave_the_take_as_it_is():
+    world = tumble()
+    simulation = world.start()
+    for seconds in np.diff([0, *np.sort(np.random.default_rng(0).uniform(0, 0.9, 70)), 1]):
+        simulation.step(seconds)
+    assert np.array_equal(simulation.positions, world.simulate(25).positions[-1])
 
 
 def test_steps_of_any_length_add_up():
@@ -69,15 +88,16 @@ def test_a_drag_cannot_pull_a_body_through_a_wall():
     assert simulation.positions[0] == pytest.approx(0.895 * X, abs=2e-3)
 
 
-def test_a_body_let_go_on_the_move_is_thrown():
+@pytest.mark.parametrize(("rate", "ticks"), [(30, 30), (24, 23), (24, 24), (25, 26), (60, 60)])
+def test_a_body_let_go_on_the_move_is_thrown(rate, ticks):
     simulation = world_of(Body(cube(0.2)), gravity=0).start()
     simulation.grab(0, (0, 0, 0))
-    for tick in range(1, 31):
-        simulation.drag(3 * tick / 30 * Y)
-        simulation.step(1 / 30)
+    for tick in range(1, ticks + 1):
+        simulation.drag(3 * tick / rate * Y)
+        simulation.step(1 / rate)
     simulation.release()
     wait(simulation, 1)
-    assert simulation.linear_velocities[0] == pytest.approx(3 * Y, abs=0.15)
+    assert simulation.linear_velocities[0] == pytest.approx(3 * Y, abs=0.08)  # the hand moves in jumps, a step apart
 
 
 def test_a_hinged_door_is_pulled_open_and_stays_on_its_hinge_when_let_go():

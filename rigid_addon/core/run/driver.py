@@ -57,7 +57,7 @@ class Driver:
         rooms = find_rooms(self.bodies, tables)
         colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms)
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
-        joints, ends = ([items[index] for index in self.joint_order] for items in (setup.joints, setup.ends))
+        joints, ends = [setup.joints[i] for i in self.joint_order], [setup.ends[i] for i in self.joint_order]
         joint_table = assembly.joint_table(joints, ends, tables)
         self.setup_time = setup.shape_time + time.perf_counter() - began
 
