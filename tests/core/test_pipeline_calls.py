@@ -124,6 +124,15 @@ def test_thrown_dice_all_rest_on_a_face_and_do_the_same_again():
     assert_same(motion, world.simulate(96))
 
 
+def test_the_order_of_solving_decides_a_take_and_the_order_of_adding_does_not():
+    bodies = dice_throw().bodies
+    springs = [Joint("SPRING", bodies[0], bodies[1], bodies[0].position, stiffness=k) for k in (0.3, 0.7, 1.1)]
+    fields = [Field("WIND", strength, rotation=turn(X, 80)) for strength in (1e-3, 3e-3, 7e-4)]
+    forwards, backwards = world_of(*bodies, *springs, *fields), world_of(*bodies[::-1], *springs[::-1], *fields[::-1])
+    backwards.order = range(len(bodies))[::-1]
+    assert np.array_equal(backwards.simulate(24).positions[:, ::-1], forwards.simulate(24).positions)
+
+
 def test_a_die_can_be_turned_by_a_symmetry_after_the_throw_to_show_another_face():
     rotation = dice_throw().simulate(96).rotations[-1, 0]
     up = matrix(rotation).T @ Z
