@@ -53,6 +53,12 @@ def _room(gap: float, leeway: float, offset: float, bond: float) -> float:
     return select(bond > 0.0, 0.0, larger(gap + leeway, 0.0) + offset)
 
 
+@formula
+def _closing_time(force: float, interval: float, lag: float) -> float:
+    """A pivot hovers by what the last drift's curve has lifted it, and must not drop all that in a much shorter one."""
+    return select(force > 0.0, larger(interval, 2 * lag), interval)
+
+
 @task
 def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """For the kick: no gap is to be negative at the end of the drift that follows it."""
@@ -65,7 +71,7 @@ def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
         for index in range(lane_of(block, 0).most_points):
             point = block.points[index]
             room = _room(block.gap[index], block.leeway[index], dot(point.lever, offset), block.bond * point.lever.x)
-            point.target -= room / interval
+            point.target -= room / _closing_time(block.forces.normal[index], interval, workspace.paths.lag)
 
 
 @task

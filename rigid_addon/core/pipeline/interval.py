@@ -62,6 +62,32 @@ def _attempt(scene: Scene, workspace: Workspace) -> bool:
     if release_struck_bodies(scene, workspace):
         return False
     call(scene, workspace, kick)
+    if scene.knobs[11] == 2:
+        print(
+            "T",
+            scene.time + plan.elapsed,
+            plan.interval,
+            "att",
+            scene.attempts,
+            plan.attempts,
+            "n",
+            workspace.problem.count,
+            len(workspace.problem.edges),
+            "err",
+            workspace.problem.error,
+            workspace.problem.tolerance,
+            "work",
+            workspace.problem.work,
+            plan.opening_budget,
+            plan.budget,
+            "ov",
+            workspace.constraints.survey.overlap,
+            "rounds",
+            scene.counters[11],
+            "passes",
+            scene.counters[8],
+            scene.counters[9],
+        )
     pay_solver(plan)
     return kept_to_margins(scene, workspace) or plan.attempts >= MOST_ATTEMPTS
 

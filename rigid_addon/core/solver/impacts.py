@@ -124,7 +124,7 @@ def _note_changes(workspace: Workspace) -> None:
 def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float, restitution: float) -> float:
     """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
     plan, problem = workspace.plan, workspace.impacts.problem
-    faint = FAINT_BLOW * (plan.coarseness + 0.01) * speed * math.sqrt(1.0001 - restitution**2)
+    faint = FAINT_BLOW * (plan.coarseness + 0.001) * speed * math.sqrt(1.0001 - restitution**2)
     problem.tolerance, problem.cheap = faint / size * scene.knobs[10], CHEAP_SOLVE * (1.01 - plan.coarseness)
     growing = True
     while growing:
