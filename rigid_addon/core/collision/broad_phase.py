@@ -1,11 +1,12 @@
 """The broad phase. A pair exists for exactly as long as the roomy boxes of its two bodies meet."""
 
 from ..compiled.decorators import kernel, task
+from ..compiled.formulas import formula, larger, smaller
 from ..compiled.lists import append, fill, one_more, pop, resize
 from ..compiled.team import share
-from ..math.algebra import Box, box_gap, grown, intersection, overhang, placed, swept
-from ..state.bodies import STATIC, Proxy
-from ..state.constants import REBUILD_AFTER, ROOM, STEPS_AHEAD
+from ..math.algebra import TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
+from ..state.bodies import STATIC, Body, Proxy
+from ..state.constants import COMPACT, REBUILD_AFTER, ROOM, STEPS_AHEAD
 from ..state.scene import BroadPhase, Scene
 from ..state.search import Search
 from ..state.shapes import TRIANGLE
@@ -15,13 +16,26 @@ from .bvh import build_tree, refit_tree
 BODIES_A_TICKET = 32
 
 
+@formula
+def closest_approach(offset: Vec3, travel: Vec3) -> float:
+    """The least distance between two centres, as one travels in a straight line."""
+    return norm(offset + travel * smaller(larger(-dot(offset, travel) / (square(travel) + TINY), 0.0), 1.0))
+
+
+@kernel
+def is_compact(body: Body, proxy: Proxy) -> bool:
+    """Whether its sphere bounds it about as well as its box. The world's axes then decide none of its near pairs."""
+    return body.radius < COMPACT * body.size + proxy.envelope.swing
+
+
 @kernel
 def box_in_envelope(scene: Scene, index: int) -> None:
     """Gives a body a new box if its envelope leaves the old one."""
     body, start, proxy = scene.bodies[index], scene.starts[index], scene.broad_phase.proxies[index]
     collider = scene.colliders[body.collider]
     ball = grown(Box(start.position, start.position), collider.radius)
-    box = intersection(grown(placed(collider.bounds, start.axes, start.position), proxy.envelope.swing), ball)
+    box = grown(placed(collider.bounds, start.axes, start.position), proxy.envelope.swing)
+    box = ball if is_compact(body, proxy) else box
     box, travel = grown(box, proxy.envelope.stray), start.velocity * scene.step
     if not proxy.outgrown:
         if overhang(swept(box, travel), proxy.box) <= 0:

@@ -4,15 +4,11 @@ from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import one_more, resize
 from ..compiled.records import List
 from ..math.algebra import ZERO, Vec3, across, cross, dot, square
-from ..state.constants import GRAZE, SKIN, TOUCH
+from ..state.constants import FLUSH, GRAZE, PARALLEL, SKIN, STEEP, TIE, TOUCH
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, Convex
 from .convex import find_outline
-
-FLUSH = 1 - 1e-6  # the cosine at which a normal is taken to be a face's own
-STEEP = 0.3  # the cosine below which a face is too steep to measure gaps from
-PARALLEL = 0.01  # the squared sine below which two segments lie along each other
 
 
 @kernel
@@ -32,6 +28,7 @@ def _clip(source: List[Vec3], target: List[Vec3], corner: Vec3, inward: Vec3) ->
     count, kept = len(source), 0
     resize(target, 2 * count)
     previous = source[count - 1] if count else corner
+    corner -= inward * TIE  # a point on the line is inside
     was = dot(previous - corner, inward)
     for index in range(count):
         point = source[index]
@@ -55,22 +52,24 @@ def _propose(search: Search, on_a: Vec3, gap: float) -> None:
 def _covers(outline: List[Vec3], point: Vec3, outward: Vec3) -> bool:
     previous = outline[len(outline) - 1]
     for corner in outline:
-        if dot(point - corner, cross(outward, corner - previous)) < 0:
+        if dot(point - corner, cross(outward, corner - previous)) < -TIE * square(corner - previous):
             return False
         previous = corner
     return True
 
 
 @kernel
-def _propose_neighbours(scene: Scene, search: Search, from_b: bool, outward: Vec3, far_enough: float) -> None:
+def _propose_neighbours(
+    scene: Scene, search: Search, from_b: bool, outward: Vec3, slide: Vec3, far_enough: float
+) -> None:
     """A tumbling hull may land on any vertex next to its lowest, and not all are on its facing face."""
     base, guest = (search.b, search.a) if from_b else (search.a, search.b)
     plane = base.outline_normal / dot(base.outline_normal, outward)
     for spoke in range(scene.spoke_starts[guest.vertex], scene.spoke_starts[guest.vertex + 1]):
         point = guest.axes @ scene.vertices[scene.spokes[spoke].tip] + guest.origin
-        gap = dot(point - base.outline[0], plane)
+        gap = dot(point + slide - base.outline[0], plane)
         off_face = dot(guest.outline[0] - point, guest.outline_normal) > TOUCH * search.size
-        if gap < far_enough and off_face and _covers(base.outline, point, outward):
+        if gap < far_enough and off_face and _covers(base.outline, point + slide, outward):
             _propose(search, point if from_b else point - outward * gap, gap)
 
 
@@ -106,28 +105,26 @@ def _base_plane(base: Convex, guest: Convex, outward: Vec3) -> Vec3:
 
 
 @kernel
-def propose_points(
-    scene: Scene, search: Search, normal: Vec3, from_b: bool, gap: float, far_enough: float, slide: Vec3
-) -> None:
+def propose_points(scene: Scene, search: Search, normal: Vec3, from_b: bool, gap: float, far_enough: float) -> None:
     """Adds candidates from the two outlines, as they will overlap once b has slid.
 
     `gap` is that at search.witness, which is added if the outlines miss it; pass infinity if there is no witness.
     """
     base, guest = (search.b, search.a) if from_b else (search.a, search.b)
-    outward = -normal if from_b else normal
+    outward, slide = (-normal, -search.slide) if from_b else (normal, search.slide)
     plane, lowest, highest = _base_plane(base, guest, outward), 1e300, -1e300
     if dot(plane, outward) > STEEP:
         plane /= dot(plane, outward)
-        polygon = _clip_to(search, base, guest, outward, -slide if from_b else slide)
+        polygon = _clip_to(search, base, guest, outward, slide)
         for point in polygon:
-            here = dot(point - base.outline[0], plane)
+            here = dot(point + slide - base.outline[0], plane)
             lowest, highest = min(lowest, here), max(highest, here)
             if here < far_enough:
                 _propose(search, point if from_b else point - normal * here, here)
         if highest < SKIN * search.size:
             _measure_flush_area(search, polygon, outward)
         if guest.kind == HULL and far_enough > 2 * SKIN * search.size:
-            _propose_neighbours(scene, search, from_b, outward, far_enough)
+            _propose_neighbours(scene, search, from_b, outward, slide, far_enough)
         search.sides = max(search.sides, min(len(polygon), len(search.b.outline)))
     if lowest > gap + GRAZE * search.size:
         _propose(search, search.witness, gap)

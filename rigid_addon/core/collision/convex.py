@@ -21,19 +21,22 @@ from ..math.algebra import (
     union,
     unit,
 )
+from ..state.constants import CLIMB_FROM, LEVEL_CAP, RIM_POINTS, TIE
 from ..state.scene import Scene
 from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Convex
 
-CLIMB_FROM = 20  # vertices: a smaller hull is quicker to scan whole
-RIM_POINTS = 16
 RIM_COSINE, RIM_SINE = math.cos(2 * math.pi / RIM_POINTS), math.sin(2 * math.pi / RIM_POINTS)
-LEVEL = 1e-4  # rad: a cap that tilts less than this has no lowest point
+
+
+@inlined_kernel
+def nth_axis(number: int) -> Vec3:
+    return X_AXIS if number == 0 else Y_AXIS if number == 1 else Z_AXIS
 
 
 @kernel
-def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3) -> None:
+def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, size: float) -> None:
     convex.kind, convex.axes, convex.origin, convex.vertex = collider.kind, axes, origin, -1
-    convex.middle = axes @ centre(collider.bounds) + origin
+    convex.middle, convex.tie = axes @ centre(collider.bounds) + origin, TIE * size
     convex.radius, convex.half_height = collider.round_radius, collider.half_height
     convex.padding = 0.0 if collider.kind == CYLINDER else collider.round_radius
 
@@ -54,22 +57,29 @@ def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, e
 
 
 @kernel
+def move_piece(convex: Convex, shift: Vec3) -> None:
+    convex.origin += shift
+    for corner in range(3 if convex.kind == TRIANGLE else 0):
+        convex.corners[corner] += shift
+
+
+@kernel
 def triangle_normal(convex: Convex, towards: Vec3) -> Vec3:
     normal = unit(cross(convex.corners[1] - convex.corners[0], convex.corners[2] - convex.corners[0]))
     if square(normal) < 0.5:  # it has no area
         return unit(towards)
-    return normal if dot(normal, towards) >= 0 else -normal
+    return normal if dot(normal, towards) >= -convex.tie else -normal
 
 
 @inlined_kernel
 def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3, is_near: bool) -> int:
-    vertices, best = scene.vertices, convex.vertex
-    height = dot(vertices[best], direction)
+    vertices, best, tie = scene.vertices, convex.vertex, convex.tie
+    height = dot(vertices[best], direction) + tie
     if convex.hull.vertex_count < CLIMB_FROM and not is_near:
         for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
             here = dot(vertices[vertex], direction)
             best = vertex if here > height else best
-            height = max(height, here)
+            height = max(height, here + tie)
         return best
     start = -1
     while start != best:
@@ -78,7 +88,7 @@ def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3, is_near: boo
             vertex = scene.spokes[spoke].tip
             here = dot(vertices[vertex], direction)
             best = vertex if here > height else best
-            height = max(height, here)
+            height = max(height, here + tie)
     return best
 
 
@@ -87,16 +97,17 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
     """The farthest point in a direction, without the padding."""
     if convex.kind == TRIANGLE:
         first, second, third = convex.corners[0], convex.corners[1], convex.corners[2]
-        best = first if dot(first - second, direction) > 0 else second
-        return best if dot(best - third, direction) > 0 else third
+        best = first if dot(first - second, direction) > -convex.tie else second
+        return best if dot(best - third, direction) > -convex.tie else third
     own = direction @ convex.axes
     if convex.kind == HULL:
         convex.vertex = _farthest_vertex(scene, convex, own, False)
         point = scene.vertices[convex.vertex]
     else:
-        point = Vec3(0.0, 0.0, convex.half_height if own.z > 0 else -convex.half_height)
+        point = Vec3(0.0, 0.0, convex.half_height if own.z > TIE else -convex.half_height)
         if convex.kind == CYLINDER:
-            point += unit(Vec3(own.x, own.y, 0.0)) * convex.radius
+            outward = Vec3(own.x, own.y, 0.0)
+            point += unit(outward) * convex.radius if square(outward) > TIE**2 else ZERO
     return convex.axes @ point + convex.origin
 
 
@@ -125,7 +136,7 @@ def facing_face(scene: Scene, convex: Convex, direction: Vec3) -> int:
         face = scene.spokes[spoke].face
         here = dot(scene.faces[face].normal, own)
         best = face if here > alignment else best
-        alignment = max(alignment, here)
+        alignment = max(alignment, here + TIE)
     return best
 
 
@@ -145,14 +156,14 @@ def _outline_round(convex: Convex, direction: Vec3) -> None:
     if convex.kind == SPHERE:
         resize(outline, 1)
         outline[0] = convex.origin + direction * convex.padding
-    elif convex.kind == CAPSULE or abs(own.z) < math.sqrt(0.5):
+    elif convex.kind == CAPSULE or own.z**2 < 0.5 + TIE:
         side = (direction if convex.kind == CAPSULE else convex.axes @ unit(outward)) * convex.radius
         resize(outline, 2)
         outline[0] = convex.origin + side + axis * convex.half_height
         outline[1] = convex.origin + side - axis * convex.half_height
     else:
         normal = axis if own.z > 0 else -axis
-        spoke = convex.axes @ (unit(outward) if square(outward) > LEVEL**2 else X_AXIS) * convex.radius
+        spoke = convex.axes @ (unit(outward) if square(outward) > LEVEL_CAP**2 else X_AXIS) * convex.radius
         resize(outline, RIM_POINTS)
         for corner in range(RIM_POINTS):
             outline[corner] = convex.origin + normal * convex.half_height + spoke
@@ -174,7 +185,7 @@ def find_outline(scene: Scene, convex: Convex, direction: Vec3) -> None:
     elif convex.kind == TRIANGLE:
         first, second, third = convex.corners[0], convex.corners[1], convex.corners[2]
         normal = unit(cross(second - first, third - first))
-        if dot(normal, direction) < 0:
+        if dot(normal, direction) < -TIE:
             second, third, normal = third, second, -normal
         resize(outline, 3)
         outline[0], outline[1], outline[2], convex.outline_normal = first, second, third, normal

@@ -8,18 +8,13 @@ the true ones, and repeating this climbs to the best nearby. An overlap is thus 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import formula, larger, smaller
 from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
-from ..state.constants import GRAZE
+from ..state.constants import CURVED_PRECISION, GRAZE, LIFT, MOST_FACES_TRIED, MOST_GJK_STEPS, PRECISION, SEARCH_WORK
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import CYLINDER, HULL, Convex
 from .convex import facing_normal, support
-
-LIFT = 1e-2  # of the size
-PRECISION = 1e-7  # of the size
-CURVED_PRECISION = 1e-12  # on a cylinder, where the direction is only as good as the square root of this
-MOST_STEPS = 48
-MOST_FACES_TRIED = 64
+from .curved import refine_normal
 
 
 @formula
@@ -97,7 +92,7 @@ def _reduce(search: Search, lift: Vec3) -> Vec3:
 
 @inlined_kernel
 def closing_travel(search: Search, normal: Vec3) -> float:
-    return max(-dot(search.motion.linear, normal), 0.0) * search.horizon
+    return max(-dot(search.travel, normal), 0.0)
 
 
 @kernel
@@ -112,11 +107,12 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
     step, with this much to spare.
     """
     simplex, padding = search.simplex, search.a.padding + search.b.padding
-    precision = (CURVED_PRECISION if max(search.a.kind, search.b.kind) == CYLINDER else PRECISION) * search.size
+    is_curved = max(search.a.kind, search.b.kind) == CYLINDER
+    precision = (CURVED_PRECISION if is_curved else PRECISION) * search.size
     trial, best, distance = normal, -1e300, 1e300
     lift = normal * 0.0
-    search.separations += 1
-    for _ in range(MOST_STEPS):
+    search.work += SEARCH_WORK
+    for _ in range(MOST_GJK_STEPS):
         on_a, on_b = support(scene, search.a, trial), support(scene, search.b, -trial)
         gap = dot(on_b - on_a, trial)
         if gap - padding > search.margin + closing_travel(search, trial) + spare:
@@ -134,6 +130,8 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
         nearest = _reduce(search, lift)
         trial = unit(nearest)
         distance = dot(nearest, trial)
+    if is_curved:
+        normal, best = refine_normal(scene, search, normal, best)
     search.witness += normal * search.a.padding
     return normal, best - padding
 
@@ -148,7 +146,7 @@ def _best_face(scene: Scene, search: Search, convex: Convex, sign: float, best: 
         else:
             normal = facing_normal(scene, convex, convex.axes @ Z_AXIS) * (1.0 - 2.0 * face)
         here = gap_along(scene, search, normal)
-        if here > gap:
+        if here > gap + convex.tie:
             best, gap = normal, here
     return best, gap
 

@@ -2,19 +2,16 @@
 
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more, resize, zero
-from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, square
-from ..state.constants import GRAZE, SKIN
+from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, norm, square
+from ..state.constants import BEARING, CLEAR_GAIN, GRAZE, HABIT, LEAN, SAME_MANIFOLD, SKIN, TIE
 from ..state.contacts import Manifold, Pair
 from ..state.search import Search
 
-BEARING = 2e-3  # of the size: a point that stays this far above the lowest is worth half as much
-SAME_MANIFOLD = 0.9  # the cosine between normals
-
 
 @kernel
-def begin_manifold(search: Search) -> None:
+def begin_manifold(search: Search, slide: Vec3) -> None:
     resize(search.candidates, 0)
-    search.sides, search.area = 0, 0.0
+    search.sides, search.area, search.slide = 0, 0.0, slide
 
 
 @kernel
@@ -32,8 +29,8 @@ def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> int:
     """Rates every candidate and returns the lowest. On a level face, that is the one that the load leans towards."""
     best, height = 0, 1e300
     for index in range(len(search.candidates)):
-        here = search.candidates[index].gap - 1e-4 * dot(search.candidates[index].on_a, leaning)
-        if here < height:
+        here = search.candidates[index].gap - LEAN * dot(search.candidates[index].on_a, leaning)
+        if here < height - TIE * search.size:
             best, height = index, here
     floor, future_floor = search.candidates[best].gap, 1e300
     for candidate in search.candidates:
@@ -63,7 +60,7 @@ def _choose_points(search: Search, manifold: Manifold, normal: Vec3, leaning: Ve
                     beyond = dot(cross(point - second, third - second), normal)
                     gain = max(gain, beyond, dot(cross(point - third, first - third), normal), 0.0)
                 gain = gain**2 / square(second - first)
-            if gain > apart and gain * search.candidates[index].worth ** 2 > 1.001 * most:
+            if gain > apart and gain * search.candidates[index].worth ** 2 > (1 + CLEAR_GAIN) * most:
                 best, most = index, gain * search.candidates[index].worth ** 2
         if best < 0:
             return
@@ -81,7 +78,7 @@ def _predecessor(search: Search, normal: Vec3) -> int:
     for index in range(len(search.old_manifolds)):
         old = search.old_manifolds[index]
         here = dot(search.axes @ old.own_normal if old.carried_by_b else old.own_normal, normal)
-        if old.count and here > alignment:
+        if old.count and here > alignment + TIE:
             best, alignment = index, here
     return best
 
@@ -95,7 +92,7 @@ def _leaning(search: Search, old: Manifold) -> Vec3:
         middle += point.on_a / old.count
         pressure += point.on_a * point.force
         load += point.force
-    lean = (old.points[0].on_a - middle) * 0.3 + (pressure / load - middle if load > 1e-300 else ZERO)
+    lean = (old.points[0].on_a - middle) * HABIT + (pressure / load - middle if load > 1e-300 else ZERO)
     return lean / (square(lean) ** 0.5 + 1e-300)
 
 
@@ -109,7 +106,7 @@ def _take_over(search: Search, manifold: Manifold, old: Manifold) -> None:
             point = manifold.points[other]
             height = point.gap - manifold.points[0].gap
             distance = square(point.on_b - giver.on_b) + (height / SKIN) ** 2
-            if distance < nearest:
+            if distance < nearest - TIE * search.size**2:
                 heir, nearest = other, distance
         manifold.points[heir].force += giver.force
     old.count = 0
@@ -123,6 +120,7 @@ def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool
     zero(manifold)
     manifold.carried_by_b, manifold.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
     manifold.area, manifold.surface_velocity = search.area, search.world_axes @ surface_velocity
+    manifold.slide = norm(search.slide)
     # Under even pressure, the mean radius of a regular n-gon over that of its corners; a line has 1/2.
     manifold.spread = max(2 / 3 * (1 - 3.2 / max(search.sides, 1) ** 2), 0.5)
     old = _predecessor(search, normal)

@@ -4,14 +4,10 @@ Near pairs make the islands. The broad phase's boxes lie along the world's axes,
 that turning a scene does not regroup it.
 """
 
-from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.formulas import formula, larger, smaller
+from ..compiled.decorators import kernel, task
+from ..compiled.formulas import formula, smaller
 from ..compiled.team import share
 from ..math.algebra import (
-    TINY,
-    X_AXIS,
-    Y_AXIS,
-    Z_AXIS,
     Mat3,
     Vec3,
     centre,
@@ -19,14 +15,15 @@ from ..math.algebra import (
     dot,
     magnitudes,
     norm,
-    square,
     transposed,
     unit,
 )
-from ..state.constants import RETEST_EVERY
+from ..state.constants import RETEST_EVERY, ROOM
 from ..state.contacts import Link
 from ..state.scene import Scene
 from ..state.workspace import Workspace
+from .broad_phase import closest_approach, is_compact
+from .convex import nth_axis
 from .narrow_phase import forget_contacts
 
 LINKS_A_TICKET = 256
@@ -38,22 +35,12 @@ def _reach(direction: Vec3, middle: Vec3, half: Vec3, swing: float, radius: floa
     return smaller(dot(middle, direction) + dot(half, magnitudes(direction)) + swing, radius)
 
 
-@inlined_kernel
-def _axis(number: int) -> Vec3:
-    return X_AXIS if number == 0 else Y_AXIS if number == 1 else Z_AXIS
-
-
 @kernel
 def _trial_axis(number: int, axes: Mat3) -> Vec3:
     """The fifteen that can separate two boxes, in a's frame. `axes` turns b's frame into that."""
     if number < 6:
-        return _axis(number) if number < 3 else axes @ _axis(number - 3)
-    return unit(cross(_axis(number % 3), axes @ _axis(number // 3 - 2)))
-
-
-@formula
-def _closest_approach(offset: Vec3, travel: Vec3) -> float:
-    return norm(offset + travel * smaller(larger(-dot(offset, travel) / (square(travel) + TINY), 0.0), 1.0))
+        return nth_axis(number) if number < 3 else axes @ nth_axis(number - 3)
+    return unit(cross(nth_axis(number % 3), axes @ nth_axis(number // 3 - 2)))
 
 
 @kernel
@@ -66,15 +53,19 @@ def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
         (b.velocity - a.velocity) * scene.step,
         round_a.stray + round_b.stray,
     )
-    spheres_apart = _closest_approach(offset, travel) > shape_a.radius + shape_b.radius + stray
+    spheres_apart = closest_approach(offset, travel) > shape_a.radius + shape_b.radius + stray
     if spheres_apart or body_a.groups & body_b.groups == 0:
         return False
-    if were_near:
+    proxies, pace = scene.broad_phase.proxies, norm(travel) + round_a.swing + round_b.swing
+    # The broad phase would part a quick pair sooner or later, as the world's axes happen to lie.
+    stays_linked = is_compact(body_a, proxies[link.a]) and is_compact(body_b, proxies[link.b])
+    if were_near and (stays_linked or pace * RETEST_EVERY < ROOM * min(body_a.size, body_b.size)):
         return True
     axes, offset, travel = transposed(a.axes) @ b.axes, offset @ a.axes, travel @ a.axes
     middle_a, middle_b = centre(shape_a.bounds), centre(shape_b.bounds)
     half_a, half_b = shape_a.bounds.high - middle_a, shape_b.bounds.high - middle_b
-    for number in range(15):
+    for trial in range(15):
+        number = (link.axis + trial) % 15
         axis = _trial_axis(number, axes)
         axis = axis if dot(offset + axes @ middle_b - middle_a, axis) > 0 else -axis
         gap = (
@@ -83,6 +74,7 @@ def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
             - _reach(axis, middle_a, half_a, round_a.swing, shape_a.radius)
         )
         if gap - _reach(-axis @ axes, middle_b, half_b, round_b.swing, shape_b.radius) > stray:
+            link.axis = number
             return False
     return True
 
@@ -95,10 +87,12 @@ def _test_links(scene: Scene, _owner: Workspace, _own: Workspace, first: int, la
         if link.a < 0 or (outcomes[link.a].stands and outcomes[link.b].stands and not link.is_new):
             continue
         # A pair that an attempt at this step has used stays in the next, which restores it.
-        is_in_use = link.near and scene.pairs[index].saved_in == scene.number
-        near = is_in_use or may_touch(scene, link, link.near and scene.number % RETEST_EVERY != 0)
+        is_in_use = link.near and scene.attempts > 0 and scene.pairs[index].saved_in == scene.number
+        were_touching = link.near and link.may_close
+        near = were_touching or is_in_use or may_touch(scene, link, link.near and scene.number % RETEST_EVERY != 0)
         if near and not link.near:
             forget_contacts(scene.pairs[index])
+            link.may_close = False
         link.near, link.is_new = near, False
 
 

@@ -1,8 +1,8 @@
 """The narrow phase: brings a pair's manifolds up to date, by the cheapest means that is safe.
 
 Contacts are speculative: a point is kept as far out as its bodies can close within the horizon, at their present
-velocities and with a margin for a change of them. Bodies that have hardly moved against each other keep their points and
-only measure them again, an idea that Koma takes from Box3D. Otherwise they are searched from the last separating axis.
+velocities and with a margin for a change of them. Bodies that have hardly moved against each other keep their points
+and only measure them again, an idea that Koma takes from Box3D. Otherwise they are searched from the last axis.
 """
 
 import math
@@ -14,7 +14,9 @@ from ..math.algebra import (
     Z_AXIS,
     ZERO,
     Mat3,
+    Pose,
     Twist,
+    Vec3,
     across,
     at_arm,
     chord,
@@ -24,13 +26,14 @@ from ..math.algebra import (
     matrix,
     norm,
 )
-from ..state.bodies import FAILED, State, pose_at
-from ..state.constants import CONCAVE_MARGIN, NEARLY, REUSE, SKIN
-from ..state.contacts import Pair
+from ..state.bodies import DYNAMIC, FAILED, KINEMATIC, State, is_movable, pose_at
+from ..state.constants import BACKED, CONCAVE_MARGIN, NEARLY, REUSE, SKIN
+from ..state.contacts import Link, Pair
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
+from .broad_phase import closest_approach
 from .concave_pair import collide_concave
 from .convex import choose_piece, place_body
 from .convex_pair import collide_convex
@@ -96,8 +99,8 @@ def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, sh
     copy_list(search.old_manifolds, pair.manifolds)
     resize(pair.manifolds, 0)
     pair.searched_to = search.margin
-    place_body(search.a, shape_a, IDENTITY, ZERO)
-    place_body(search.b, shape_b, search.axes, search.origin)
+    place_body(search.a, shape_a, IDENTITY, ZERO, search.size)
+    place_body(search.b, shape_b, search.axes, search.origin, search.size)
     if pair.is_convex:
         choose_piece(scene, search.a, shape_a, 0, 0.0)
         choose_piece(scene, search.b, shape_b, 0, 0.0)
@@ -124,16 +127,21 @@ def _measure_points(pair: Pair, a: State, b: State, axes_a: Mat3, axes_b: Mat3, 
         pair.may_close |= manifold.may_close
 
 
+@inlined_kernel
+def _axes_at(state: State, pose: Pose) -> Mat3:
+    return matrix(pose.rotation) if state.mode == KINEMATIC else state.axes
+
+
 @kernel
-def _update_pair(scene: Scene, search: Search, pair: Pair, elapsed: float, horizon: float) -> None:
-    pair.may_close = False
+def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
+    elapsed, horizon, pair.may_close = search.elapsed, search.horizon, False
     if not _may_collide(scene, pair):
         _lose_touch(pair, math.inf)
         return
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
     pose_a, pose_b = pose_at(a, elapsed), pose_at(b, elapsed)
-    axes_a, rotation = matrix(pose_a.rotation), inverse(pose_a.rotation) * pose_b.rotation
+    axes_a, rotation = _axes_at(a, pose_a), inverse(pose_a.rotation) * pose_b.rotation
     pair.offset = pose_b.position - pose_a.position
     origin = pair.offset @ axes_a
 
@@ -142,46 +150,73 @@ def _update_pair(scene: Scene, search: Search, pair: Pair, elapsed: float, horiz
     motion = Twist(b.velocity - at_arm(Twist(a.velocity, spin_a), pair.offset), b.spin - spin_a)
     travel, turn = norm(motion.linear) * horizon, norm(spin_a) * horizon
     fall = max(norm(body_a.acceleration), norm(body_b.acceleration)) * horizon * (horizon + max(a.lag, b.lag)) / 2
-    widest = body_b.radius if pair.is_convex else CONCAVE_MARGIN * pair.size
-    pair.margin = fall + min((a.stray_speed + b.stray_speed) * horizon, widest) + NEARLY * pair.size
+    stray, widest = (a.stray_speed + b.stray_speed) * horizon, body_b.radius * (1 if pair.is_convex else CONCAVE_MARGIN)
+    pair.margin, pair.is_narrow = fall + min(stray, widest) + NEARLY * pair.size, stray > widest
     ready = pair.margin + (travel + norm(pair.offset) * turn) * min(turn, 2.0)
     swing = min(swing_speed(b, shape_b) * horizon + turn * body_b.swing_radius, 2 * shape_b.radius)
     swing += swing_speed(a, shape_a) * horizon if shape_a.kind > TRIANGLE else 0.0
-    slack = ready + swing + (shape_a.surface_speed + shape_b.surface_speed) * horizon
+    warp = (shape_a.surface_speed + shape_b.surface_speed) * horizon
+    slack = ready + swing + warp
 
     pair.glued = pair.glued and _is_bonded(pair)
     drift = norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * shape_b.radius
     is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE
     points_hold = len(pair.manifolds) == 0 or (drift < REUSE * pair.size and not is_round)
     still_known = points_hold and drift + travel + slack < pair.searched_to and not (shape_a.deforms or shape_b.deforms)
-    spheres_apart = norm(pair.offset) - shape_a.radius - shape_b.radius
-    if pair.glued or still_known:
+    radii, depth = shape_a.radius + shape_b.radius, pair.margin + warp + SKIN * pair.size
+    if pair.glued or (still_known and len(search.covers) == 0):
         pair.gap = 0.0 if pair.glued else pair.searched_gap - drift
-    elif spheres_apart > travel + slack + SKIN * pair.size:
-        _lose_touch(pair, spheres_apart)
+    elif closest_approach(pair.offset, (b.velocity - a.velocity) * horizon) > radii + depth:
+        _lose_touch(pair, norm(pair.offset) - radii)
     else:
         search.axes, search.origin, search.world_axes = matrix(rotation), origin, axes_a
         search.motion = Twist(motion.linear @ axes_a, motion.angular @ axes_a)
-        search.elapsed, search.horizon = elapsed, horizon
-        search.size, search.margin = pair.size, slack + SKIN * pair.size
+        search.travel = search.motion.linear * horizon
+        search.size, search.margin, search.depth = pair.size, slack + SKIN * pair.size, depth
         _search_pair(scene, search, pair, shape_a, shape_b)
         pair.searched, pair.searched_position, pair.searched_rotation = True, origin, rotation
         pair.gap = pair.searched_gap
     if len(pair.manifolds):
-        _measure_points(pair, a, b, axes_a, matrix(pose_b.rotation), horizon, ready + swing * swing / shape_b.radius)
+        _measure_points(pair, a, b, axes_a, _axes_at(b, pose_b), horizon, ready + swing * swing / shape_b.radius)
+
+
+@inlined_kernel
+def holds_firm(scene: Scene, index: int, up: Vec3) -> bool:
+    """Against a push down this normal. A body that gives way bares its neighbours' edges, as a brick in a wall does."""
+    state, gravity = scene.states[index], scene.bodies[index].acceleration
+    return state.mode != DYNAMIC or dot(state.trend.linear - gravity, up) > BACKED * norm(gravity)
+
+
+@kernel
+def _note_for_seams(scene: Scene, pair: Pair, link: Link) -> None:
+    link.is_meeting = link.backs_a = link.backs_b = False
+    for manifold in pair.manifolds:
+        if manifold.may_close:
+            force = 0.0
+            for index in range(manifold.count):
+                force += manifold.points[index].force
+            link.is_meeting |= pair.work > 0 or force == 0
+            link.backs_a |= is_movable(scene.states[pair.a]) and holds_firm(scene, pair.b, -manifold.normal)
+            link.backs_b |= is_movable(scene.states[pair.b]) and holds_firm(scene, pair.a, manifold.normal)
 
 
 @task
 def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
-    """The island's, at the time and for the horizon of its plan."""
-    pairs, plan = workspace.island.pairs, workspace.plan
+    """The island's, at the time and for the horizon of its plan. If there are covers, this is a second look."""
+    pairs, plan, search = workspace.island.pairs, workspace.plan, own.search
+    search.elapsed, search.horizon, is_first_look = plan.elapsed, plan.horizon, len(search.covers) == 0
     for place in range(first, last):
         prefetch(scene.pairs[pairs[min(place + 6, last - 1)]], 0.7)
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]
         if len(soon.manifolds):
             prefetch(soon.manifolds[0], 0.8)
-        pair, separations = scene.pairs[pairs[place]], own.search.separations
-        if plan.intervals + plan.attempts == 0:
+        pair, link = scene.pairs[pairs[place]], scene.broad_phase.links[pairs[place]]
+        if plan.is_mending and not link.outran:
+            pair.work, link.is_meeting = 0.0, False
+            continue
+        if plan.intervals + plan.attempts == 0 and is_first_look:
             _begin_step(pair, scene.number)
-        _update_pair(scene, own.search, pair, plan.elapsed, plan.horizon)
-        pair.separations = own.search.separations - separations
+        search.work = 0.0 if is_first_look else pair.work
+        _update_pair(scene, search, pair)
+        pair.work, link.may_close, link.is_narrow = search.work, pair.may_close, pair.is_narrow
+        _note_for_seams(scene, pair, link)

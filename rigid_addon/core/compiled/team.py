@@ -162,6 +162,13 @@ def call(scene: Any, workspace: Any, stage: Task) -> None:
     pass_on(call_by_address(_address(stage), _address(scene.team), own, own, 0, 0))
 
 
+@kernel
+def call_for(scene: Any, workspace: Any, work: Task, item: int) -> None:
+    """Likewise, for one item."""
+    own = _address(workspace.member)
+    pass_on(call_by_address(_address(work), _address(scene.team), own, own, item, item + 1))
+
+
 @task
 def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: int) -> None:
     own = _address(member)

@@ -152,8 +152,7 @@ def whole_impulse(block: Block, count: int) -> tuple[Vec3, Vec3]:
 
 
 @kernel
-def set_impulses(block: Block, source: Impulses, scale: float, count: int) -> None:
-    impulses = block.impulses
+def copy_impulses(impulses: Impulses, source: Impulses, scale: float, count: int) -> None:
     for index in range(count):
         impulses.normal[index] = source.normal[index] * scale
     impulses.friction, impulses.twist = source.friction * scale, source.twist * scale

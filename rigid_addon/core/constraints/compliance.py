@@ -5,7 +5,7 @@ length τ it answers a speed with an impulse k T τ times that speed, and its so
 """
 
 from ..compiled.formulas import formula, larger, smaller
-from ..state.constants import MOST_GAIN, SAG, SOFTEST, STIFFEST
+from ..state.constants import MOST_GAIN, RIGID, SAG, SOFTEST, STIFFEST
 
 
 @formula
@@ -18,4 +18,4 @@ def softness_of(mass: float, acceleration: float, size: float, inverse_mass: flo
 @formula
 def rigid_softness(mass: float, inverse_mass: float) -> float:
     """For an impact, which is over before anything can give."""
-    return larger(1 / (mass * STIFFEST), inverse_mass * (1 / MOST_GAIN))
+    return larger(1 / (mass * RIGID), inverse_mass * (1 / MOST_GAIN))

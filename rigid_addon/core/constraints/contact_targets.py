@@ -8,11 +8,11 @@ from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES, formula, larger, select, smaller
 from ..compiled.lanes import lane_of
 from ..math.algebra import ZERO, dot, no_longer_than
-from ..state.constants import LONGEST_PUSH, MOST_GIVE, TOUCH
+from ..state.constants import CREEP_TIME, LONGEST_PUSH, MOST_GIVE, PUSHED_TO, TOUCH
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .blocks import press_and_slip, set_impulses
+from .blocks import copy_impulses, press_and_slip
 from .compliance import softness_of
 from .glue import is_at_its_strength
 
@@ -24,7 +24,7 @@ def _anchor(scene: Scene, workspace: Workspace, block: Block) -> None:
     inverse_mass = block.inverse_mass_a + block.inverse_mass_b
     softness = softness_of(load.mass, load.acceleration, block.size, inverse_mass, scene.usual_step, kick)
     most = block.size * (MOST_GIVE / scene.usual_step)
-    set_impulses(block, block.forces, kick, count)
+    copy_impulses(block.impulses, block.forces, kick, count)
     block.softness, block.least_impulse, block.slip_target = softness, block.bond * -kick, -block.carried_slip
     block.stretch = no_longer_than(block.impulses.friction * softness, most)
     rolled = no_longer_than(block.impulses.rolling * (softness / block.size), most) / block.size
@@ -54,6 +54,12 @@ def _room(gap: float, leeway: float, offset: float, bond: float) -> float:
 
 
 @formula
+def _recovery(gap: float, size: float, slop: float, fastest: float) -> float:
+    """In m/s. It works off what the solver's own error has added up to, before that is deep enough for a push."""
+    return smaller(larger(-gap - PUSHED_TO * slop * size, 0.0) / CREEP_TIME, fastest * size)
+
+
+@formula
 def _closing_time(force: float, interval: float, lag: float) -> float:
     """A pivot hovers by what the last drift's curve has lifted it, and must not drop all that in a much shorter one."""
     return select(force > 0.0, larger(interval, 2 * lag), interval)
@@ -62,7 +68,7 @@ def _closing_time(force: float, interval: float, lag: float) -> float:
 @task
 def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """For the kick: no gap is to be negative at the end of the drift that follows it."""
-    interval = workspace.plan.interval
+    interval, plan = workspace.plan.interval, workspace.plan
     for number in range(first, last):
         block = workspace.problem.blocks[number]
         _anchor(scene, workspace, block)
@@ -72,6 +78,7 @@ def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
             point = block.points[index]
             room = _room(block.gap[index], block.leeway[index], dot(point.lever, offset), block.bond * point.lever.x)
             point.target -= room / _closing_time(block.forces.normal[index], interval, workspace.paths.lag)
+            point.target += _recovery(block.gap[index] + block.leeway[index], block.size, plan.slop, plan.recovery)
 
 
 @task
@@ -80,7 +87,7 @@ def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
     step, load = scene.usual_step, workspace.constraints.load
     for number in range(first, last):
         block = workspace.problem.blocks[number]
-        set_impulses(block, block.forces, 0.0, lane_of(block, 0).most_points)
+        copy_impulses(block.impulses, block.forces, 0.0, lane_of(block, 0).most_points)
         block.softness = softness_of(
             load.mass, 0.0, block.size, block.inverse_mass_a + block.inverse_mass_b, step, step
         )
@@ -90,7 +97,7 @@ def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
             heals = lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond)
             for index in range(int(lane.count)):
                 gap = lane.gap[index]
-                depth = min(max(-gap - workspace.plan.slop / 2 * lane.size, 0.0), LONGEST_PUSH * lane.size)
+                depth = min(max(-gap - PUSHED_TO * workspace.plan.slop * lane.size, 0.0), LONGEST_PUSH * lane.size)
                 lane.points[index].target = (-gap if gap > 0 or heals else depth) / step
             if heals:  # what has yielded does not
                 lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.bond_slip / step

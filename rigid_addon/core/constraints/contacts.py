@@ -10,6 +10,7 @@ from ..compiled.lists import one_more, prefetch, resize, zero
 from ..math.algebra import STILL, TINY, ZERO, Mat3, Twist, Vec3, across, cross, dot, norm, perpendicular, stride
 from ..state.bodies import DYNAMIC, KINEMATIC, WAITING, Body, State
 from ..state.constants import (
+    CRUSHED,
     HARD_LANDING,
     LEAST_BOUNCE,
     LEAST_SPEED,
@@ -17,7 +18,6 @@ from ..state.constants import (
     LONGEST_TURN,
     NEARLY,
     PAIR_WORK,
-    SEARCH_WORK,
     SMOOTH_TURN,
     SUPPORT,
 )
@@ -58,7 +58,7 @@ def list_contacts(scene: Scene, workspace: Workspace) -> None:
     for place in range(len(pairs)):
         prefetch(scene.pairs[pairs[min(place + 12, len(pairs) - 1)]], 0.3)
         pair = scene.pairs[pairs[place]]
-        workspace.plan.work += PAIR_WORK + SEARCH_WORK * pair.separations
+        workspace.plan.work += PAIR_WORK + pair.work
         if not pair.may_close:
             continue
         a, b = slot_of(scene, pair.a), slot_of(scene, pair.b)
@@ -173,22 +173,19 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
         approach, force = -dot(lever, press), force + lane.forces.normal[index]
         overlap = max(overlap, -lane.gap[index])
         if lane.gap[index] < max(approach, 0.0) * workspace.plan.horizon + NEARLY * lane.size:
-            survey.fastest = max(survey.fastest, approach)
+            survey.fastest, survey.blow = max(survey.fastest, approach), max(survey.blow, approach / lane.size)
             speed = max(speed, norm(Vec3(approach, slip.x - slip.z * lever.y, slip.y - slip.z * lever.z)))
     turning = max(_turning_rate(scene, body_a, a), _turning_rate(scene, body_b, b))
-    survey.overlap, survey.turning = (
-        max(survey.overlap, overlap / lane.size),
-        max(survey.turning, turning / LONGEST_TURN),
-    )
+    contact.overlap, survey.overlap = overlap, max(survey.overlap, overlap / lane.size)
+    survey.turning = max(survey.turning, turning / LONGEST_TURN)
+    # A light body that a heavy one is crushing sinks by the solver's error. So that counts for more, the deeper it is.
+    lane.concern = (lane.inverse_mass_a + lane.inverse_mass_b) * (
+        (1 + min(overlap / lane.size, 1.0) / CRUSHED) / lane.size
+    ) ** 2
     if speed >= 0:
         survey.motion, survey.touching = survey.motion + math.sqrt(speed / lane.size), survey.touching + 1
         pace = max(stride(velocities[lane.a], body_a.radius), stride(velocities[lane.b], body_b.radius))
         survey.pace += math.sqrt(pace / lane.size)
-        mass = 2 / (lane.inverse_mass_a + lane.inverse_mass_b) if lane.inverse_mass_a + lane.inverse_mass_b else 0.0
-        survey.force += force
-        survey.weight += mass * (
-            norm(body_b.acceleration if lane.inverse_mass_b else body_a.acceleration) + speed / scene.usual_step
-        )
         # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
         rocking = math.sqrt(abs(force) * max(a.inverse_mass / body_a.radius, b.inverse_mass / body_b.radius))
         survey.rocking = max(survey.rocking, max(rocking, speed / body_b.radius) / LONGEST_ROCK)

@@ -22,13 +22,14 @@ from .tension import steadying_drag
 @kernel
 def _aim(row: Row, meaning: JointRow, target: float, softness: float) -> None:
     row.target, row.softness = target - meaning.carried, softness
+    row.driven = row.target if meaning.kind >= SPRING else -meaning.carried
     row.least = 0.0 if meaning.kind == LOWER_LIMIT else -math.inf
     row.most = 0.0 if meaning.kind == UPPER_LIMIT else math.inf
 
 
 @kernel
 def _switch_off(row: Row) -> None:
-    row.target, row.least, row.most, row.softness = 0.0, 0.0, 0.0, 1.0
+    row.target, row.driven, row.least, row.most, row.softness = 0.0, 0.0, 0.0, 0.0, 1.0
 
 
 @kernel
@@ -138,7 +139,7 @@ def _aim_joint_ahead(scene: Scene, workspace: Workspace, joint: Joint, first: in
             elif row.impulse == 0:
                 _switch_off(row)
         else:
-            # The give relaxes over a usual step. Mending more than a little here would leave the mending's speed behind.
+            # The give relaxes over a usual step. Mending more than a little here would leave its speed behind.
             left, most = violation(axis, meaning), NEARLY * meaning.length
             left += speed_of(row, paths.pushes) if left else 0.0
             left -= min(max(left, -most), most) * min(interval / scene.usual_step, 1.0)

@@ -13,13 +13,12 @@ from ..state.workspace import Workspace
 
 @kernel
 def _is_isolated(problem: Problem) -> bool:
+    anchors = 0
     for edge in problem.edges:
-        if min(edge.a, edge.b) == IMMOVABLE:
-            return False
+        anchors += min(edge.a, edge.b) == IMMOVABLE
     for row in problem.rows:
-        if max(row.a, row.b) == problem.count:
-            return False
-    return True
+        anchors += max(row.a, row.b) == problem.count
+    return anchors == 0
 
 
 @kernel

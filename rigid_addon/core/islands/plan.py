@@ -11,16 +11,23 @@ from ..compiled.decorators import kernel
 from ..math.algebra import TINY, norm
 from ..state.constants import (
     COARSE,
+    COARSE_RESIDUAL,
     COARSE_SLOP,
-    DEEPEST,
+    CREEP_TIME,
     DEFAULT_STEP,
+    FORGETTING,
     INTERVAL_BUDGET,
+    MOST_ATTEMPTS,
     MOST_SMOOTH_INTERVALS,
+    MOST_WAGES,
     OVERHEAD_BODIES,
     PAIR_WORK,
     RESIDUAL,
+    RESIDUAL_OF_BLOW,
+    RESIDUAL_OF_MOTION,
     SAVINGS,
     SLOP,
+    SLOP_OF_MOTION,
     SMOOTH_FALL,
     SMOOTHING_VISITS,
     SOLVE_BUDGET,
@@ -36,14 +43,18 @@ SLIVER_OF_TIME = 1e-6  # of a step: no interval is shorter, or leaves less
 
 @kernel
 def open_account(scene: Scene, workspace: Workspace) -> None:
-    """Each body earns a wage in every step and may save up, so an island can afford a hard step but not a run of them."""
+    """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
     plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
     plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
+    plan.surprise = 0.0
     for index in bodies:
         state = scene.states[index]
+        plan.surprise += state.surprise * FORGETTING / len(bodies)
         state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
         savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
-    plan.funds = plan.opening_funds = min(savings * (1 + OVERHEAD_BODIES / len(bodies)), SOLVE_BUDGET)
+    plan.wealth = min(savings / (len(bodies) * WAGE * SAVINGS / 2), 1.0)
+    funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
+    plan.funds = plan.opening_funds = min(funds, SOLVE_BUDGET)
 
 
 @kernel
@@ -58,7 +69,8 @@ def close_account(scene: Scene, workspace: Workspace) -> None:
     plan, bodies = workspace.plan, workspace.island.bodies
     share = (plan.opening_funds - plan.funds) / (len(bodies) + OVERHEAD_BODIES)
     for index in bodies:
-        scene.states[index].spent = min(scene.states[index].spent + share, SAVINGS * WAGE)
+        state = scene.states[index]
+        state.spent, state.surprise = min(state.spent + share, SAVINGS * WAGE), plan.surprise
 
 
 @kernel
@@ -75,9 +87,15 @@ def _affordable_rate(plan: Plan, remaining: float) -> float:
 
 
 @kernel
+def may_try_again(scene: Scene, plan: Plan) -> bool:
+    """Not if the budget would make the next attempt at an interval longer than the one that failed."""
+    return plan.attempts < MOST_ATTEMPTS and _affordable_rate(plan, scene.step - plan.elapsed) * plan.interval > 1
+
+
+@kernel
 def plan_horizon(scene: Scene, plan: Plan) -> None:
     remaining = scene.step - plan.elapsed
-    plan.horizon = _evenly(remaining, min(plan.haste, _affordable_rate(plan, remaining)))
+    plan.horizon, plan.is_mending = _evenly(remaining, min(plan.haste, _affordable_rate(plan, remaining))), False
 
 
 @kernel
@@ -86,14 +104,17 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     plan, survey, step = workspace.plan, workspace.constraints.survey, scene.usual_step
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     motion = (survey.motion / max(survey.touching, 1.0)) ** 2
-    incoherence = min(survey.motion / (survey.pace + TINY), 1.0) ** scene.knobs[9]
-    depth = min(max(survey.force / (survey.weight + TINY), 1.0), DEEPEST)
+    # Where bodies move much faster than their contacts do, as in a wall that sways, errors add up along the way.
+    incoherence = min(max((survey.motion / (survey.pace + TINY)) ** 2, 1 / min(constraints + 1, COARSE)), 1.0)
     plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
-    plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS * scene.knobs[5]
-    plan.tolerance = (RESIDUAL + scene.knobs[4] * incoherence * plan.coarseness) / step / depth ** scene.knobs[
-        7
-    ] + scene.knobs[0] * motion * plan.coarseness
-    plan.slop = SLOP + (COARSE_SLOP + scene.knobs[1] * motion * step) * plan.coarseness
+    plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
+    plan.noise = (RESIDUAL_OF_MOTION * motion + RESIDUAL_OF_BLOW * survey.blow) * plan.coarseness
+    plan.tolerance = (RESIDUAL + COARSE_RESIDUAL * plan.coarseness * incoherence) * incoherence / step + plan.noise
+    plan.slop = SLOP + (COARSE_SLOP + SLOP_OF_MOTION * motion * step) * plan.coarseness
+    # Sleepers cannot make room, so a body that is wedged between them would only press ever harder.
+    plan.recovery = (
+        0.0 if len(workspace.island.sleepers) else min(plan.tolerance, plan.slop / CREEP_TIME) * plan.coarseness
+    )
     plan.budget = plan.opening_budget = plan.funds * max(plan.horizon / (scene.step - plan.elapsed), 0.25) / 2
 
 
@@ -110,10 +131,10 @@ def _falling_rate(scene: Scene, workspace: Workspace) -> float:
 def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None:
     plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
-    per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
+    per_visit = plan.wealth / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
     falling = _falling_rate(scene, workspace) if constraints else 0.0
     safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
-    steady = min(max(survey.rocking, falling * SMOOTH_FALL), STEADYING_VISITS * scene.knobs[6] * per_visit)
+    steady = min(max(survey.rocking, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)
     smooth = min(max(survey.swinging, falling), min(SMOOTHING_VISITS * per_visit, MOST_SMOOTH_INTERVALS / DEFAULT_STEP))
     affordable = _affordable_rate(plan, remaining)
     plan.rushed |= safe > 4 * max(affordable, 1 / remaining)

@@ -1,6 +1,7 @@
 """A body is calm when it has stayed put for a while and is not gathering speed.
 
-It sleeps when it is calm, and its island has converged and overlaps nowhere. A jointed one waits for the whole island.
+An island sleeps when it has converged and all its bodies are calm and inside nothing. While some still move, calm ones
+without joints sleep ahead of them. Once none moves they wait for each other, or they could wake each other for ever.
 """
 
 import math
@@ -10,11 +11,12 @@ from ..compiled.lists import fill
 from ..integration.free_flight import derive_motion
 from ..math.algebra import STILL, ZERO, Quat, Vec3, chord, norm
 from ..math.union_find import root_of
-from ..state.bodies import DYNAMIC, Body, Rest, State
-from ..state.constants import COARSE_STAY_PUT, DEAD_STILL, STAY_PUT, WATCH
+from ..state.bodies import DYNAMIC, Body, Rest, State, is_movable
+from ..state.constants import COARSE_STAY_PUT, DEAD_STILL, STAY_PUT, VISIBLE, WATCH
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
+CALM, WATCHED, MOVING = range(3)  # an island is what its least restful body is
 STEADY = 1 - 1e-6  # a pace that keeps this much of itself has not fallen
 
 
@@ -26,6 +28,7 @@ def _distance(body: Body, state: State, position: Vec3, rotation: Quat) -> float
 @kernel
 def _watch(body: Body, state: State, start: State, rest: Rest, seconds: float, coarseness: float) -> None:
     rest.time, rest.leeway = rest.time + seconds, (STAY_PUT + COARSE_STAY_PUT * coarseness) * body.size
+    rest.coarseness = coarseness
     if _distance(body, state, rest.position, rest.rotation) > rest.leeway:
         rest.position, rest.rotation, rest.time = state.position, state.rotation, 0.0
     gravity = norm(body.acceleration)
@@ -39,23 +42,44 @@ def _watch(body: Body, state: State, start: State, rest: Rest, seconds: float, c
     rest.calm = rest.time >= watch and rest.gaining_time < watch / 2 and pace * watch < 4 * rest.leeway
 
 
+@kernel
+def note_overlaps(scene: Scene, workspace: Workspace) -> None:
+    if workspace.constraints.survey.overlap < VISIBLE:
+        return
+    for index in workspace.island.bodies:
+        if scene.first_joints[index] >= 0:
+            scene.rests[index].overlap = workspace.constraints.survey.overlap * scene.bodies[index].size
+    for contact in workspace.constraints.contacts:
+        if contact.count and contact.overlap > VISIBLE * contact.pair.size:
+            for index in (contact.pair.a, contact.pair.b):
+                if is_movable(scene.starts[index]):
+                    scene.rests[index].overlap = max(scene.rests[index].overlap, contact.overlap)
+
+
+@kernel
+def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
+    rest.asleep, rest.imbalance = True, STILL
+    state.momentum = state.angular_momentum = ZERO
+    state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
+    derive_motion(body, state)
+
+
 @task
 def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    restless, parents = workspace.search.order, scene.islands.parents
-    fill(restless, len(scene.order), 0)
+    moods, parents = workspace.search.order, scene.islands.parents
+    fill(moods, len(scene.order), CALM)
     for rank in range(len(scene.order)):
         index = scene.order[rank]
         if scene.states[index].mode == DYNAMIC and not scene.rests[index].asleep:
-            rest, outcome = scene.rests[index], scene.outcomes[index]
+            rest, outcome, root = scene.rests[index], scene.outcomes[index], root_of(parents, rank)
             _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)
-            restless[root_of(parents, rank)] |= not (rest.calm and outcome.settled)
+            rest.calm &= rest.overlap == 0 and not outcome.unconverged
+            moods[root] = max(
+                moods[root], CALM if rest.calm else MOVING if rest.pace * WATCH > rest.leeway else WATCHED
+            )
     for rank in range(len(scene.order)):
         index = scene.order[rank]
-        state, rest = scene.states[index], scene.rests[index]
-        if state.mode != DYNAMIC or rest.asleep or not (rest.calm and scene.outcomes[index].settled):
-            continue
-        if scene.first_joints[index] < 0 or not restless[root_of(parents, rank)]:
-            rest.asleep, rest.imbalance = True, STILL
-            state.momentum = state.angular_momentum = ZERO
-            state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
-            derive_motion(scene.bodies[index], state)
+        if scene.states[index].mode == DYNAMIC and scene.rests[index].calm and not scene.rests[index].asleep:
+            mood = moods[root_of(parents, rank)]
+            if mood == CALM or (mood == MOVING and scene.first_joints[index] < 0 and scene.rests[index].shake == 0):
+                _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])

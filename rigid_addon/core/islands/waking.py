@@ -5,10 +5,12 @@ every contact. It wakes those that it could move faster than a calm body goes. T
 checked: if a sleeper turns out to have been struck, it is done again with the momentum spread farther.
 """
 
+import math
+
 from ..compiled.decorators import kernel
-from ..math.algebra import Twist, norm, stride
+from ..math.algebra import TINY, Twist, norm, stride
 from ..state.bodies import DYNAMIC
-from ..state.constants import HARD_SHAKE, SPREAD, WATCH
+from ..state.constants import FORESEEN, HARD_SHAKE, SPREAD, WATCH
 from ..state.scene import Scene
 
 
@@ -25,16 +27,28 @@ def _unbalanced_impulse(scene: Scene, index: int) -> float:
 
 
 @kernel
+def _leniency(scene: Scene, index: int, coarseness: float) -> float:
+    """In faintest shakes: what may be lost on a sleeper, being no more than its supports take up in a step anyway."""
+    weight = scene.bodies[index].mass * norm(scene.bodies[index].acceleration) * scene.usual_step
+    return coarseness * min(HARD_SHAKE, weight / (_faintest_shake(scene, index) + TINY))
+
+
+@kernel
 def is_struck(scene: Scene, index: int) -> bool:
-    allowed = _faintest_shake(scene, index) * (1 + HARD_SHAKE * scene.outcomes[index].coarseness)
+    allowed = _faintest_shake(scene, index) * (1 + _leniency(scene, index, scene.outcomes[index].coarseness))
     return _unbalanced_impulse(scene, index) > allowed
 
 
 @kernel
 def _own_shake(scene: Scene, index: int) -> float:
-    body, start = scene.bodies[index], scene.starts[index]
-    momentum = body.mass * stride(Twist(start.velocity, start.spin), body.swing_radius)
-    return _unbalanced_impulse(scene, index) if scene.rests[index].asleep else momentum
+    body, start, rest = scene.bodies[index], scene.starts[index], scene.rests[index]
+    # A sleeper that is nudged wakes in the next step anyway. Only what could strike it needs to be foreseen.
+    speed = stride(Twist(start.velocity, start.spin), body.swing_radius) / (
+        1 + FORESEEN * _leniency(scene, index, rest.coarseness)
+    )
+    speed += rest.overlap / WATCH
+    shake = body.mass * speed + (_unbalanced_impulse(scene, index) if rest.asleep else 0.0)
+    return shake if shake > _faintest_shake(scene, index) else 0.0  # what cannot move a body does not get past it
 
 
 @kernel
@@ -72,6 +86,5 @@ def wake_shaken(scene: Scene, number: int) -> None:
     for place in range(first, last):
         index = islands.bodies[place]
         rest = scene.rests[index]
-        if (rest.asleep or rest.calm) and rest.shake > _faintest_shake(scene, index):
-            rest.asleep, rest.calm, rest.time = False, False, 0.0
-        rest.asleep &= scene.first_joints[index] < 0
+        if rest.asleep and (rest.shake > 0 or scene.first_joints[index] >= 0):
+            rest.asleep, rest.pace, rest.gaining_time = False, 0.0, math.inf  # until it is seen not to gather speed

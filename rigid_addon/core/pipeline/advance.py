@@ -5,6 +5,7 @@ from ..compiled.lists import zero
 from ..compiled.team import call, share, ticks
 from ..islands.grouping import list_members
 from ..islands.plan import close_account, open_account
+from ..islands.sleep import note_overlaps
 from ..islands.waking import wake_shaken
 from ..state.constants import VISIBLE
 from ..state.scene import Scene
@@ -24,7 +25,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
             scene.states[index] = scene.starts[index]
             state.stray_speed = stray_speed
         scene.broad_phase.proxies[index].moves = True
-        scene.outcomes[index].attempt = scene.attempts
+        scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
         zero(scene.outcomes[index].envelope)
     for index in workspace.island.joints:
         scene.joints[index].state = scene.joints[index].start
@@ -45,14 +46,16 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
             plan.intervals + 1,
             0,
         )
-        worst = max(worst, (workspace.problem.error - workspace.problem.tolerance) * plan.interval)
+        worst = max(
+            worst, workspace.paths.miss, (workspace.problem.error - workspace.problem.tolerance) * plan.interval
+        )
     close_account(scene, workspace)
     unconverged = plan.rushed or worst > VISIBLE
     for index in workspace.island.bodies:
         outcome = scene.outcomes[index]
         outcome.stands, outcome.escaped, outcome.unconverged = True, False, unconverged
-        outcome.settled = not unconverged and workspace.constraints.survey.overlap < VISIBLE
         outcome.coarseness = plan.coarseness
+    note_overlaps(scene, workspace)
     for index in workspace.island.sleepers:
         scene.outcomes[index].stands, scene.outcomes[index].coarseness = True, plan.coarseness
 

@@ -64,8 +64,7 @@ def _survey(scene: Scene, workspace: Workspace) -> None:
     for part in workspace.constraints.surveys:
         whole.overlap, whole.fastest = max(whole.overlap, part.overlap), max(whole.fastest, part.fastest)
         whole.motion, whole.touching = whole.motion + part.motion, whole.touching + part.touching
-        whole.force, whole.weight = whole.force + part.force, whole.weight + part.weight
-        whole.pace += part.pace
+        whole.pace, whole.blow = whole.pace + part.pace, max(whole.blow, part.blow)
         whole.turning, whole.rocking = max(whole.turning, part.turning), max(whole.rocking, part.rocking)
         whole.swinging = max(whole.swinging, part.swinging)
     # The load is the island's weight, what its joints pull with, and the force that would stop it within a step.

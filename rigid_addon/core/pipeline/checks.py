@@ -3,7 +3,7 @@
 from ..collision.broad_phase import box_in_envelope, find_pairs
 from ..collision.mid_phase import may_touch
 from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, update_pairs
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, resize
 from ..compiled.team import call, share
 from ..constraints.contacts import slot_of
@@ -17,7 +17,7 @@ from ..state.scene import NOWHERE, Scene
 from ..state.workspace import Workspace
 
 
-@kernel
+@inlined_kernel
 def _shift_of(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Twist]:
     """A body's displacement in this interval, and the part of it that its velocity did not foretell."""
     state = scene.states[index]
@@ -58,19 +58,25 @@ def _has_outrun(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
 @kernel
 def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
     """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
-    plan, any_strayed = workspace.plan, False
+    plan, pairs, outcomes = workspace.plan, workspace.island.pairs, scene.outcomes
     for index in workspace.island.movers:
         body, state = scene.bodies[index], scene.states[index]
         stray = stride(_shift_of(scene, workspace, index)[1], body.swing_radius)
-        any_strayed |= stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
+        strayed = stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
+        # A second attempt keeps most pairs' old margins.
+        outcomes[index].strayed = strayed or (plan.attempts > 0 and outcomes[index].strayed)
         stray = max(stray - norm(body.acceleration) * plan.interval * (plan.interval / 2 + state.lag), 0.0)
         state.stray_speed = max(
             WIDENING * stray / plan.interval, state.stray_speed * 0.5 ** (plan.interval / scene.usual_step)
         )
-    for place in range(len(workspace.island.pairs) if any_strayed else 0):
-        if _has_outrun(scene, workspace, scene.pairs[workspace.island.pairs[place]]):
-            return False
-    return True
+    any_outran = False
+    for place in range(len(pairs)):
+        link = scene.broad_phase.links[pairs[place]]
+        is_suspect = link.is_narrow or outcomes[link.a].strayed or outcomes[link.b].strayed
+        link.outran = is_suspect and _has_outrun(scene, workspace, scene.pairs[pairs[place]])
+        any_outran |= link.outran
+    plan.is_mending = any_outran
+    return not any_outran
 
 
 @kernel
@@ -121,7 +127,7 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
             if may_touch(scene, link, False):
                 forget_contacts(scene.pairs[index])
                 append(suspects, index)
-    plan.elapsed, plan.horizon, plan.intervals = scene.step, 0.0, 1
+    plan.elapsed, plan.horizon, plan.intervals, plan.is_mending = scene.step, 0.0, 1, False
     share(scene, workspace, update_pairs, len(suspects), PAIRS_A_TICKET)
     for index in suspects:
         link, pair = links[index], scene.pairs[index]

@@ -1,6 +1,5 @@
 """The compiled engine, as Python sees it: tables of bodies and joints, and a step."""
 
-import os
 import time
 import weakref
 from collections.abc import Callable, Sequence
@@ -25,10 +24,6 @@ from .step import look_around, step
 Table = NDArray[Any]
 
 TEAM_WORK = 64  # moving bodies; fewer are not worth waking a second thread for
-KNOBS = [0.1, 0.05, 0.05, 3.0, 2e-4, 1.0, 1.0, 2, 0.5, 2, 0.1, 1]
-for _k in os.environ.get("KNOBS", "").split():
-    KNOBS[int(_k.split("=")[0])] = float(_k.split("=")[1])
-LAST = []
 
 
 class BodyTables:
@@ -84,8 +79,6 @@ class Engine:
         self._seconds = 0.0
         self._scene = np.zeros(1, dtype_of(Scene))
         self._scene["usual_step"], self._scene["logs_impacts"] = usual_step, log_impacts
-        self._scene["knobs"] = KNOBS
-        LAST[:] = [self]
         self._lent: dict[str, Table] = {}
         workspaces = np.zeros(team.MOST_THREADS, dtype_of(Workspace))
         order = self.bodies["rank"].argsort().astype(np.int64)

@@ -3,6 +3,7 @@
 import math
 
 from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
+from ..collision.seams import close_seams
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import resize
 from ..compiled.team import call, share, ticks
@@ -10,12 +11,12 @@ from ..constraints.burden import burden_sleepers
 from ..constraints.contacts import store_forces
 from ..constraints.joints import store_joint_forces, time_to_limit
 from ..integration.drift import drift
-from ..islands.plan import pay_solver, plan_effort, plan_horizon, plan_interval
+from ..islands.plan import may_try_again, pay_solver, plan_effort, plan_horizon, plan_interval
 from ..islands.waiting import release_struck_bodies
 from ..solver.forecast import forecast_impacts
 from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
 from ..solver.leapfrog import catch_up, kick, push_apart, share_blocks
-from ..state.constants import MOST_ATTEMPTS
+from ..state.constants import VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .assembly import build_problem
@@ -26,7 +27,8 @@ from .checks import kept_to_margins
 def _find_contacts(scene: Scene, workspace: Workspace) -> None:
     began = ticks()
     share(scene, workspace, update_pairs, len(workspace.island.pairs), PAIRS_A_TICKET)
-    workspace.contact_ticks += ticks() - began
+    call(scene, workspace, close_seams)
+    workspace.contact_ticks, workspace.plan.is_mending = workspace.contact_ticks + ticks() - began, False
 
 
 @task
@@ -56,54 +58,28 @@ def _attempt(scene: Scene, workspace: Workspace) -> bool:
     call(scene, workspace, build_problem)
     plan_effort(scene, workspace)
     if workspace.constraints.survey.overlap > plan.slop:
-        scene.counters[5] += 1
         call(scene, workspace, push_apart)
     call(scene, workspace, _meet_impacts)
     if release_struck_bodies(scene, workspace):
         return False
     call(scene, workspace, kick)
-    if scene.knobs[11] == 2:
-        print(
-            "T",
-            scene.time + plan.elapsed,
-            plan.interval,
-            "att",
-            scene.attempts,
-            plan.attempts,
-            "n",
-            workspace.problem.count,
-            len(workspace.problem.edges),
-            "err",
-            workspace.problem.error,
-            workspace.problem.tolerance,
-            "work",
-            workspace.problem.work,
-            plan.opening_budget,
-            plan.budget,
-            "ov",
-            workspace.constraints.survey.overlap,
-            "rounds",
-            scene.counters[11],
-            "passes",
-            scene.counters[8],
-            scene.counters[9],
-        )
     pay_solver(plan)
-    return kept_to_margins(scene, workspace) or plan.attempts >= MOST_ATTEMPTS
+    return (workspace.paths.miss <= VISIBLE and kept_to_margins(scene, workspace)) or not may_try_again(scene, plan)
 
 
 @kernel
 def _take_back(scene: Scene, workspace: Workspace, logged: int) -> None:
-    """The first time the margins are only wider. After that the interval is halved too."""
+    """Wider margins may be enough. If they have been tried, or cannot help, the interval is halved."""
     plan = workspace.plan
     resize(workspace.impacts.log, logged)
     for index in workspace.island.joints:
         if scene.joints[index].state.broken_at >= scene.time + plan.elapsed:
             scene.joints[index].state.broken_at = math.inf
-    if plan.attempts:
-        plan.haste = 2 / plan.interval
+    if plan.attempts or workspace.paths.miss > VISIBLE:
+        plan.haste, plan.is_mending = 2 / plan.interval, False
     plan.attempts += 1
-    scene.counters[2] += len(workspace.island.bodies)
+    if not plan.is_mending:
+        plan_horizon(scene, plan)
 
 
 @task
@@ -112,11 +88,7 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
     plan_horizon(scene, plan)
     while not _attempt(scene, workspace):
         _take_back(scene, workspace, logged)
-        plan_horizon(scene, plan)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)
     store_joint_forces(scene, workspace)
     call(scene, workspace, drift)
-    scene.counters[1] += len(workspace.island.bodies)
-    scene.counters[3] += len(workspace.problem.blocks)
-    scene.counters[6] += len(workspace.island.pairs)

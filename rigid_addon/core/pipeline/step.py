@@ -10,7 +10,7 @@ from ..constraints.glue import bond_if_touching
 from ..islands.grouping import find_islands
 from ..islands.sleep import sleep_if_still
 from ..state.bodies import is_movable
-from ..state.constants import MOST_ATTEMPTS
+from ..state.constants import MOST_ATTEMPTS, OVERHEAD_BODIES, REDO_BUDGET
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
 from .advance import advance_islands
@@ -23,6 +23,13 @@ def _run(scene: Scene, workspace: Workspace, stage: Task, account: int) -> None:
     began = ticks()
     call(scene, workspace, stage)
     scene.ticks[account] += ticks() - began
+
+
+@kernel
+def _own_up(scene: Scene) -> None:
+    """To the islands that were still to be done again when the attempts ran out."""
+    for index in range(len(scene.order) if scene.redo else 0):
+        scene.outcomes[index].unconverged |= is_movable(scene.starts[index]) and not scene.outcomes[index].stands
 
 
 @kernel
@@ -39,16 +46,16 @@ def _keep_impacts(scene: Scene) -> None:
 def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     _run(scene, workspace, prepare_bodies, PAIRS)
     _run(scene, workspace, find_pairs, PAIRS)
-    scene.redo = True
-    while scene.redo and scene.attempts < MOST_ATTEMPTS:
+    scene.redo, advanced = True, 0
+    while scene.redo and (scene.attempts < MOST_ATTEMPTS or advanced < REDO_BUDGET):
         scene.redo = False
         _run(scene, workspace, find_near_pairs, PAIRS)
         _run(scene, workspace, find_islands, PAIRS)
         _run(scene, workspace, advance_islands, SOLVE)
         _run(scene, workspace, find_missed_contacts, PAIRS)
         _run(scene, workspace, find_struck_sleepers, PAIRS)
-        scene.counters[16 if scene.attempts else 0] += len(scene.islands.bodies)
-        scene.attempts += 1
+        scene.attempts, advanced = scene.attempts + 1, advanced + len(scene.islands.bodies) + OVERHEAD_BODIES
+    _own_up(scene)
     _run(scene, workspace, sleep_if_still, SOLVE)
     _keep_impacts(scene)
 

@@ -91,7 +91,7 @@ def order_by_degree(factor: Factor, slots: List[int], most_work: float) -> bool:
 def entry_of(factor: Factor, row: int, column: int) -> int:
     """Where the block is kept, for slots of which the column's comes no later in the order."""
     low, high = factor.column_starts[factor.ranks[column]], factor.column_starts[factor.ranks[column] + 1]
-    while factor.rows[low] != row:
+    while high - low > 1:
         middle = (low + high) // 2
         if factor.ranks[factor.rows[middle]] <= factor.ranks[row]:
             low = middle

@@ -8,9 +8,10 @@ import math
 
 from ..compiled.decorators import kernel
 from ..compiled.lists import append, fill, resize
-from ..constraints.blocks import lane_at, lane_motion
+from ..constraints.blocks import copy_impulses, lane_at, lane_motion
 from ..math.algebra import STILL, dot, norm
 from ..state.constants import MOST_REBOUNDS, NEARLY
+from ..state.contacts import MOST_POINTS
 from ..state.island import Contact, Impacts
 from ..state.problem import IMMOVABLE, Block
 from ..state.scene import Scene
@@ -61,6 +62,7 @@ def _take_body(workspace: Workspace, slot: int) -> None:
 def take_contact(workspace: Workspace, number: int) -> None:
     lane = lane_at(workspace.problem, number)
     workspace.constraints.contacts[number].round = workspace.impacts.round
+    copy_impulses(lane.impulses, lane.forces, 0.0, MOST_POINTS)
     append(workspace.impacts.lanes, number)
     _take_body(workspace, lane.a)
     _take_body(workspace, lane.b)

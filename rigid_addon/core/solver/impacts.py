@@ -13,7 +13,7 @@ from ..compiled.formulas import LANES
 from ..compiled.lanes import copy_lane
 from ..compiled.lists import append, one_more, resize, zero
 from ..compiled.team import call
-from ..constraints.blocks import lane_at, lane_motion, note_extent, set_impulses
+from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent
 from ..constraints.burden import burden_sleeper
 from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
 from ..constraints.compliance import rigid_softness
@@ -23,8 +23,16 @@ from ..constraints.joints import break_if_overloaded
 from ..constraints.rows import mobility
 from ..math.algebra import ZERO, dot
 from ..math.sorting import dequeue, enqueue
-from ..state.constants import CHEAP_SOLVE, FAINT_BLOW, MOST_REBOUNDS, PAIR_WORK, PROMPT
-from ..state.contacts import MOST_POINTS
+from ..state.constants import (
+    BLOW_RESIDUAL,
+    CHEAP_SOLVE,
+    FAINT_BLOW,
+    FINEST,
+    MOST_REBOUNDS,
+    PAIR_WORK,
+    PROMPT,
+    WIDE_CLUSTER,
+)
 from ..state.island import Contact
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
@@ -49,7 +57,6 @@ def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int)
 def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, mass: float, speed: float) -> None:
     contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     copy_lane(lane, original)
-    set_impulses(lane, lane.forces, 0.0, MOST_POINTS)
     lane.softness = rigid_softness(mass, lane.inverse_mass_a + lane.inverse_mass_b)
     lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
     lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
@@ -121,23 +128,35 @@ def _note_changes(workspace: Workspace) -> None:
 
 
 @kernel
+def _hand_back_impulses(workspace: Workspace) -> None:
+    """To the island's lanes, for the grown cluster to start from."""
+    problem = workspace.impacts.problem
+    for place in range(len(problem.edge_in_lane)):
+        if problem.edge_in_lane[place] >= 0:
+            original = lane_at(workspace.problem, workspace.impacts.lanes[problem.edge_in_lane[place]])
+            copy_impulses(original.impulses, lane_at(problem, place).impulses, 1.0, int(original.count))
+
+
+@kernel
 def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float, restitution: float) -> float:
     """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
     plan, problem = workspace.plan, workspace.impacts.problem
-    faint = FAINT_BLOW * (plan.coarseness + 0.001) * speed * math.sqrt(1.0001 - restitution**2)
-    problem.tolerance, problem.cheap = faint / size * scene.knobs[10], CHEAP_SOLVE * (1.01 - plan.coarseness)
-    growing = True
+    coarseness, growing = plan.coarseness + FINEST, True
+    faint = FAINT_BLOW * coarseness * speed * math.sqrt(1.0001 - restitution**2)
+    problem.tolerance = BLOW_RESIDUAL * math.sqrt(coarseness) * faint / size
+    problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
+    problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
     while growing:
         take_joints(scene, workspace)
         _pose_problem(scene, workspace, speed)
-        problem.budget = max(plan.budget, 0.0) / 2
+        problem.budget, problem.surprise = max(plan.budget, 0.0) / 2, 0.0
         solve(scene, workspace, problem)
         _note_changes(workspace)
-        growing = grow(workspace, speed, faint)
+        _hand_back_impulses(workspace)
+        growing = grow(workspace, speed, faint * (1 + plan.coarseness * len(problem.edges) / WIDE_CLUSTER))
         while not growing and _break_joints(scene, workspace):  # then the rest of the blow falls on what is left
             call(scene, workspace, converge)
         plan.budget -= problem.work + PAIR_WORK * len(problem.edges)
-        scene.counters[12] += len(problem.edges)
     kept = keep_passive(problem)
     _note_changes(workspace)
     return kept
@@ -205,7 +224,6 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
     if speed > 0 and len(impacts.slots):
         kept = _solve_cluster(scene, workspace, speed, size, restitution)
         _deal_blows(scene, workspace, struck)
-        scene.counters[11] += 1
     for place in range(struck):  # a round that the energy has cut short will get no further by being repeated
         contacts[impacts.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
         _requeue(scene, workspace, impacts.lanes[place])

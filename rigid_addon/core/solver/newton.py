@@ -243,6 +243,7 @@ def minimise(_scene: Scene, workspace: Workspace, _own: Workspace, _first: int, 
         for slot in newton.bodies:
             newton.steps[slot] = newton.imbalances[slot]
         back_substitute(newton.factor, newton.steps)
+        newton.iterations += 1
         length = _search_line(problem, newton)
         if length == 0:
             break

@@ -16,6 +16,7 @@ from ..math.algebra import NO_MATRIX, STILL, X_AXIS, Y_AXIS, ZERO, Mat3, Vec3, d
 from ..state.constants import (
     FIRST_GAIN,
     GAIN_RAMP,
+    HOPEFUL_ITERATIONS,
     LOOSE_BALANCE,
     MOST_ITERATIONS,
     MOST_PASSES,
@@ -121,7 +122,7 @@ def _add_normal_rows(problem: Problem, newton: Newton, lane: Block) -> None:
         row.along_a, row.along_b = about_centre(wrench, lane.arm_a), about_centre(wrench, lane.arm_b)
         row.target, row.softness, row.impulse = point.target, lane.softness, lane.impulses.normal[index]
         row.least, row.most = lane.least_impulse, math.inf if point.target > OPEN else lane.least_impulse
-        row.is_free = row.impulse > row.least
+        row.is_free, row.in_pattern = row.impulse > row.least, row.least < 0  # glue rubs even while it yields
 
 
 @kernel
@@ -200,35 +201,51 @@ def _end_pass(problem: Problem) -> float:
 
 
 @kernel
+def _set_up(problem: Problem) -> None:
+    _make_room(problem, problem.whole)
+    for slot in range(problem.count):
+        append(problem.whole.bodies, slot)
+    for number in range(len(problem.blocks) * LANES):
+        _add_normal_rows(problem, problem.whole, lane_at(problem, number))
+
+
+@kernel
 def is_newton_affordable(problem: Problem, most_work: float) -> bool:
     """Sets the whole problem up, if one iteration on it would take no more work than this."""
     newton = problem.whole
     most_work -= (len(problem.rows) + 5 * len(problem.edges)) * ROW_WORK
     if most_work < 0:
         return False
-    _make_room(problem, newton)
-    for slot in range(problem.count):
-        append(newton.bodies, slot)
-    for number in range(len(problem.blocks) * LANES):
-        _add_normal_rows(problem, newton, lane_at(problem, number))
+    _set_up(problem)
     return order_bodies(problem, newton, most_work)
 
 
 @kernel
-def solve_in_passes(scene: Scene, workspace: Workspace) -> None:
-    """Goes on from the sweeps. If the budget runs out, the last pass that ended is kept."""
-    problem, newton, gain = workspace.solving, workspace.solving.whole, _first_gain(workspace.solving)
-    problem.newton, newton.may_give_up, newton.most_iterations = newton, True, MOST_ITERATIONS
+def _make_passes(scene: Scene, workspace: Workspace, gain: float) -> None:
+    """Until one changes nothing, or fails. Then the last that ended is kept."""
+    problem, newton = workspace.solving, workspace.solving.whole
     for number in range(MOST_PASSES):
         is_soft = _begin_pass(problem, gain)
         if number == 0:
             sum_impulses(newton, newton.momenta)
         call(scene, workspace, minimise)
-        scene.counters[8] += 1
         if not newton.succeeded:
-            scene.counters[9] += 1
             copy_list(problem.velocities, newton.fallback)
             return
-        problem.error, gain = _end_pass(problem), gain * GAIN_RAMP
-        if problem.error <= problem.tolerance and not is_soft:
+        problem.error = problem.worst_error = _end_pass(problem)
+        gain *= GAIN_RAMP
+        if problem.error <= min(problem.tolerance, problem.safe_error) and not is_soft:
             return
+
+
+@kernel
+def solve_in_passes(scene: Scene, workspace: Workspace) -> None:
+    """Goes on from the sweeps. The whole stiffness is tried first, which is quick if few contacts will change."""
+    problem, newton = workspace.solving, workspace.solving.whole
+    problem.newton, newton.may_give_up, newton.iterations = newton, True, 0
+    newton.most_iterations = HOPEFUL_ITERATIONS
+    _make_passes(scene, workspace, math.inf)
+    if not newton.succeeded:
+        _set_up(problem)
+        newton.most_iterations = MOST_ITERATIONS
+        _make_passes(scene, workspace, _first_gain(problem))

@@ -7,10 +7,10 @@ from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, fill
 from ..compiled.records import List
 from ..compiled.team import call
-from ..constraints.blocks import press_and_slip, set_impulses, whole_impulse
+from ..constraints.blocks import copy_impulses, press_and_slip, whole_impulse
 from ..constraints.rows import apply_row, speed_of
 from ..math.algebra import STILL, Twist, dot
-from ..state.constants import BLOCK_WORK, COARSE, USUAL_ITERATIONS
+from ..state.constants import BLOCK_WORK, COARSE, DEAR_SWEEPS, IMPATIENCE, USUAL_ITERATIONS
 from ..state.problem import Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -33,6 +33,44 @@ def _go_on(problem: Problem) -> None:
         row.start = row.impulse
 
 
+@kernel
+def _usual_iterations(problem: Problem) -> float:
+    """More contacts make for more that open and close on the way."""
+    return USUAL_ITERATIONS * math.sqrt(1 + len(problem.edges) / COARSE)
+
+
+@kernel
+def _price(problem: Problem) -> float:
+    """The iterations that Newton's method is expected to take."""
+    return _usual_iterations(problem) * math.exp(problem.surprise)
+
+
+@kernel
+def _allowed_error(problem: Problem, sweeps: int, spent: float) -> float:
+    """Less than the tolerance while the solve is cheap, and more once it is dear, if the motion would hide that."""
+    return problem.tolerance * min(spent / problem.cheap, 1.0) ** 2 + problem.noise * max(sweeps / DEAR_SWEEPS - 1, 0.0)
+
+
+@kernel
+def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
+    """If it is cut short before it has done better than the sweeps, their answer stands."""
+    error, worst_error = problem.error, problem.worst_error
+    copy_list(problem.start, problem.velocities)
+    for block in problem.blocks:
+        copy_impulses(block.start, block.impulses, 1.0, lane_of(block, 0).most_points)
+    for row in problem.rows:
+        row.start = row.impulse
+    solve_in_passes(scene, workspace)
+    problem.surprise = math.log((problem.whole.iterations + 1) / _usual_iterations(problem))
+    if not problem.whole.succeeded and problem.error > worst_error:
+        problem.error, problem.worst_error = error, worst_error
+        copy_list(problem.velocities, problem.start)
+        for block in problem.blocks:
+            copy_impulses(block.impulses, block.start, 1.0, lane_of(block, 0).most_points)
+        for row in problem.rows:
+            row.impulse = row.start
+
+
 @task
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
@@ -47,20 +85,17 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
         share_by_colour(scene, workspace, sweep)
         sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
-        scene.counters[4] += len(problem.blocks)
-        last_energy, (energy, problem.error) = energy, measure_sweep(problem)
-        problem.error = problem.error if joints_hold else math.inf
-        if problem.error <= problem.tolerance * min((problem.work - began) / problem.cheap, 1.0) ** 2:
+        last_energy, energy = energy, measure_sweep(problem)
+        if not joints_hold:
+            problem.error = problem.worst_error = math.inf
+        spent = problem.work - began
+        if problem.error <= _allowed_error(problem, sweeps, spent) and problem.worst_error <= problem.safe_error:
+            problem.tolerance = max(problem.tolerance, problem.error)
             return
         if sweeps == next_look:
             next_look *= 2
-            if is_newton_affordable(
-                problem,
-                min(problem.work - began, problem.budget - problem.work)
-                / (USUAL_ITERATIONS * (1 + len(problem.edges) / COARSE) ** scene.knobs[8]),
-            ):
-                scene.counters[7] += 1
-                solve_in_passes(scene, workspace)
+            if is_newton_affordable(problem, min(IMPATIENCE * spent, problem.budget - problem.work) / _price(problem)):
+                _try_newton(scene, workspace, problem)
                 return
         if (problem.work > problem.budget and sweeps >= FEWEST_SWEEPS) or not energy < math.inf:
             return
@@ -88,7 +123,7 @@ def _power_of_impulses(problem: Problem, velocities: List[Twist]) -> float:
         press, slip = press_and_slip(block, velocities)
         total += sum_of_lanes(dot(pressed, press + block.carried_press) + dot(rubbed, slip + block.carried_slip))
     for row in problem.rows:
-        total += row.impulse * (speed_of(row, velocities) - row.target)
+        total += row.impulse * (speed_of(row, velocities) - row.driven)
     return total
 
 
@@ -103,7 +138,7 @@ def keep_passive(problem: Problem) -> float:
     for slot in range(problem.count):
         problem.velocities[slot] = problem.free[slot] + (problem.velocities[slot] - problem.free[slot]) * scale
     for block in problem.blocks:
-        set_impulses(block, block.impulses, scale, lane_of(block, 0).most_points)
+        copy_impulses(block.impulses, block.impulses, scale, lane_of(block, 0).most_points)
     for row in problem.rows:
         row.impulse *= scale
     return scale

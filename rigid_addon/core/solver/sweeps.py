@@ -4,6 +4,7 @@ Successive sweeps are combined as conjugate gradients are, after Silcowitz-Hanse
 """
 
 import math
+from typing import TypeVar
 
 from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
@@ -13,11 +14,13 @@ from ..compiled.team import share
 from ..constraints.blocks import apply_impulse, friction_limit, press_and_slip, pressure, stretch_within, whole_impulse
 from ..constraints.colouring import COLOURS
 from ..constraints.contacts import BLOCKS_A_TICKET
-from ..math.algebra import TINY, Mat3, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed
+from ..math.algebra import TINY, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed
 from ..state.constants import WORST_RESIDUAL
 from ..state.problem import Block, Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
+
+Unknown = TypeVar("Unknown", float, Vec3, Twist)
 
 IN_CACHE = 64  # blocks
 SWEPT_PART = 0.8  # of a block: what a sweep reads
@@ -62,9 +65,11 @@ def _press_apart(block: Block, press: Vec3) -> tuple[Vec3, Vec3]:
 
 
 @formula
-def conjugate(now: float, start: float, direction: float, conjugacy: float, remembers: float) -> tuple[float, float]:
+def conjugate(
+    now: Unknown, start: Unknown, direction: Unknown, beta: float, remembers: float
+) -> tuple[Unknown, Unknown]:
     """Goes on along the direction. Returns where the next sweep starts, and the new direction."""
-    ahead = now + direction * conjugacy
+    ahead = now + direction * beta
     return ahead, (ahead - start) * remembers
 
 
@@ -113,8 +118,8 @@ def sweep(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last
             pressed += rolled
             energy += square(rolled) * block.rolling_mobility * 0.5
         apply_impulse(block, problem.velocities, pressed, rubbed)
-        error = energy * (block.inverse_mass_a + block.inverse_mass_b) / (block.size * block.size)
-        problem.residuals[number].energy, problem.residuals[number].error = sum_of_lanes(energy), sum_of_lanes(error)
+        residual = problem.residuals[number]
+        residual.energy, residual.error = sum_of_lanes(energy), sum_of_lanes(energy * block.concern)
 
 
 @task
@@ -142,9 +147,11 @@ def share_by_colour(scene: Scene, workspace: Workspace, work: Task) -> None:
 
 
 @kernel
-def measure_sweep(problem: Problem) -> tuple[float, float]:
-    """The energy of the last sweep's corrections, and the error that they stand for, in sizes per second."""
+def measure_sweep(problem: Problem) -> float:
+    """Sets the errors that the last sweep's corrections stand for, and returns their energy."""
     energy = total = worst = 0.0
     for residual in problem.residuals:
         energy, total, worst = energy + residual.energy, total + residual.error, max(worst, residual.error)
-    return energy, math.sqrt(max(total / max(len(problem.edges), 1), worst / WORST_RESIDUAL**2))
+    problem.worst_error = math.sqrt(worst)
+    problem.error = max(math.sqrt(total / max(len(problem.edges), 1)), problem.worst_error / WORST_RESIDUAL)
+    return energy

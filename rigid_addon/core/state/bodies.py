@@ -62,6 +62,7 @@ class State:
     trend: Twist  # the part of that which is steady
     stray_speed: float  # m/s: how far its velocity may prove wrong
     haste: float  # 1/s: the fewest intervals a second that are likely to be safe
+    surprise: float  # as in Problem
     spent: float  # work that its wages have yet to make up
 
 
@@ -70,11 +71,16 @@ def is_movable(state: State) -> bool:
     return state.mode == DYNAMIC or state.mode == WAITING
 
 
-@kernel
+@inlined_kernel
 def pose_at(state: State, elapsed: float) -> Pose:
     """Islands move their own bodies, but a kinematic body serves many, each at its own time within the step."""
     if state.mode != KINEMATIC or elapsed == 0:
         return Pose(state.position, state.rotation)
+    return _pose_ahead(state, elapsed)
+
+
+@kernel
+def _pose_ahead(state: State, elapsed: float) -> Pose:
     half_angle = norm(state.spin) * elapsed / 2
     turn = Quat(math.cos(half_angle), unit(state.spin) * math.sin(half_angle))
     return Pose(state.position + state.velocity * elapsed, turn * state.rotation)
@@ -107,7 +113,7 @@ class Outcome:
     envelope: Envelope  # as it turned out
     attempt: int  # the last in which its island was advanced
     escaped: bool  # from the one that was allowed for
-    settled: bool  # its island ended converged, and with no visible overlap
+    strayed: bool  # from its margin, in the latest interval
     unconverged: bool  # its island ran out of budget with a visible error
     coarseness: float  # of its island's plan
 
@@ -121,7 +127,9 @@ class Rest:
     time: float  # s
     pace: float  # m/s: its fastest point's speed in the last step
     gaining_time: float  # s for which that pace has not fallen
+    coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
+    overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
     imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
     shake: float  # N s: the most momentum that may reach it in this step
 

@@ -20,7 +20,7 @@ class ContactPoint:
 
 @record
 class Manifold:
-    """A region of contact with one normal. Its forces stand for its stretch, and are handed on when it is found anew."""
+    """A region of contact with one normal. Its forces stand for its stretch, and pass on when it is found anew."""
 
     normal: Vec3  # in world axes
     own_normal: Vec3  # in the frame of the body that carries it
@@ -30,6 +30,7 @@ class Manifold:
     count: int
     spread: float  # the region's mean distance from its middle, over that of its corners
     area: float  # m², where the surfaces lie flush
+    slide: float  # m that the bodies pass along each other before these points meet
     surface_velocity: Vec3  # m/s of b's surface against a's, from deformation alone
     friction: Vec3  # N on b
     twist: float  # N: the torque about the normal, over the region's mean radius
@@ -54,6 +55,13 @@ class Link:
     b: int
     near: bool  # its bodies may touch within this step
     is_new: bool
+    may_close: bool  # as its pair's latest update found
+    is_narrow: bool  # its margin is less than its bodies asked for
+    outran: bool  # its margin, in the latest attempt at an interval
+    backs_a: bool  # b holds firm against a at some contact
+    backs_b: bool
+    is_meeting: bool  # it has a contact that is just found or bears nothing yet, and so may come from a seam
+    axis: int  # the number of the one that last kept its bodies apart in the mid phase
 
 
 @record
@@ -66,10 +74,11 @@ class Pair:
     is_convex: bool  # both bodies are
     may_close: bool  # some manifold may
     glued: bool
+    is_narrow: bool  # as in Link
     gap: float  # m, at least
     margin: float  # m: how far its bodies may stray before its manifolds no longer cover them
     offset: Vec3  # from a's origin to b's, in world axes
-    separations: int  # how many pairs of pieces its last update tried
+    work: float  # that the search in its last update took
     manifolds: List[Manifold]
 
     saved_in: int  # the number of the step at whose start it had the manifolds below

@@ -26,12 +26,17 @@ class Plan:
     intervals: int  # how many that took
     attempts: int  # at this one, so far
     horizon: float  # s for which its contacts are found
+    is_mending: bool  # only the pairs that outran their margins need to be found again
     interval: float  # s
     haste: float  # 1/s: as in State, for the next interval
     coarseness: float  # from near 0 for a body on its own, up to 1
     stops_for_impacts: bool
+    noise: float  # sizes per second: an error that would be lost in the island's own motion
     tolerance: float  # sizes per second, for lasting contact
-    slop: float  # sizes of overlap that are left alone
+    surprise: float  # as in Problem, for its kicks
+    slop: float  # sizes of overlap that are not pushed apart
+    recovery: float  # sizes per second: the fastest that a kick may work such overlap off
+    wealth: float  # from 1 down to 0 as its savings run out: the share that it affords of the intervals beyond safety
     funds: float  # work that the solver has left for this step
     budget: float  # and for this interval
     opening_funds: float
@@ -48,9 +53,8 @@ class Survey:
     motion: float  # √(sizes per second): the sum over the contacts that touch, of their relative speeds
     pace: float  # likewise, of the speeds of their bodies
     touching: float  # how many those are
-    force: float  # N: the sum of what they carried last
-    weight: float  # N: and of what they would, if each carried one of its bodies
     fastest: float  # m/s: of the points that may land
+    blow: float  # sizes per second: the same
     turning: float  # 1/s: the intervals a second that turns call for, to be safe
     rocking: float  # to be steady
     swinging: float  # to be smooth
@@ -81,6 +85,7 @@ class Contact:
     pair: Annotated[Pair, BY_REFERENCE]
     manifold: Annotated[Manifold, BY_REFERENCE]
     restitution: float
+    overlap: float  # m: the deepest, or how far glue is out of place
     least_bounce: float  # m/s: a slower rebound could not be seen
     least_impact: float  # m/s: a slower landing is left to lasting contact
     loaded: int  # a bit for each point that carries enough to count as a support
@@ -136,6 +141,7 @@ class Paths:
     offsets: List[Twist]  # what makes up for the blows' coming after its start
     blows: List[Blow]
     unkicked: List[Twist]  # velocities, before gravity and lasting contact
+    miss: float  # sizes by which the joints would still part, on their curved paths
     shifts: List[Twist]  # the whole displacements, in the end
 
 

@@ -16,6 +16,7 @@ class Row:
     along_b: Twist
     lever: float  # 1 for a row in m/s; for one in rad/s, a length in m that makes it comparable
     target: float
+    driven: float  # the part of the target that something outside the island pays for
     softness: float
     least: float
     most: float
@@ -84,6 +85,7 @@ class Newton:
     factor: Factor
     accuracy: float  # of the load on a body: the imbalance that may be left
     gain: float  # kg: the most that a row may have in this pass
+    iterations: int  # so far, in all passes
     most_iterations: int
     may_give_up: bool  # when the budget is spent
     succeeded: bool

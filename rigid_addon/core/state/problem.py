@@ -68,6 +68,7 @@ class Block:
     count: float  # of points; 0 in an empty lane
     friction: float
     spread: float
+    concern: float  # 1/(kg m²): turns the energy of a correction into its error squared
     rolling: float  # m: the greatest rolling torque over the normal force
 
     softness: float  # 1/kg
@@ -120,6 +121,9 @@ class Problem:
     rows: List[Row]  # the joints'
 
     tolerance: float  # sizes per second
+    noise: float  # the part of that which grows as sweeps go on, since it would be lost in the motion
+    surprise: float  # the logarithm of how many times the usual iterations Newton's method took of late
+    safe_error: float  # sizes per second: the most for any one contact, whatever the tolerance
     cheap: float  # work, until which it is held to less than that
     budget: float  # work
 
@@ -144,4 +148,5 @@ class Problem:
     newton: Annotated[Newton, BY_REFERENCE]  # whichever of those is in hand
 
     error: float  # sizes per second: what the solve left
+    worst_error: float  # the same, at any one contact
     work: float

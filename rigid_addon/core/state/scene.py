@@ -57,8 +57,6 @@ class Scene:
 
     ticks: Annotated[Inline[int], 2]  # of the processor's clock, spent on each kind of work
     moving: int  # bodies
-    counters: Annotated[Inline[float], 24]
-    knobs: Annotated[Inline[float], 12]
 
     # One row for each body, and a last one for the world, which is what a joint with one body holds on to.
     bodies: List[Body]

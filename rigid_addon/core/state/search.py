@@ -2,6 +2,7 @@
 
 from ..compiled.records import List, record
 from ..math.algebra import Box, Mat3, Twist, Vec3
+from ..math.sorting import Entry
 from .contacts import Manifold, Simplex
 from .shapes import Convex
 
@@ -24,8 +25,27 @@ class PiecePair:
     normal: Vec3
     gap: float  # m
     on_a: Vec3
+    slide: Vec3  # how far b goes sideways before they meet
     witnessed: bool  # the normal is its own, so on_a is a point of contact
     leader: int  # the pair whose normal it shares
+
+
+@record
+class Cover:
+    """The plane of one body's contact with a third, which may hide the edges of the other."""
+
+    covers_a: bool  # and not b
+    normal: Vec3
+    point: Vec3  # on the third body
+    gap: float  # m
+
+
+@record
+class Chains:
+    """Some of an island's pairs, linked body by body. The pair in place p of its list has the ends 2p and 2p + 1."""
+
+    firsts: List[int]  # by body: an end, or -1
+    nexts: List[int]  # by end
 
 
 @record
@@ -36,8 +56,11 @@ class Search:
     world_axes: Mat3  # a's, to get back to the world
     elapsed: float  # s of this step gone
     horizon: float  # s for which the contacts must hold
+    travel: Vec3  # of b's piece in that time, if it goes straight
     size: float  # m
     margin: float  # m: how much a gap may shrink, apart from straight travel
+    depth: float  # m: the part of that which is not foreseen, and so can reach past a contact
+    covers: List[Cover]
 
     a: Convex
     b: Convex
@@ -46,13 +69,16 @@ class Search:
     polygon: List[Vec3]
     clipped: List[Vec3]
     candidates: List[Candidate]
+    slide: Vec3  # how far b goes sideways before it meets them
     sides: int  # of the face that the candidates came from
     area: float  # m²
     piece_pairs: List[PiecePair]
-    ranks: List[float]  # m: their gaps, for sorting
+    queue: List[Entry]  # pairs of nodes and of pieces, by their gaps
+    leaders: List[int]  # the pairs of pieces that have a manifold each
     order: List[int]
     old_manifolds: List[Manifold]
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]
-    separations: int  # how many pairs of pieces it has tried, as a measure of work
+    chains: Chains
+    work: float  # spent on this pair

@@ -74,6 +74,7 @@ class Convex:
     radius: float  # m, of a cylinder
     half_height: float  # m
     middle: Vec3
+    tie: float  # m: points that are this nearly level count as level
 
     # The polygon, segment or point that faces the other piece.
     outline: List[Vec3]

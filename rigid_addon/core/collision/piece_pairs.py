@@ -1,0 +1,183 @@
+"""The pairs of pieces that matter between two bodies, found nearest first by walking their trees together.
+
+A contact keeps its bodies from coming any nearer along its normal, so whatever lies well behind a leader's plane is
+left out, a branch at a time. The cost thus follows the size of the contact, and not the speed of the bodies.
+"""
+
+import math
+
+from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.lists import append, one_more, resize
+from ..math.algebra import (
+    ZERO,
+    Box,
+    Vec3,
+    box_gap,
+    centre,
+    cross,
+    dot,
+    grown,
+    intersection,
+    largest,
+    magnitudes,
+    no_longer_than,
+    placed,
+    swept,
+    unit,
+)
+from ..math.sorting import dequeue, enqueue
+from ..state.constants import BRANCH_WORK, FLUSH, GRAZE, LONGEST_TURN, SAME_MANIFOLD, SLIP_THROUGH, TIE_OF_PIECES, TOUCH
+from ..state.contacts import Pair
+from ..state.scene import Scene
+from ..state.search import PiecePair, Search
+from ..state.shapes import TRIANGLE, Collider
+from .convex import bounding_box, choose_piece, nth_axis, support, triangle_normal
+from .gjk import closing_travel, gap_along, separate_afresh
+from .leaders import follow_a_leader
+
+
+@kernel
+def _first_guess(scene: Scene, search: Search, towards_b: Vec3) -> Vec3:
+    if search.a.kind != TRIANGLE and search.b.kind != TRIANGLE:
+        return unit(towards_b)
+    flat = search.a if search.a.kind == TRIANGLE else search.b
+    if search.a.kind != search.b.kind:
+        towards_b = towards_b + (search.a.middle - flat.corners[0] if search.a.kind == TRIANGLE else ZERO)
+        towards_b = towards_b + (flat.corners[0] - search.b.middle if search.b.kind == TRIANGLE else ZERO)
+    guess = triangle_normal(flat, towards_b)
+    for old in search.old_manifolds:
+        before = search.axes @ old.own_normal if old.carried_by_b else old.own_normal
+        if dot(before, guess) < -SAME_MANIFOLD and gap_along(scene, search, -guess) > -SLIP_THROUGH * search.size:
+            return -guess
+    return guess
+
+
+@inlined_kernel
+def _tie_break(search: Search, one: int, other: int) -> float:
+    """In m, and different for any two numbers, so that rounding never decides the order of equal gaps."""
+    mixed = one * math.sqrt(2) + other * math.sqrt(3)
+    return (mixed - int(mixed)) * TIE_OF_PIECES * search.size
+
+
+@kernel
+def _tilt(search: Search, normal: Vec3) -> Vec3:
+    """Dotted with an arm, how far b's turning lifts that point along a normal."""
+    return no_longer_than(cross(normal, search.motion.angular) * search.horizon, LONGEST_TURN)
+
+
+@inlined_kernel
+def _reach(box: Box, direction: Vec3) -> float:
+    return dot(centre(box), direction) + dot(box.high - box.low, magnitudes(direction)) / 2
+
+
+@kernel
+def _bottom_of_b(scene: Scene, search: Search, box: Box, is_piece: bool, direction: Vec3) -> float:
+    if is_piece:
+        return dot(support(scene, search.b, -direction), direction) - search.b.padding
+    return dot(search.origin, direction) - _reach(box, -direction @ search.axes)
+
+
+@kernel
+def _pass_each_other(search: Search, leader: PiecePair, box_a: Box, box_b: Box) -> bool:
+    """Whether two boxes, seen along a leader's normal, lie side by side."""
+    offset = search.axes @ centre(box_b) + search.origin + leader.slide - centre(box_a)
+    half_a, half_b = (box_a.high - box_a.low) / 2, (box_b.high - box_b.low) / 2
+    for number in range(6):
+        side = cross(leader.normal, nth_axis(number) if number < 3 else search.axes @ nth_axis(number - 3))
+        widths = dot(half_a, magnitudes(side)) + dot(half_b, magnitudes(side @ search.axes))
+        if abs(dot(offset, side)) > widths + GRAZE * search.size:
+            return True
+    return False
+
+
+@kernel
+def _is_shielded(scene: Scene, search: Search, pair: Pair, box_a: Box, box_b: Box, are_pieces: bool) -> bool:
+    """Whether two boxes, or the chosen pieces in them, are behind a leader's plane and have nothing to add to it."""
+    for index in search.leaders:
+        leader = search.piece_pairs[index]
+        normal, enough = leader.normal, max(leader.gap, 0.0) + search.depth
+        top = dot(support(scene, search.a, normal), normal) + search.a.padding if are_pieces else _reach(box_a, normal)
+        gap = _bottom_of_b(scene, search, box_b, are_pieces, normal) - top
+        if gap > enough and leader.witnessed:  # its point holds, and b can only pivot on that
+            tilt = _tilt(search, normal)
+            if _bottom_of_b(scene, search, box_b, are_pieces, normal + tilt) - dot(leader.on_a, tilt) - top > enough:
+                pair.searched_to = min(pair.searched_to, gap)
+                return True
+        if gap > leader.gap - GRAZE * search.size and _pass_each_other(search, leader, box_a, box_b):
+            return True
+    return False
+
+
+@kernel
+def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
+    """Separates the chosen pieces, and queues them if they are near."""
+    guess = _first_guess(scene, search, search.b.middle - search.a.middle)
+    normal, gap = separate_afresh(scene, search, guess, 0.0)
+    if gap > search.margin + closing_travel(search, normal):
+        return
+    # Of pairs that are equally near, one that is square to a triangle is the surest.
+    preference = TOUCH * search.size if dot(normal, guess) > FLUSH else 0.0
+    enqueue(search.queue, gap - preference + _tie_break(search, piece_a, piece_b), ~len(search.piece_pairs))
+    piece_pair = one_more(search.piece_pairs)
+    piece_pair.piece_a, piece_pair.piece_b, piece_pair.normal, piece_pair.gap = piece_a, piece_b, normal, gap
+    piece_pair.on_a, piece_pair.witnessed, piece_pair.slide = search.witness, True, ZERO
+
+
+@kernel
+def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
+    if b.piece_count > 1 or b.kind == TRIANGLE:
+        return grown(Box(search.origin, search.origin), b.radius)
+    choose_piece(scene, search.b, b, 0, 0.0)
+    return bounding_box(scene, search.b)
+
+
+@inlined_kernel
+def _offer(search: Search, a: Collider, node_a: int, node_b: int, box_b: Box) -> None:
+    """Queues two nodes if they are near, ahead of any pieces that they hold. The box is in a's frame."""
+    box_a = a.tree[node_a].box
+    if box_gap(box_a, swept(box_b, search.travel)) <= search.margin:
+        least = box_gap(box_a, box_b) - 2 * TOUCH * search.size
+        enqueue(search.queue, least + _tie_break(search, node_a, node_b), node_a << 32 | node_b)
+
+
+@kernel
+def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, nodes: int, whole_b: Box) -> None:
+    """Splits the larger of two nodes or, if both are leaves, goes on to their pieces."""
+    node_a, node_b = nodes >> 32, nodes & 0xFFFFFFFF
+    box_a, child_a, box_b, child_b = a.tree[node_a].box, a.tree[node_a].child, b.tree[node_b].box, b.tree[node_b].child
+    if _is_shielded(scene, search, pair, box_a, box_b, False):
+        return
+    if child_a < 0 and child_b < 0:
+        search.a.middle, search.b.middle = centre(box_a), search.axes @ centre(box_b) + search.origin
+        choose_piece(scene, search.a, a, ~child_a, search.elapsed)
+        choose_piece(scene, search.b, b, ~child_b, search.elapsed)
+        if not _is_shielded(scene, search, pair, box_a, box_b, True):
+            _meet(scene, search, ~child_a, ~child_b)
+    elif child_a < 0 or (child_b >= 0 and largest(box_b.high - box_b.low) > largest(box_a.high - box_a.low)):
+        for child in range(child_b, child_b + 2):
+            _offer(
+                search, a, node_a, child, intersection(placed(b.tree[child].box, search.axes, search.origin), whole_b)
+            )
+    else:
+        box_b = intersection(placed(box_b, search.axes, search.origin), whole_b)
+        for child in range(child_a, child_a + 2):
+            _offer(search, a, child, node_b, box_b)
+
+
+@kernel
+def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
+    """Leaves them in search.order, each with its leader. A convex body is a tree of one leaf."""
+    resize(search.piece_pairs, 0)
+    resize(search.leaders, 0)
+    resize(search.order, 0)
+    resize(search.queue, 0)
+    whole_b, pair.searched_gap = _tight_box(scene, search, b), search.margin
+    _offer(search, a, 0, 0, whole_b)
+    while len(search.queue):
+        item, search.work = dequeue(search.queue)[1], search.work + BRANCH_WORK
+        if item >= 0:
+            _open(scene, search, pair, a, b, item, whole_b)
+        else:
+            pair.searched_gap = min(pair.searched_gap, search.piece_pairs[~item].gap)
+            append(search.order, ~item)
+            follow_a_leader(scene, search, ~item, a, b)
