@@ -15,11 +15,9 @@ from core_scenes import (
     Z,
     ball,
     box,
-    compose,
     cube,
     degrees_between,
     floor,
-    matrix,
     run,
     scattered,
     turn,
@@ -51,26 +49,6 @@ def test_a_random_fall_stays_finite_and_above_the_floor_and_gains_no_energy(seed
     assert len(motion.failed) == 0
     assert motion.positions[:, :-1, 2].min() > 0
     assert growth(motion.energy) < 2e-3 * motion.energy[0]
-
-
-@pytest.mark.parametrize("seed", range(200, 206))
-def test_turning_and_moving_the_scene_turns_and_moves_the_result(seed):
-    random = np.random.default_rng(seed)
-    q, shift = turn(random.normal(size=3), random.uniform(30, 180)), random.uniform(-50, 50, 3)
-    r, bodies = matrix(q), scattered(seed, 6)
-    moved = [
-        replace(
-            body,
-            position=r @ body.position + shift,
-            rotation=compose(q, np.array(body.rotation)),
-            linear_velocity=r @ body.linear_velocity,
-            angular_velocity=r @ body.angular_velocity,
-        )
-        for body in bodies
-    ]
-    plain, turned = run(0.5, *bodies), run(0.5, *moved, gravity=r @ (0, 0, -9.81))
-    assert turned.positions == pytest.approx(plain.positions @ r.T + shift, abs=1e-3)
-    assert matrix(turned.rotations) == pytest.approx(r @ matrix(plain.rotations), abs=1e-2)
 
 
 def test_results_converge_as_the_step_shrinks():

@@ -21,10 +21,10 @@ def energy_gained(motion):
 @pytest.mark.parametrize("step_size", [1 / 60, 0.1])
 def test_a_slack_rope_catches_a_heavy_weight(step_size):
     knots = [Body(ball(0.01), (0.05 * i, 0, 0), mass=8 if i == 12 else 0.02, passive=i == 0) for i in range(13)]
-    motion = run(1.5, *knots, *(rope(knots, i, i + 1, 0.1) for i in range(12)), step_size=step_size, fps=10)
-    assert np.linalg.norm(np.diff(motion.positions, axis=1), axis=2).max() < 0.103
-    assert motion.positions[:, -1, 2].min() < -0.8  # it is caught between frames, at -1.04, and whipped back up
-    assert energy_gained(motion) < 0.02
+    motion = run(1.5, *knots, *(rope(knots, i, i + 1, 0.1) for i in range(12)), step_size=step_size, fps=240)
+    assert np.linalg.norm(np.diff(motion.positions, axis=1), axis=2).max() < 0.1005
+    assert motion.positions[:, -1, 2].min() == pytest.approx(-np.sqrt(1.2**2 - 0.6**2), abs=0.005)  # where it is taut
+    assert energy_gained(motion) < 0.002
 
 
 def test_a_net_catches_a_heavy_ball():

@@ -1,0 +1,74 @@
+"""The broad and mid phases, against all pairs."""
+
+import itertools
+
+import numpy as np
+import pytest
+from core_scenes import ball, box, capsule, cylinder, matrix, pebble
+from stage_tools import Stages, unit
+
+from rigid_addon.core import Body
+
+STEP = 1 / 60
+
+
+def swarm(random, shapes, count, width):
+    return [
+        Body(
+            shapes[random.integers(len(shapes))],
+            random.uniform(0, width, 3),
+            random.normal(size=4),
+            linear_velocity=random.normal(size=3) * random.choice([0.1, 3, 20]),
+            angular_velocity=random.normal(size=3) * random.choice([0.1, 5, 40]),
+            passive=index % 10 == 0,
+        )
+        for index in range(count)
+    ]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_pairs_are_all_whose_boxes_meet_and_each_box_holds_its_body(seed):
+    random = np.random.default_rng(seed)
+    shapes = box(0.9, 0.1, 0.05), ball(0.15), cylinder(0.12, 0.25), capsule(0.08, 0.1), pebble(random, 0.4)
+    stages = Stages(*swarm(random, shapes, 80, 4))
+    states, seen = stages.engine.states, set()
+    for _ in range(25):  # long enough for the hierarchy to be refitted and rebuilt
+        stages.look_ahead(STEP)
+        low, high = stages.table("broad_phase", "proxies")["box"].reshape(-1, 2, 3).transpose(1, 0, 2)
+        moves = states["inverse_mass"] > 0
+        meet = ((low[:, None] <= high) & (low <= high[:, None])).all(axis=2) & (moves[:, None] | moves)
+        assert stages.links() == [tuple(pair) for pair in np.argwhere(np.triu(meet, 1)).tolist()]
+        for body in range(len(states)):
+            assert (stages.reach(body, np.eye(3)) <= high[body] + 1e-12).all()
+            assert (stages.reach(body, -np.eye(3)) <= -low[body] + 1e-12).all()
+        seen.update(stages.links())
+        states["position"][moves] = (states["position"] + states["velocity"] * STEP)[moves] % 4
+    assert len(seen) > 2 * len(stages.links()) > 0, "pairs do come and go"
+
+
+def boxes_overlap(corners_a, axes_a, corners_b, axes_b):
+    """By the separating axis theorem."""
+    directions = np.vstack([axes_a.T, axes_b.T, np.cross(axes_a.T[:, None], axes_b.T).reshape(9, 3)])
+    a, b = corners_a @ directions.T, corners_b @ directions.T
+    return ((a.min(axis=0) <= b.max(axis=0)) & (b.min(axis=0) <= a.max(axis=0))).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_every_pair_that_would_touch_within_the_step_is_near(seed):
+    random = np.random.default_rng(seed)
+    stages = Stages(*swarm(random, (box(0.9, 0.1, 0.05), box(0.3, 0.3, 0.3), box(0.6, 0.5, 0.01)), 60, 2.2))
+    stages.look_ahead(STEP)
+    states, touching = stages.engine.states, set()
+    for time in np.linspace(0, STEP, 9):
+        half = np.linalg.norm(states["spin"], axis=1, keepdims=True) * time / 2
+        turns = matrix(np.hstack([np.cos(half), np.sin(half) * unit(states["spin"] + 1e-30)]))
+        axes, places = turns @ matrix(states["rotation"]), states["position"] + states["velocity"] * time
+        corners = [stages.own_pieces(body)[0] @ axes[body].T + places[body] for body in range(len(states))]
+        for a, b in itertools.combinations(range(len(states)), 2):
+            may_meet = states["inverse_mass"][[a, b]].any() and np.linalg.norm(places[a] - places[b]) < 1
+            if may_meet and boxes_overlap(corners[a], axes[a], corners[b], axes[b]):
+                touching.add((a, b))
+    near = set(stages.links(near=True))
+    assert len(touching) > 20
+    assert touching <= near
+    assert len(near) < 0.7 * len(stages.links()), "it does cull"

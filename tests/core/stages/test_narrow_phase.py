@@ -1,0 +1,73 @@
+"""Gaps, normals and contact points, against distances that are known or sampled."""
+
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from core_scenes import Z, ball, box, capsule, cube, cylinder, matrix, pebble, turn
+from stage_tools import Stages, greatest, unit
+
+from rigid_addon.core import Body
+from rigid_addon.core.state.constants import PRECISION
+
+SHAPES = {
+    "box": box(0.3, 0.2, 0.1),
+    "pebble": pebble(np.random.default_rng(0), 0.4),
+    "prism": cylinder(0.15, 0.2, 11),  # enough vertices to be climbed
+    "ball": ball(0.15),
+    "capsule": capsule(0.08, 0.1),
+    "cylinder": cylinder(0.12, 0.25),
+}
+KINDS = list(itertools.combinations_with_replacement(SHAPES, 2))
+
+
+def facing_couples(random, kinds, gap, count):
+    """Bodies in twos, whose farthest points along a random direction face each other across a gap."""
+    bodies = [Body(SHAPES[kinds[index % 2]], (3 * index, 0, 0), random.normal(size=4)) for index in range(2 * count)]
+    apart, normals = Stages(*bodies), unit(random.normal(size=(count, 3)))
+    for a, normal in zip(range(0, 2 * count, 2), normals):
+        shift = apart.support(a, normal) + gap * normal - apart.support(a + 1, -normal)
+        bodies[a + 1] = replace(bodies[a + 1], position=bodies[a + 1].position + shift)
+    return Stages(*bodies), normals
+
+
+@pytest.mark.parametrize("kinds", KINDS, ids="-".join)
+def test_bodies_that_are_apart_have_their_true_gap_and_normal(kinds):
+    stages, normals = facing_couples(np.random.default_rng(1), kinds, 5e-4, 30)
+    contacts = stages.contacts()
+    assert len(contacts) == len(normals)
+    for (a, b), (pair, (manifold,)) in contacts.items():
+        assert pair["gap"] == pytest.approx(5e-4, abs=1e-7)
+        # Between two corners, a normal that is θ out loses only gap × θ² / 2.
+        angle = np.sqrt(2 * PRECISION * pair["size"] / 5e-4)
+        assert manifold["normal"] == pytest.approx(normals[a // 2] * (b - a), abs=angle)
+        assert manifold["points"]["gap"][: manifold["count"]].min() == pytest.approx(5e-4, abs=1e-4)
+
+
+@pytest.mark.parametrize("kinds", KINDS, ids="-".join)
+def test_an_overlap_is_as_deep_as_its_normal_says_and_its_points_lie_on_both_surfaces(kinds):
+    random = np.random.default_rng(2)
+    stages, _ = facing_couples(random, kinds, -2e-3, 4)
+    for (a, b), (pair, (manifold,)) in stages.contacts().items():
+        normal = manifold["normal"]
+        assert pair["gap"] > -2e-3 - 1e-7, "it is no worse a way out than the way in"
+        assert -stages.reach(b, -normal) - stages.reach(a, normal) == pytest.approx(pair["gap"], abs=1e-5)
+        for point in manifold["points"][: manifold["count"]]:
+            for body, own in (a, point["on_a"]), (b, point["on_b"]):
+                place = stages.to_world(body, own)
+                outside = greatest(lambda d, body=body, place=place: d @ place - stages.reach(body, d), random)
+                assert outside < 2e-4
+
+
+@pytest.mark.parametrize("degrees", [0, 10, 45])
+def test_a_face_that_lies_on_another_has_the_area_that_they_share(degrees):
+    """Two equal squares, turned about their common centre, share an octagon."""
+    stages = Stages(Body(cube(0.2)), Body(cube(0.2), 0.2 * Z, turn(Z, degrees)))
+    ((a, _), (_, (manifold,))), angle = *stages.contacts().items(), np.radians(degrees)
+    assert manifold["area"] == pytest.approx(0.04 * 2 / (1 + np.sin(angle) + np.cos(angle)), rel=1e-6)
+    assert manifold["count"] == 4
+    points = stages.to_world(a, manifold["points"]["on_a"])
+    assert points[:, 2] == pytest.approx(0.1)
+    for axes in np.eye(3), matrix(turn(Z, degrees)):
+        assert abs(points @ axes)[:, :2].max(axis=1) == pytest.approx(0.1), "each is a corner of the octagon"
