@@ -86,3 +86,9 @@ def test_the_place_of_the_origin_does_not_change_a_fall(origin):
     centred = run(1.5, Body(box(0.1, 0.1, 0.3), centre, tilt), floor())
     aside = run(1.5, Body(Shape.from_mesh(vertices - origin, triangles), centre + matrix(tilt) @ origin, tilt), floor())
     assert path_of(aside, 0, vertices - origin) == pytest.approx(path_of(centred, 0, vertices), abs=1e-5)
+
+
+def test_a_damped_fall_tends_to_its_terminal_speed_by_the_closed_form():
+    motion = run(3, Body(cube(0.2), linear_damping=2))
+    fall = G / 2 * (motion.times + np.expm1(-2 * motion.times) / 2)
+    assert -motion.positions[:, 0, 2] == pytest.approx(fall, abs=1e-3)

@@ -40,7 +40,7 @@ def _colour_edges(problem: Problem) -> int:
     fill(problem.colours_taken, problem.count, 0)
     colours = 0
     for walls in range(2):
-        first = min(colours, COLOURS // 2)
+        first = problem.first_wall_colour = min(colours, COLOURS // 2)
         for edge in problem.edges:
             if (min(edge.a, edge.b) == IMMOVABLE) == walls:
                 colours = max(colours, _take_colour(problem, edge, first) + 1)

@@ -5,7 +5,8 @@ length τ it answers a speed with an impulse k T τ times that speed, and its so
 """
 
 from ..compiled.formulas import formula, larger, smaller
-from ..state.constants import MOST_GAIN, RIGID, SAG, SOFTEST, STIFFEST
+from ..math.algebra import TINY
+from ..state.constants import MOST_GAIN, SAG, SOFTEST, STIFFEST
 
 
 @formula
@@ -16,6 +17,6 @@ def softness_of(mass: float, acceleration: float, size: float, inverse_mass: flo
 
 
 @formula
-def rigid_softness(mass: float, inverse_mass: float) -> float:
-    """For an impact, which is over before anything can give."""
-    return larger(1 / (mass * RIGID), inverse_mass * (1 / MOST_GAIN))
+def rigid_softness(inverse_mass: float) -> float:
+    """For an impact, which is over before anything can give. Any give would also set a flat blow spinning."""
+    return inverse_mass * (1 / MOST_GAIN) + TINY

@@ -106,13 +106,13 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
         mean = velocity + paths.offsets[slot] * (1 / plan.interval)
         pose = drifted(body, state, inertia, mean, paths.pushes[slot], plan.interval)
         state.position, state.rotation, state.lag = pose.position, pose.rotation, plan.interval / 2
-        if not state.supported:  # in free flight nothing need be left owing
-            velocity, state.lag = velocity + state.trend * state.lag, 0.0
         state.momentum += (velocity.linear - state.velocity) * body.mass
         state.angular_momentum += inertia @ (velocity.angular - state.spin)
         if body.linear_damping + body.angular_damping > 0:
             state.momentum *= math.exp(-body.linear_damping * plan.interval)
             state.angular_momentum *= math.exp(-body.angular_damping * plan.interval)
+        if not state.supported:  # in free flight nothing need be left owing
+            state.momentum, state.lag = state.momentum + body.acceleration * (body.mass * state.lag), 0.0
         state.haste = plan.haste
         derive_motion(body, state)
         freeze_if_not_finite(body, state, scene.starts[index])

@@ -33,6 +33,7 @@ from ..state.constants import (
     SOLVE_BUDGET,
     STEADYING_VISITS,
     WAGE,
+    WATCH,
 )
 from ..state.island import Plan
 from ..state.scene import Scene
@@ -99,6 +100,15 @@ def plan_horizon(scene: Scene, plan: Plan) -> None:
 
 
 @kernel
+def _falling_rate(scene: Scene, workspace: Workspace) -> float:
+    """Bodies must not fall far against their size in an interval."""
+    size, gravity = TINY, 0.0
+    for index in workspace.island.movers:
+        size, gravity = size + scene.bodies[index].size, max(gravity, norm(scene.bodies[index].acceleration))
+    return math.sqrt(gravity * len(workspace.island.movers) / size) / SMOOTH_FALL
+
+
+@kernel
 def plan_effort(scene: Scene, workspace: Workspace) -> None:
     """From the survey of its constraints."""
     plan, survey, step = workspace.plan, workspace.constraints.survey, scene.usual_step
@@ -108,23 +118,17 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     incoherence = min(max((survey.motion / (survey.pace + TINY)) ** 2, 1 / min(constraints + 1, COARSE)), 1.0)
     plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
-    plan.noise = (RESIDUAL_OF_MOTION * motion + RESIDUAL_OF_BLOW * survey.blow) * plan.coarseness
-    plan.tolerance = (RESIDUAL + COARSE_RESIDUAL * plan.coarseness * incoherence) * incoherence / step + plan.noise
+    # Large bodies do everything slowly, so an error has longer to act on them.
+    falling = _falling_rate(scene, workspace)
+    pace = min(max(falling, 1 / WATCH), 1 / step) if falling else 1 / step
+    plan.noise = (RESIDUAL_OF_MOTION * motion + RESIDUAL_OF_BLOW * survey.blow) * plan.coarseness**2
+    plan.tolerance = (RESIDUAL + COARSE_RESIDUAL * plan.coarseness * incoherence) * incoherence * pace + plan.noise
     plan.slop = SLOP + (COARSE_SLOP + SLOP_OF_MOTION * motion * step) * plan.coarseness
     # Sleepers cannot make room, so a body that is wedged between them would only press ever harder.
     plan.recovery = (
         0.0 if len(workspace.island.sleepers) else min(plan.tolerance, plan.slop / CREEP_TIME) * plan.coarseness
     )
     plan.budget = plan.opening_budget = plan.funds * max(plan.horizon / (scene.step - plan.elapsed), 0.25) / 2
-
-
-@kernel
-def _falling_rate(scene: Scene, workspace: Workspace) -> float:
-    """Bodies must not fall far against their size in an interval."""
-    size, gravity = TINY, 0.0
-    for index in workspace.island.movers:
-        size, gravity = size + scene.bodies[index].size, max(gravity, norm(scene.bodies[index].acceleration))
-    return math.sqrt(gravity * len(workspace.island.movers) / size) / SMOOTH_FALL
 
 
 @kernel

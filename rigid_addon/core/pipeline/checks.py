@@ -136,6 +136,9 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
             scene.rests[link.a].asleep = scene.rests[link.b].asleep = False
             _reopen(scene, link.a)
             _reopen(scene, link.b)
+    for index in scene.islands.bodies:
+        if not outcomes[index].stands:
+            scene.broad_phase.proxies[index].wariness = 1.0
 
 
 @task

@@ -15,7 +15,8 @@ from ..islands.plan import may_try_again, pay_solver, plan_effort, plan_horizon,
 from ..islands.waiting import release_struck_bodies
 from ..solver.forecast import forecast_impacts
 from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
-from ..solver.leapfrog import catch_up, kick, push_apart, share_blocks
+from ..solver.leapfrog import catch_up, kick, share_blocks
+from ..solver.overlap import push_apart
 from ..state.constants import VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace

@@ -7,7 +7,7 @@ from ..compiled.lists import fill, resize, zero
 from ..integration.free_flight import derive_motion, freeze_if_not_finite
 from ..math.algebra import NO_BOX, largest, norm, square
 from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, pose_at
-from ..state.constants import ABSURD, SKIN, THINNEST
+from ..state.constants import ABSURD, FORGETTING, SKIN, THINNEST
 from ..state.scene import Scene
 from ..state.shapes import SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
@@ -54,7 +54,8 @@ def _chain_joints(scene: Scene) -> None:
 def _allow_envelope(scene: Scene, index: int) -> None:
     """From its present speeds, and from how far it has strayed of late."""
     body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
-    stray = state.stray_speed * scene.step
+    stray = max(state.stray_speed, proxy.wariness * norm(state.velocity)) * scene.step
+    proxy.wariness *= FORGETTING
     fall = norm(body.acceleration) * scene.step * (scene.step / 2 + state.lag) if state.mode == DYNAMIC else 0.0
     surface = scene.colliders[body.collider].surface_speed * scene.step
     skin = 0.0 if state.mode == STATIC else SKIN * body.size

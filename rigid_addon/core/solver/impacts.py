@@ -54,10 +54,10 @@ def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int)
 
 
 @kernel
-def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, mass: float, speed: float) -> None:
+def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, speed: float) -> None:
     contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     copy_lane(lane, original)
-    lane.softness = rigid_softness(mass, lane.inverse_mass_a + lane.inverse_mass_b)
+    lane.softness = rigid_softness(lane.inverse_mass_a + lane.inverse_mass_b)
     lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
     lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
     opened, press, _ = closing_at(workspace, original, workspace.impacts.time)
@@ -72,7 +72,7 @@ def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, mass
 @kernel
 def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
     """The cluster's, from the island's."""
-    whole, impacts, problem, mass = workspace.problem, workspace.impacts, workspace.impacts.problem, 0.0
+    whole, impacts, problem = workspace.problem, workspace.impacts, workspace.impacts.problem
     problem.count = len(impacts.slots)
     resize(problem.inertias, problem.count + 1)
     resize(problem.edges, 0)
@@ -83,15 +83,13 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
     zero(problem.inertias[problem.count])
     for place in range(problem.count):
         slot = impacts.slots[place]
-        problem.inertias[place], mass = whole.inertias[slot], mass + whole.inertias[slot].mass
+        problem.inertias[place] = whole.inertias[slot]
         problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * impacts.time
     for number in range(len(problem.blocks)):
         zero(problem.blocks[number])
         for place in range(number * LANES, (number + 1) * LANES):
             if problem.edge_in_lane[place] >= 0:
-                _aim_lane(
-                    scene, workspace, impacts.lanes[problem.edge_in_lane[place]], lane_at(problem, place), mass, speed
-                )
+                _aim_lane(scene, workspace, impacts.lanes[problem.edge_in_lane[place]], lane_at(problem, place), speed)
         connect_lanes(problem, number)
         note_extent(problem.blocks[number])
     resize(problem.rows, 0)
@@ -100,7 +98,7 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
             append(problem.rows, whole.rows[number])
             row, meaning = problem.rows[len(problem.rows) - 1], workspace.constraints.joint_rows[number]
             row.a, row.b = impacts.places[row.a] % (problem.count + 1), impacts.places[row.b] % (problem.count + 1)
-            row.impulse, softness = 0.0, rigid_softness(mass * row.lever**2, mobility(problem, row))
+            row.impulse, softness = 0.0, rigid_softness(mobility(problem, row))
             aim_touching(row, meaning, scene.joints[meaning.joint].axes[meaning.axis], softness)
 
 

@@ -21,6 +21,7 @@ from ..state.constants import (
     MOST_ITERATIONS,
     MOST_PASSES,
     ROW_WORK,
+    STIFFEST,
     TIGHT_BALANCE,
     USUAL_ITERATIONS,
 )
@@ -43,14 +44,18 @@ def _make_room(problem: Problem, newton: Newton) -> None:
     for row in newton.rows:
         row.is_free = row.in_pattern = row.least < row.most
     newton.is_ordered = newton.is_factored = False
+    newton.most_gain = 0.0
+    for slot in range(problem.count):
+        newton.most_gain += STIFFEST * problem.inertias[slot].mass
 
 
 @kernel
-def _soften(row: Row, gain: float) -> bool:
-    """Returns whether the pass's gain is less than the row's own."""
-    row.gain = min(gain * row.lever**2, 1 / row.softness)
+def _soften(row: Row, gain: float, most_gain: float) -> bool:
+    """Returns whether a later pass could give the row more gain."""
+    own = min(most_gain * row.lever**2, 1 / row.softness)
+    row.gain = min(gain * row.lever**2, own)
     row.base = (1 - row.gain * row.softness) * row.impulse + row.gain * row.target
-    return gain * row.lever**2 < 1 / row.softness
+    return row.gain < own
 
 
 @kernel
@@ -80,7 +85,7 @@ def _pass_over_joints(scene: Scene, workspace: Workspace) -> bool:
     for number in range(len(problem.rows)):
         row = newton.rows[number]
         row.impulse = problem.rows[number].impulse
-        is_soft |= _soften(row, newton.gain) and row.least < row.most
+        is_soft |= _soften(row, newton.gain, newton.most_gain) and row.least < row.most
     newton.accuracy, newton.most_iterations = LOOSE_BALANCE if is_soft else TIGHT_BALANCE, USUAL_ITERATIONS
     newton.is_factored &= newton.gain == math.inf
     sum_impulses(newton, newton.momenta)
@@ -167,10 +172,10 @@ def _begin_pass(problem: Problem, gain: float) -> bool:
     """Returns whether it is softer than the problem."""
     newton, is_soft = problem.whole, False
     for row in newton.rows:
-        is_soft |= _soften(row, gain) and row.least < row.most
+        is_soft |= _soften(row, gain, newton.most_gain) and row.least < row.most
     resize(newton.cones, 0)
     for number in range(len(problem.blocks) * LANES):
-        _add_cones(problem, lane_at(problem, number), gain)
+        _add_cones(problem, lane_at(problem, number), min(gain, newton.most_gain))
     newton.accuracy, newton.is_factored = LOOSE_BALANCE if is_soft else TIGHT_BALANCE, False
     copy_list(newton.fallback, problem.velocities)
     problem.work += len(newton.cones) * ROW_WORK

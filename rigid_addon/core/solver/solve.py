@@ -18,6 +18,7 @@ from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_j
 from .sweeps import conjugate, measure_sweep, share_by_colour, sweep, warm_start
 
 FEWEST_SWEEPS = 3  # whatever the budget
+WALL_SWEEPS = 8
 
 
 @kernel
@@ -83,7 +84,7 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
     while True:
         _go_on(problem)
         joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
-        share_by_colour(scene, workspace, sweep)
+        share_by_colour(scene, workspace, sweep, 0)
         sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
         last_energy, energy = energy, measure_sweep(problem)
         if not joints_hold:
@@ -108,10 +109,19 @@ def solve(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     """From the free velocities, and the impulses that its blocks and rows are to start with."""
     workspace.solving, problem.work = problem, 0.0
     copy_list(problem.free, problem.velocities)
-    share_by_colour(scene, workspace, warm_start)
+    share_by_colour(scene, workspace, warm_start, 0)
     for row in problem.rows:
         apply_row(problem, row, row.impulse)
     call(scene, workspace, converge)
+
+
+@task
+def hold_walls(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """After a solve that fell short: moves its error out of the contacts with what cannot move, so nothing escapes."""
+    problem = workspace.solving
+    problem.conjugacy = problem.remembers = 0.0
+    for _ in range(WALL_SWEEPS):
+        share_by_colour(scene, workspace, sweep, problem.first_wall_colour)
 
 
 @kernel

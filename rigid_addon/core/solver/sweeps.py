@@ -138,9 +138,9 @@ def warm_start(_scene: Scene, workspace: Workspace, _own: Workspace, first: int,
 
 
 @kernel
-def share_by_colour(scene: Scene, workspace: Workspace, work: Task) -> None:
+def share_by_colour(scene: Scene, workspace: Workspace, work: Task, first_colour: int) -> None:
     problem = workspace.solving
-    for colour in range(len(problem.colour_starts) - 1):
+    for colour in range(first_colour, len(problem.colour_starts) - 1):
         problem.first_block = problem.colour_starts[colour]
         count = problem.colour_starts[colour + 1] - problem.first_block
         share(scene, workspace, work, count, BLOCKS_A_TICKET if colour < COLOURS else count)

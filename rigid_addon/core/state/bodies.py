@@ -103,6 +103,7 @@ class Proxy:
     box: Box  # holds the envelope, with room to spare
     old_box: Box  # the box for which its pairs were last found
     outgrown: bool
+    wariness: float  # the share of its travel that its envelope allows for, since its island was done again of late
 
 
 @record

@@ -56,8 +56,7 @@ CLEAR_GAIN = 1e-3  # the share by which a point must beat an earlier one, so tha
 SAG = 1e-4  # how far a contact or a joint gives under the whole island's load
 MOST_GIVE = 1e-3  # a contact that is squeezed farther yields, and so stores no energy to throw a body with
 SOFTEST, STIFFEST = 1e2, 1e6  # impulse for a unit of speed over a step, in island masses: a weightless one has no load
-RIGID = 1e8  # the same for an impact, in masses of its cluster: any give would set a flat blow spinning
-MOST_GAIN = 1e10  # the most of either in masses of the lighter body, past which rounding hides that body
+MOST_GAIN = 1e10  # the same in masses of the lighter body, past which rounding hides that body
 LEAST_BOUNCE = 1e-3  # a rebound that would rise less than this cannot be seen
 LEAST_SPEED = 1e-4  # sizes per second: nor can a slower one, even with no gravity
 HARD_LANDING = 0.1  # of √(g size): a faster landing is an impact even if it does not rebound
@@ -117,7 +116,6 @@ MOST_ITERATIONS = 100  # in one pass, or of one line search
 USUAL_ITERATIONS = 12  # in a whole solve of a small island
 IMPATIENCE = 6.0  # sweeps give way to the method if it would cost no more than this times what they have
 HOPEFUL_ITERATIONS = 5  # for a pass that tries the whole stiffness at once
-FORGETTING = 0.97  # what is left after a step of an island's memory of how dear the method was
 MOST_REAIMS = 6  # solves that follow joints along their curved paths
 
 # Work is counted, and never timed, so that a take does not depend on the machine. A unit is about a nanosecond.
@@ -134,6 +132,7 @@ MOST_WAGES = 16  # of those, that one step may take
 SOLVE_BUDGET = 2e9  # for one island's solver in one step
 SIDE_BUDGET = 0.25  # of an interval's, for each of the solves that come before its kick
 INTERVAL_BUDGET = 2e8  # and for all else in its intervals
+FORGETTING = 0.95  # what is left after a step of a body's memory of how dear Newton's method was, or of a redo
 MOST_ATTEMPTS = 8  # at an interval, or at a step
 REDO_BUDGET = 1000  # bodies: a step whose attempts have advanced fewer than this may have more of them
 

@@ -85,6 +85,7 @@ class Newton:
     factor: Factor
     accuracy: float  # of the load on a body: the imbalance that may be left
     gain: float  # kg: the most that a row may have in this pass
+    most_gain: float  # kg: and in any, or rounding would show in the answer. Further passes make up the rest.
     iterations: int  # so far, in all passes
     most_iterations: int
     may_give_up: bool  # when the budget is spent

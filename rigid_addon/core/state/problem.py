@@ -131,6 +131,7 @@ class Problem:
     edges: List[Edge]
     edge_in_lane: List[int]  # or -1
     colour_starts: List[int]  # in blocks
+    first_wall_colour: int  # those from here on hold the contacts with what cannot move
     colours_taken: List[int]  # a bit for each, by slot
     key_starts: List[int]
 

@@ -1,0 +1,58 @@
+"""The removal of overlap. It moves bodies, and gives them no speed."""
+
+import math
+
+from ..compiled.decorators import kernel, task
+from ..compiled.lists import copy_list, fill
+from ..compiled.team import call
+from ..constraints.contact_targets import aim_apart, take_up_pushes
+from ..constraints.joint_targets import aim_joints_home
+from ..math.algebra import STILL, TINY, Twist, norm
+from ..state.bodies import Body
+from ..state.constants import LONGEST_PUSH, PUSH_RESIDUAL, SAFE_ERROR, SIDE_BUDGET, SKIN
+from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .leapfrog import set_effort, share_blocks, solve_island
+from .solve import hold_walls
+
+
+@kernel
+def _longest_share(body: Body, push: Twist) -> float:
+    """A push is worked out along straight lines, and a turn θ strays from them by θ² r / 2."""
+    widest_turn = math.sqrt(2 * SKIN * body.size / body.radius) if body.swing_radius else 1.0
+    return min(1.0, body.radius / (norm(push.linear) + TINY), widest_turn / (norm(push.angular) + TINY))
+
+
+@kernel
+def _limit_pushes(scene: Scene, workspace: Workspace, safe: float) -> None:
+    """A body that is wedged asks for the impossible. Jointed bodies are all held back alike, or they would part."""
+    pushes, movers, jointed = workspace.paths.pushes, workspace.island.movers, safe
+    for slot in range(len(movers)):
+        pushes[slot] = workspace.problem.velocities[slot] * scene.usual_step
+        longest = min(safe, _longest_share(scene.bodies[movers[slot]], pushes[slot]))
+        if scene.first_joints[movers[slot]] >= 0:
+            jointed = min(jointed, longest)
+        else:
+            pushes[slot] *= longest
+    for slot in range(len(movers)):
+        if scene.first_joints[movers[slot]] >= 0:
+            pushes[slot] *= jointed
+
+
+@task
+def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    problem, paths, plan, step = workspace.problem, workspace.paths, workspace.plan, scene.usual_step
+    copy_list(paths.unkicked, problem.velocities)
+    fill(problem.velocities, len(paths.unkicked), STILL)
+    share_blocks(scene, workspace, aim_apart)
+    aim_joints_home(scene, workspace)
+    deepest, noise = min(workspace.constraints.survey.overlap, LONGEST_PUSH), plan.noise * plan.horizon / step
+    set_effort(problem, plan, PUSH_RESIDUAL * deepest / step + noise, noise, SIDE_BUDGET)
+    solve_island(scene, workspace)
+    plan.budget -= problem.work
+    safe = min(1.0, SAFE_ERROR / (problem.worst_error * step + TINY))
+    if safe < 1:
+        call(scene, workspace, hold_walls)
+    _limit_pushes(scene, workspace, safe)
+    copy_list(problem.velocities, paths.unkicked)
+    share_blocks(scene, workspace, take_up_pushes)
