@@ -53,7 +53,7 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
         plan.surprise += state.surprise * FORGETTING / len(bodies)
         state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
         savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
-    plan.wealth = min(savings / (len(bodies) * WAGE * SAVINGS / 2), 1.0)
+    plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
     plan.funds = plan.opening_funds = min(funds, SOLVE_BUDGET)
 
@@ -128,14 +128,17 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     plan.recovery = (
         0.0 if len(workspace.island.sleepers) else min(plan.tolerance, plan.slop / CREEP_TIME) * plan.coarseness
     )
-    plan.budget = plan.opening_budget = plan.funds * max(plan.horizon / (scene.step - plan.elapsed), 0.25) / 2
+    # Many cheap intervals are safer than one dear solve, so an island that is poor shares its funds out evenly.
+    plan.budget = plan.opening_budget = (
+        plan.funds * max(plan.horizon / (scene.step - plan.elapsed), plan.wealth / 4) / 2
+    )
 
 
 @kernel
 def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None:
     plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
-    per_visit = plan.wealth / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
+    per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
     falling = _falling_rate(scene, workspace) if constraints else 0.0
     safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
     steady = min(max(survey.rocking, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)

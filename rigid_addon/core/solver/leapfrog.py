@@ -116,9 +116,9 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     solve_island(scene, workspace)
     paths.miss = _follow_curves(scene, workspace) * plan.interval if len(problem.rows) else 0.0
     plan.surprise = problem.surprise
-    if problem.error > plan.tolerance or paths.miss > VISIBLE:
-        if keep_passive(problem) < 1 or problem.worst_error > problem.safe_error:
-            call(scene, workspace, hold_walls)
+    kept = keep_passive(problem) if problem.error > plan.tolerance or paths.miss > VISIBLE else 1.0
+    if kept < 1 or problem.worst_error > problem.safe_error:
+        call(scene, workspace, hold_walls)
     plan.budget -= problem.work
     resize(paths.shifts, len(problem.velocities))
     for slot in range(len(problem.velocities)):
