@@ -16,6 +16,7 @@ from ..state.constants import (
     LEAST_SPEED,
     LONGEST_ROCK,
     LONGEST_TURN,
+    MISMATCH,
     NEARLY,
     PAIR_WORK,
     SMOOTH_TURN,
@@ -162,6 +163,14 @@ def _turning_rate(scene: Scene, body: Body, state: State) -> float:
 
 
 @kernel
+def _concern(lane: Block, overlap: float) -> float:
+    """A sweep hardly moves a heavy body that rests on a light one, and by that error it sways and crushes the other."""
+    light, heavy = max(lane.inverse_mass_a, lane.inverse_mass_b), min(lane.inverse_mass_a, lane.inverse_mass_b)
+    mismatch = min(1 + light / (heavy * MISMATCH), MISMATCH) if heavy else 1.0
+    return (light + heavy) * mismatch * ((1 + min(overlap / lane.size, 1.0) / CRUSHED) / lane.size) ** 2
+
+
+@kernel
 def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Contact, survey: Survey) -> None:
     pair, velocities = contact.pair, workspace.problem.velocities
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
@@ -178,10 +187,7 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
     turning = max(_turning_rate(scene, body_a, a), _turning_rate(scene, body_b, b))
     contact.overlap, survey.overlap = overlap, max(survey.overlap, overlap / lane.size)
     survey.turning = max(survey.turning, turning / LONGEST_TURN)
-    # A light body that a heavy one is crushing sinks by the solver's error. So that counts for more, the deeper it is.
-    lane.concern = (lane.inverse_mass_a + lane.inverse_mass_b) * (
-        (1 + min(overlap / lane.size, 1.0) / CRUSHED) / lane.size
-    ) ** 2
+    lane.concern = _concern(lane, overlap)
     if speed >= 0:
         survey.motion, survey.touching = survey.motion + math.sqrt(speed / lane.size), survey.touching + 1
         pace = max(stride(velocities[lane.a], body_a.radius), stride(velocities[lane.b], body_b.radius))

@@ -100,6 +100,7 @@ PUSH_RESIDUAL = 5e-3  # of the deepest overlap
 BLOW_RESIDUAL = 0.1  # of a faint blow
 WORST_RESIDUAL = 30.0  # times that, for any one contact
 SAFE_ERROR = 0.1  # and never more than this in an interval
+MISMATCH = 30.0  # each such ratio of masses makes a contact's squared error count once more, up to as many times
 CRUSHED = 0.05  # each such depth of overlap makes a contact's error count once more
 CHEAP_SOLVE = 4e3  # of work: until a solve has cost this much it is held to less, in proportion
 CHEAP_SWEEPS = 4  # likewise, for a kick: they cost less than finding its contacts did
