@@ -56,7 +56,8 @@ def differences(seed):
 @pytest.mark.parametrize("seed", range(200, 224))
 def test_turning_and_moving_the_scene_turns_and_moves_the_result(seed):
     metres, radians = differences(seed)
-    # A cylinder's normal is found to 1e-5 rad, and each bounce magnifies that. All others are exact but for rounding.
-    limit = 1e-3 if any(body.shape.kind == "CYLINDER" for body in random_scene(seed)) else 1e-6
+    # A cylinder's normal is found to 1e-5 rad, and each bounce magnifies that. Otherwise rounding can only end a solve
+    # one sweep sooner or later, which is worth its tolerance: 1e-5 of a size in each step.
+    limit = 1e-3 if any(body.shape.kind == "CYLINDER" for body in random_scene(seed)) else 1e-5
     assert metres < limit
     assert radians < 10 * limit

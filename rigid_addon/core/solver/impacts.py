@@ -31,6 +31,7 @@ from ..state.constants import (
     MOST_REBOUNDS,
     PAIR_WORK,
     PROMPT,
+    STRONG_BLOW,
     WIDE_CLUSTER,
 )
 from ..state.island import Contact
@@ -151,7 +152,9 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
         solve(scene, workspace, problem)
         _note_changes(workspace)
         _hand_back_impulses(workspace)
-        growing = grow(workspace, speed, faint * (1 + plan.coarseness * len(problem.edges) / WIDE_CLUSTER))
+        # A blow that has not thinned even so far has a heavy body behind it, and is followed to the ground.
+        leniency = min(1 + plan.coarseness * len(problem.edges) / WIDE_CLUSTER, STRONG_BLOW / FAINT_BLOW)
+        growing = grow(workspace, speed, faint * leniency)
         while not growing and _break_joints(scene, workspace):  # then the rest of the blow falls on what is left
             call(scene, workspace, converge)
         plan.budget -= problem.work + PAIR_WORK * len(problem.edges)

@@ -107,6 +107,7 @@ CHEAP_SWEEPS = 4  # likewise, for a kick: they cost less than finding its contac
 DEAR_SWEEPS = 16  # past these the shares of motion above grow in proportion, and past their square the rest does
 FAINT_BLOW = 0.1  # of a blow's speed: where it has spread this thin, lasting contact takes the rest
 WIDE_CLUSTER = 16  # contacts: each so many in a coarse island's cluster add as much again to what counts as faint
+STRONG_BLOW = 0.4  # of a blow's speed: never faint, however wide the cluster
 FAINT_IMPACT = 0.4  # of the island's fastest, times 1 - e: a slower impact is left to lasting contact
 
 # Newton's method
