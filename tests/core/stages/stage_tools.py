@@ -44,8 +44,8 @@ class Stages:
         pairs = self.table("pairs")
         return {
             (int(pairs["a"][index]), int(pairs["b"][index])): (
-                pairs[index],
-                view(pairs["manifolds"][index : index + 1]),
+                pairs[index].copy(),  # a view would not outlive the engine
+                view(pairs["manifolds"][index : index + 1]).copy(),
             )
             for index in np.flatnonzero(self.table("broad_phase", "links")["near"])
         }
