@@ -4,9 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from core_scenes import ball, cube, floor, run
+from core_scenes import ball, cube, floor, path_of, run
 
-from rigid_addon.core import Body, Joint
+from rigid_addon import solids
+from rigid_addon.core import Body, Joint, Shape
 
 
 def rope(bodies, a, b, length):
@@ -44,3 +45,19 @@ def test_a_crowd_is_no_trampoline():
     motion = run(0.8, anvil, *(Body(cube(0.06), place) for place in places), floor())
     landed = motion.times > np.sqrt(2 * 0.55 / 9.81)
     assert motion.positions[landed, 0, 2].max() < 0.46
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_steel_balls_do_not_tip_plastic_rings_into_the_floor(seed):
+    random, radius, tube = np.random.default_rng(seed), 0.004, 0.0006
+    ring = solids.ring(radius - tube, tube)
+    shape, bodies = Shape.from_mesh(ring.vertices, ring.triangles), []
+    for x, y, level in itertools.product(np.arange(4) - 1.5, np.arange(4) - 1.5, range(4)):
+        place, thrown = 2.1 * radius * np.array([x, y, level + 1]), 0.2 * random.normal(size=3)
+        kind = {"shape": shape, "density": 1000} if level < 2 else {"shape": ball(radius), "density": 7800}
+        bodies.append(Body(position=place, rotation=random.normal(size=4), linear_velocity=thrown, **kind))
+    sides = [(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0)]
+    pen = [Body(cube(0.2), (0.1 + 4.3 * radius) * np.array(side), passive=True) for side in sides]
+    motion = run(0.3, *bodies, *pen, floor(), fps=120)
+    rings = [index for index, body in enumerate(bodies) if body.shape is shape]
+    assert min(path_of(motion, index, ring.vertices)[..., 2].min() for index in rings) > -tube

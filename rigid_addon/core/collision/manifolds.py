@@ -37,9 +37,10 @@ def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> int:
         rise = dot(at_arm(search.motion, candidate.on_a - search.origin), normal) * search.horizon
         candidate.worth = candidate.gap + rise
         future_floor = min(future_floor, candidate.worth)
+    # Points that huddle round the lowest would let a blow tip the far side of a ring through the floor.
     for candidate in search.candidates:
         height = max(min(candidate.gap - floor, candidate.worth - future_floor), 0.0)
-        candidate.worth = 1 / (1 + height / (BEARING * search.size))
+        candidate.worth = 1 / (1 + height / (BEARING * search.size + search.stray))
     return best
 
 

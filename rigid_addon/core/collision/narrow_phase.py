@@ -173,6 +173,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
         search.motion = Twist(motion.linear @ axes_a, motion.angular @ axes_a)
         search.travel = search.motion.linear * horizon
         search.size, search.margin, search.depth = pair.size, slack + SKIN * pair.size, depth
+        search.stray = min(stray, widest)
         _search_pair(scene, search, pair, shape_a, shape_b)
         pair.searched, pair.searched_position, pair.searched_rotation = True, origin, rotation
         pair.gap = pair.searched_gap

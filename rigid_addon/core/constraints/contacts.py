@@ -194,7 +194,8 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
         survey.pace += math.sqrt(pace / lane.size)
         # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
         rocking = math.sqrt(abs(force) * max(a.inverse_mass / body_a.radius, b.inverse_mass / body_b.radius))
-        survey.rocking = max(survey.rocking, max(rocking, speed / body_b.radius) / LONGEST_ROCK)
+        survey.rocking = max(survey.rocking, rocking / LONGEST_ROCK)
+        survey.sliding = max(survey.sliding, speed / body_b.radius / LONGEST_ROCK)
     survey.swinging = max(survey.swinging, turning / SMOOTH_TURN)
 
 

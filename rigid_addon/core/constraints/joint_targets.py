@@ -115,7 +115,8 @@ def _pose_ahead(scene: Scene, workspace: Workspace, index: int, slot: int) -> Po
     if slot == problem.count:
         return pose_at(state, plan.elapsed + plan.interval)
     mean = problem.velocities[slot] + paths.offsets[slot] * (1 / plan.interval)
-    return drifted(scene.bodies[index], state, problem.inertias[slot].tensor, mean, paths.pushes[slot], plan.interval)
+    inertia = problem.inertias[slot].tensor * (1 / paths.ballast[slot])
+    return drifted(scene.bodies[index], state, inertia, mean, paths.pushes[slot], plan.interval)
 
 
 @kernel

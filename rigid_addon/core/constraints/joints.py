@@ -7,7 +7,7 @@ from ..compiled.lists import append, fill, one_more, resize, zero
 from ..compiled.records import List
 from ..integration.free_flight import time_to_close
 from ..math.algebra import ZERO, Twist, Vec3, norm, power, square
-from ..state.bodies import pose_at
+from ..state.bodies import Body, pose_at
 from ..state.constants import BLOW, LONGEST_ROCK, NEARLY, SMOOTH_SWING
 from ..state.island import LOCK, LOWER_LIMIT, MOTOR, SPRING, STEADIER, UPPER_LIMIT, JointRow, Survey
 from ..state.joints import AXES, TWIST, Axis, Joint
@@ -46,6 +46,13 @@ def violation(axis: Axis, meaning: JointRow) -> float:
 
 
 @kernel
+def _length_of(a: Body, b: Body) -> float:
+    """What a joint's error is seen against: more than a thin body's thickness, and less than its length."""
+    thinner = a if a.size < b.size else b
+    return math.sqrt(thinner.size * thinner.radius)
+
+
+@kernel
 def _add_rows(scene: Scene, workspace: Workspace, index: int) -> None:
     joint, problem = scene.joints[index], workspace.problem
     a, b = scene.states[joint.a], scene.states[joint.b]
@@ -67,7 +74,7 @@ def _add_rows(scene: Scene, workspace: Workspace, index: int) -> None:
             meaning.joint, meaning.axis, meaning.kind = index, number, kind
             meaning.value = coordinate(joint, number, pose_a, pose_b)
             meaning.carried = power(row.along_b, carried_motion(b)) - power(row.along_a, carried_motion(a))
-            meaning.length = min(scene.bodies[joint.a].size, scene.bodies[joint.b].size) if number < TWIST else 1.0
+            meaning.length = _length_of(scene.bodies[joint.a], scene.bodies[joint.b]) if number < TWIST else 1.0
 
 
 @kernel

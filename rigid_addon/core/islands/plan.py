@@ -10,11 +10,13 @@ import math
 from ..compiled.decorators import kernel
 from ..math.algebra import TINY, norm
 from ..state.constants import (
+    BALLAST_FALL,
     COARSE,
     COARSE_RESIDUAL,
     COARSE_SLOP,
     CREEP_TIME,
     DEFAULT_STEP,
+    DISTRESSED_VISITS,
     FORGETTING,
     INTERVAL_BUDGET,
     MOST_ATTEMPTS,
@@ -22,6 +24,7 @@ from ..state.constants import (
     MOST_WAGES,
     OVERHEAD_BODIES,
     PAIR_WORK,
+    RELIEF,
     RESIDUAL,
     RESIDUAL_OF_BLOW,
     RESIDUAL_OF_MOTION,
@@ -32,6 +35,7 @@ from ..state.constants import (
     SMOOTHING_VISITS,
     SOLVE_BUDGET,
     STEADYING_VISITS,
+    VISIBLE,
     WAGE,
     WATCH,
 )
@@ -47,10 +51,11 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
     plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
     plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
-    plan.surprise = 0.0
+    plan.surprise = plan.distress = plan.shortfall = 0.0
     for index in bodies:
         state = scene.states[index]
         plan.surprise += state.surprise * FORGETTING / len(bodies)
+        plan.distress = max(plan.distress, state.distress)
         state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
         savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
@@ -66,12 +71,26 @@ def pay_solver(plan: Plan) -> None:
 
 
 @kernel
+def note_shortfall(workspace: Workspace) -> None:
+    """Of an interval that stands. An overlap that the kick could not hold counts as its error."""
+    plan, problem = workspace.plan, workspace.problem
+    error = (problem.error - problem.tolerance) * plan.interval
+    if error > 0:
+        plan.shortfall = max(plan.shortfall, error, workspace.constraints.survey.overlap)
+    if workspace.paths.miss > VISIBLE:  # a smaller one is mended by the next kick
+        plan.shortfall = max(plan.shortfall, workspace.paths.miss)
+    if plan.shortfall > VISIBLE:
+        plan.distress = 1.0
+
+
+@kernel
 def close_account(scene: Scene, workspace: Workspace) -> None:
     plan, bodies = workspace.plan, workspace.island.bodies
     share = (plan.opening_funds - plan.funds) / (len(bodies) + OVERHEAD_BODIES)
     for index in bodies:
         state = scene.states[index]
         state.spent, state.surprise = min(state.spent + share, SAVINGS * WAGE), plan.surprise
+        state.distress = plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
 
 
 @kernel
@@ -141,7 +160,10 @@ def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None
     per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
     falling = _falling_rate(scene, workspace) if constraints else 0.0
     safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
-    steady = min(max(survey.rocking, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)
+    # An island in distress does better with fewer intervals, and more to spend on each.
+    visits = STEADYING_VISITS * (DISTRESSED_VISITS / STEADYING_VISITS) ** plan.distress
+    rocking = min(survey.rocking, max(visits * per_visit, falling * SMOOTH_FALL / BALLAST_FALL))
+    steady = min(max(rocking, survey.sliding, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)
     smooth = min(max(survey.swinging, falling), min(SMOOTHING_VISITS * per_visit, MOST_SMOOTH_INTERVALS / DEFAULT_STEP))
     affordable = _affordable_rate(plan, remaining)
     plan.rushed |= safe > 4 * max(affordable, 1 / remaining)

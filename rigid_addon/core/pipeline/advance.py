@@ -34,7 +34,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
 
 @kernel
 def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
-    plan, worst = workspace.plan, 0.0
+    plan = workspace.plan
     wake_shaken(scene, number)
     list_members(scene, number, workspace.island)
     _begin(scene, workspace)
@@ -46,11 +46,8 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
             plan.intervals + 1,
             0,
         )
-        worst = max(
-            worst, workspace.paths.miss, (workspace.problem.error - workspace.problem.tolerance) * plan.interval
-        )
     close_account(scene, workspace)
-    unconverged = plan.rushed or worst > VISIBLE
+    unconverged = plan.rushed or plan.shortfall > VISIBLE
     for index in workspace.island.bodies:
         outcome = scene.outcomes[index]
         outcome.stands, outcome.escaped, outcome.unconverged = True, False, unconverged

@@ -66,7 +66,7 @@ def _survey(scene: Scene, workspace: Workspace) -> None:
         whole.motion, whole.touching = whole.motion + part.motion, whole.touching + part.touching
         whole.pace, whole.blow = whole.pace + part.pace, max(whole.blow, part.blow)
         whole.turning, whole.rocking = max(whole.turning, part.turning), max(whole.rocking, part.rocking)
-        whole.swinging = max(whole.swinging, part.swinging)
+        whole.swinging, whole.sliding = max(whole.swinging, part.swinging), max(whole.sliding, part.sliding)
     # The load is the island's weight, what its joints pull with, and the force that would stop it within a step.
     load.acceleration += survey_joints(scene, workspace, whole) / load.mass
     load.acceleration += whole.fastest / scene.usual_step

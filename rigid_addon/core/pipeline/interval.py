@@ -11,7 +11,7 @@ from ..constraints.burden import burden_sleepers
 from ..constraints.contacts import store_forces
 from ..constraints.joints import store_joint_forces, time_to_limit
 from ..integration.drift import drift
-from ..islands.plan import may_try_again, pay_solver, plan_effort, plan_horizon, plan_interval
+from ..islands.plan import may_try_again, note_shortfall, pay_solver, plan_effort, plan_horizon, plan_interval
 from ..islands.waiting import release_struck_bodies
 from ..solver.forecast import forecast_impacts
 from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
@@ -89,6 +89,7 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
     plan_horizon(scene, plan)
     while not _attempt(scene, workspace):
         _take_back(scene, workspace, logged)
+    note_shortfall(workspace)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)
     store_joint_forces(scene, workspace)

@@ -9,6 +9,7 @@ import math
 from ..compiled.decorators import Task, kernel, task
 from ..compiled.lists import copy_list, resize
 from ..compiled.team import call, share
+from ..constraints.ballast import shed_ballast, take_ballast_for_kick
 from ..constraints.contact_targets import aim_ahead, aim_at_present
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..constraints.joint_targets import aim_joints_ahead, aim_joints_at_present
@@ -57,7 +58,9 @@ def _apply_gravity(scene: Scene, workspace: Workspace, seconds: float) -> None:
     problem, workspace.paths.kick = workspace.problem, seconds
     copy_list(workspace.paths.unkicked, problem.velocities)
     for slot in range(problem.count):
-        problem.velocities[slot] += Twist(scene.bodies[workspace.island.movers[slot]].acceleration * seconds, ZERO)
+        body = scene.bodies[workspace.island.movers[slot]]
+        weighty = body.mass / problem.inertias[slot].mass  # the share of its inertia that is not ballast
+        problem.velocities[slot] += Twist(body.acceleration * (weighty * seconds), ZERO)
 
 
 @task
@@ -105,6 +108,7 @@ def _follow_curves(scene: Scene, workspace: Workspace) -> float:
 @task
 def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     problem, paths, plan = workspace.problem, workspace.paths, workspace.plan
+    take_ballast_for_kick(scene, workspace)
     _apply_gravity(scene, workspace, paths.lag + plan.interval / 2)
     share_blocks(scene, workspace, aim_ahead)
     for row in problem.rows:
@@ -119,6 +123,7 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     kept = keep_passive(problem) if problem.error > plan.tolerance or paths.miss > VISIBLE else 1.0
     if kept < 1 or problem.worst_error > problem.safe_error:
         call(scene, workspace, hold_walls)
+    shed_ballast(workspace)
     plan.budget -= problem.work
     resize(paths.shifts, len(problem.velocities))
     for slot in range(len(problem.velocities)):

@@ -60,12 +60,18 @@ def sum_impulses(newton: Newton, totals: List[Twist]) -> None:
     """Jᵀ λ, by slot, and how much there is of it."""
     for slot in newton.bodies:
         totals[slot], newton.loads[slot] = STILL, 0.0
-    for row in newton.rows:
-        if row.impulse:
-            totals[row.a] -= row.along_a * row.impulse
-            totals[row.b] += row.along_b * row.impulse
-            newton.loads[row.a] += abs(row.impulse) / row.lever
-            newton.loads[row.b] += abs(row.impulse) / row.lever
+    # The rows of a joint or a manifold lie together, and are added up before their bodies' totals are touched.
+    on_a, on_b, load, rows = STILL, STILL, 0.0, newton.rows
+    for number in range(len(rows)):
+        row, following = rows[number], rows[min(number + 1, len(rows) - 1)]
+        on_a, on_b = on_a + row.along_a * row.impulse, on_b + row.along_b * row.impulse
+        load += abs(row.impulse) / row.lever
+        if number + 1 == len(rows) or following.a != row.a or following.b != row.b:
+            totals[row.a] -= on_a
+            totals[row.b] += on_b
+            newton.loads[row.a] += load
+            newton.loads[row.b] += load
+            on_a, on_b, load = STILL, STILL, 0.0
     for cone in newton.cones:
         on_a, on_b = _cone_rows(cone, cone.impulse)
         totals[cone.a] -= on_a
@@ -75,13 +81,13 @@ def sum_impulses(newton: Newton, totals: List[Twist]) -> None:
 @kernel
 def _find_impulses(problem: Problem, newton: Newton) -> None:
     """At the present velocities. Notes whether the matrix has changed."""
+    is_factored, is_ordered, velocities = newton.is_factored, newton.is_ordered, problem.velocities
     for row in newton.rows:
-        row.trial = row.base - row.gain * speed_of(row, problem.velocities)
-        row.impulse = _cut(row.trial, row.least, row.most)
-        is_free = row.least <= row.trial <= row.most and row.least < row.most
-        newton.is_factored &= is_free == row.is_free
-        newton.is_ordered &= row.in_pattern or not is_free
-        row.is_free = is_free
+        trial = row.base - row.gain * speed_of(row, velocities)
+        is_free = (row.least <= trial) & (trial <= row.most) & (row.least < row.most)
+        is_factored, is_ordered = is_factored & (is_free == row.is_free), is_ordered & (row.in_pattern | (not is_free))
+        row.trial, row.impulse, row.is_free = trial, _cut(trial, row.least, row.most), is_free
+    newton.is_factored, newton.is_ordered = is_factored, is_ordered
     for cone in newton.cones:
         cone.trial = cone.base - cone_speed(cone, problem.velocities) * cone.gain
         cone.impulse, slides = no_longer_than(cone.trial, cone.bound), norm(cone.trial) > cone.bound

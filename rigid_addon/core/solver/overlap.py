@@ -5,6 +5,7 @@ import math
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import copy_list, fill
 from ..compiled.team import call
+from ..constraints.ballast import shed_ballast, take_ballast_for_push
 from ..constraints.contact_targets import aim_apart, take_up_pushes
 from ..constraints.joint_targets import aim_joints_home
 from ..math.algebra import STILL, TINY, Twist, norm
@@ -44,6 +45,7 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     problem, paths, plan, step = workspace.problem, workspace.paths, workspace.plan, scene.usual_step
     copy_list(paths.unkicked, problem.velocities)
     fill(problem.velocities, len(paths.unkicked), STILL)
+    take_ballast_for_push(workspace)
     share_blocks(scene, workspace, aim_apart)
     aim_joints_home(scene, workspace)
     deepest, noise = min(workspace.constraints.survey.overlap, LONGEST_PUSH), plan.noise * plan.horizon / step
@@ -53,6 +55,7 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     safe = min(1.0, SAFE_ERROR / (problem.worst_error * step + TINY))
     if safe < 1:
         call(scene, workspace, hold_walls)
+    shed_ballast(workspace)
     _limit_pushes(scene, workspace, safe)
     copy_list(problem.velocities, paths.unkicked)
     share_blocks(scene, workspace, take_up_pushes)

@@ -73,7 +73,7 @@ COARSE_SLOP = 3e-3  # more, in a coarse island: a push within the solver's error
 SLOP_OF_MOTION = 0.05  # and this share of how far its contacts move in a step
 CREEP_TIME = 0.2  # s in which a coarse island works off overlap that is within the slop
 PUSHED_TO = 1 / 3  # of the slop
-LONGEST_PUSH = 0.1  # in one interval, since a push is worked out along straight lines
+LONGEST_PUSH = 0.4  # in one interval. Less than MISSED_OVERLAP would let overlap build up.
 
 # Intervals. The first three are for safety, and only the step's budget can overrule them.
 LONGEST_BLOW = 0.5  # of the smaller radius: how far a point that strikes would have gone on
@@ -85,7 +85,9 @@ SMOOTH_SWING = 0.03  # rad of a jointed body, or of a spring's phase
 SMOOTH_FALL = 0.15  # of √(size/g)
 DEFAULT_STEP = 1 / 60  # s. A longer step is allowed more visits, so that it is only slower to look round.
 STEADYING_VISITS = 4000  # constraints times intervals in a step, for which LONGEST_ROCK is kept
-SMOOTHING_VISITS = 200  # and for which the smooth limits are, and an interval ends at each impact
+DISTRESSED_VISITS = 500  # the same for vibrations alone, in an island in distress
+BALLAST_FALL = 0.25  # of √(size/g): in intervals so short, that ballast is a few hundredths of the load
+SMOOTHING_VISITS = 200  # visits for which the smooth limits are, and an interval ends at each impact
 MOST_SMOOTH_INTERVALS = 16  # in a step
 
 # Error
@@ -109,6 +111,9 @@ FAINT_BLOW = 0.1  # of a blow's speed: where it has spread this thin, lasting co
 WIDE_CLUSTER = 16  # contacts: each so many in a coarse island's cluster add as much again to what counts as faint
 STRONG_BLOW = 0.4  # of a blow's speed: never faint, however wide the cluster
 FAINT_IMPACT = 0.4  # of the island's fastest, times 1 - e: a slower impact is left to lasting contact
+BALLAST_IN_DISTRESS = 0.1  # of the mass that a body bears: the least that it counts as, after solves fell visibly short
+BALLAST_IN_PUSH = 0.3  # of a coarse island's mean mass: the least that a body counts as in a push
+RELIEF = 0.02  # of its whole distress: what an island loses with each step that converges
 
 # Newton's method
 FIRST_GAIN, GAIN_RAMP = 10.0, 10.0  # mean masses in the first pass, and how many times more in each that follows
@@ -129,7 +134,7 @@ SEARCH_WORK = 1000.0  # separating two convex pieces
 BRANCH_WORK = 150.0  # a visit to two nodes of trees of pieces
 WAGE = 1e5  # what each body earns its island's solver in a step
 OVERHEAD_BODIES = 10  # an island earns for this many more
-SAVINGS = 80  # steps' wages that can be put by for hard ones
+SAVINGS = 160  # steps' wages that can be put by for hard ones
 MOST_WAGES = 16  # of those, that one step may take
 SOLVE_BUDGET = 2e9  # for one island's solver in one step
 SIDE_BUDGET = 0.25  # of an interval's, for each of the solves that come before its kick

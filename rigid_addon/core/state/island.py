@@ -42,6 +42,8 @@ class Plan:
     opening_funds: float
     opening_budget: float
     work: float  # that intervals have taken, apart from the solver's
+    distress: float  # 1 after a solve fell visibly short, and down to 0 as steps converge again
+    shortfall: float  # sizes: the most by which a kick of this step has missed its tolerance
     rushed: bool  # the budget called for an interval that was longer than is safe
 
 
@@ -56,7 +58,8 @@ class Survey:
     fastest: float  # m/s: of the points that may land
     blow: float  # sizes per second: the same
     turning: float  # 1/s: the intervals a second that turns call for, to be safe
-    rocking: float  # to be steady
+    sliding: float  # to be steady
+    rocking: float  # to follow the vibrations that loads set up
     swinging: float  # to be smooth
 
 
@@ -140,6 +143,7 @@ class Paths:
     pushes: List[Twist]  # what removes overlap
     offsets: List[Twist]  # what makes up for the blows' coming after its start
     blows: List[Blow]
+    ballast: List[float]  # times its own inertia that a body has in the solve in hand
     unkicked: List[Twist]  # velocities, before gravity and lasting contact
     miss: float  # sizes by which the joints would still part, on their curved paths
     shifts: List[Twist]  # the whole displacements, in the end

@@ -60,6 +60,7 @@ class Search:
     size: float  # m
     margin: float  # m: how much a gap may shrink, apart from straight travel
     depth: float  # m: the part of that which is not foreseen, and so can reach past a contact
+    stray: float  # m: how far the bodies may depart from their present motion
     covers: List[Cover]
 
     a: Convex
