@@ -114,7 +114,7 @@ def in_background() -> Job[None]:
 def announce() -> None:
     """For a script, which compiles as it goes and would otherwise seem to hang."""
     if not any(kernel_cache.folder("engine").glob("*.nbc")):
-        print(f"{ANNOUNCEMENT}: this takes up to a minute", flush=True)
+        print(f"{ANNOUNCEMENT}: this takes about a minute", flush=True)
 
 
 def _markers() -> list[Path]:
