@@ -11,6 +11,7 @@ from props import G, add, bake, floor, go_to, key, keys, link, position, reopen,
 import rigid_addon
 from rigid_addon.blender import baking, curves
 from rigid_addon.blender.operators.sliced import Run, SlicedOperator
+from rigid_addon.blender.takeover.playback import baked_slot
 
 FALL = (0, 0, -G / 2)
 
@@ -261,3 +262,20 @@ def test_baking_again_plays_at_once_and_spares_a_take_with_a_fake_user():
     assert (kept.matrix_world[1][3], replaced.matrix_world[1][3]) == pytest.approx((2, 2))
     kept.animation_data.action = take
     assert keys(kept) == before
+
+
+def test_an_earlier_take_that_is_put_back_does_not_cost_the_keys_made_since():
+    obj = add("Box")
+    bake()
+    obj.keyframe_insert("scale", frame=1)
+    take = obj.animation_data.action
+    take.use_fake_user = True
+    bpy.ops.koma.clear()
+    obj.keyframe_insert("scale", frame=20)
+    handle = curves.slot_handle(obj.animation_data)
+    bake()
+    curves.assign(obj, take, baked_slot(take))
+    bpy.ops.koma.clear()
+    (earlier,) = (action for action in bpy.data.actions if action.name.endswith("before bake"))
+    assert earlier.use_fake_user
+    assert [[key.co.x for key in curve.keyframe_points] for curve in curves.in_slot(earlier, handle)] == [[1, 20]] * 3

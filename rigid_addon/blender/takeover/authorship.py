@@ -117,6 +117,7 @@ class Edits:
 
     whole: dict[str, FCurve] = field(default_factory=dict)  # curves that they made, and copies that they changed
     deleted: set[str] = field(default_factory=set)  # copies
+    copied: dict[str, str] = field(default_factory=dict)  # the digests of their curves, as the bake was given them
     pose_keys: list[PoseKeys] = field(default_factory=list)
     is_reworked: bool = False  # Koma's curves were retimed, reshaped or given modifiers, which no few keys can carry
 
@@ -131,7 +132,7 @@ class Edits:
     @classmethod
     def within(cls, action: Action, start: Channels | None = None) -> "Edits":
         record, copied = written(action, start), dict(action.get(COPIED, {}))
-        edits, baked, is_intact = cls(deleted=set(copied)), [], True
+        edits, baked, is_intact = cls(deleted=set(copied), copied=copied), [], True
         for curve in curves.in_slot(action, baked_slot(action)):
             points = record.get(curves.name_of(curve))
             if points is not None and _is_intact(curve, points):
@@ -174,14 +175,18 @@ class Edits:
         return made + [keys.curve for keys in self.pose_keys]
 
     def overwrites_hidden_keys(self, own: Playback) -> bool:
-        """The bake hid the user's own keys on the pose, so they cannot have known that they were replacing one."""
+        """A bake hides the user's keys on the pose, and an earlier take also hides what they have keyed since."""
+        for curve in curves.in_slot(*own[:2]):
+            key = _key(curve)
+            if (key in self.whole or key in self.deleted) and curves.digest(curve) != self.copied.get(key):
+                return True
         hidden = {curves.name_of(curve): curve for curve in curves.in_slot(*own[:2]) if curve.data_path in POSE_PATHS}
         for curve, frames, _ in self.pose_keys:
             if earlier := hidden.get(curves.name_of(curve)):
                 shared = np.intersect1d(curves.keyframes(earlier, "co")[:, 0], frames).tolist()
                 if earlier.sampled_points or any(earlier.evaluate(f) != curve.evaluate(f) for f in shared):
                     return True
-        return any(curves.name_of(curve) in hidden for curve in self.whole.values())
+        return False
 
     def carry_to(self, action: Action, handle: int) -> int:
         """Returns the handle of the slot, which is made if it is missing."""
