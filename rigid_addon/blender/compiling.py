@@ -10,6 +10,7 @@ import platform
 import subprocess
 import sys
 import time
+import uuid
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions
@@ -45,8 +46,10 @@ class Compiler:
 
     def __init__(self) -> None:
         kernel_cache.root.mkdir(parents=True, exist_ok=True)
-        if not os.access(kernel_cache.root, os.W_OK):
-            raise PermissionError(f"a child process could keep nothing in {kernel_cache.root}")
+        # A child is of no use if it can keep nothing. On Windows, only writing tells.
+        probe = kernel_cache.root / uuid.uuid4().hex
+        probe.touch()
+        probe.unlink()
         # The child does not see an extension's bundled wheels unless it is told where they are.
         told = {"PYTHONPATH": os.pathsep.join(sys.path), "KOMA_CACHE_DIR": str(kernel_cache.root)}
         source = Path(kernel_cache.__file__).with_name("__init__.py")
