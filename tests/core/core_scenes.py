@@ -100,6 +100,12 @@ def floor(size=30.0, **settings):
     return Body(box(size, size, size / 20), (0, 0, -size / 40), passive=True, **settings)
 
 
+def pen(half, height):
+    turns = [turn(Z, 90 * i) for i in range(4)]
+    wall = box(half, 4 * half, height)
+    return [Body(wall, matrix(q) @ (1.5 * half, 0, height / 2), q, passive=True) for q in turns] + [floor(40 * half)]
+
+
 def world_of(*items, gravity=G, step_size=DEFAULT_STEP_SIZE, time_scale=1.0, **material):
     """A world of bodies, joints and fields. A material that is given is every body's."""
     world = World((0, 0, -gravity) if np.isscalar(gravity) else gravity, step_size, time_scale)

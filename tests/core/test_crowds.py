@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from core_scenes import X, Z, ball, box, cube, drift, floor, matrix, run, turn
+from core_scenes import X, Z, ball, box, cube, drift, floor, matrix, pen, run, turn
 
 from rigid_addon import solids
 from rigid_addon.core import Body, Shape
@@ -12,12 +12,6 @@ from rigid_addon.core import Body, Shape
 
 def lattice(side, pitch, layers=None):
     return pitch * (np.array(list(itertools.product(range(side), range(side), range(layers or side)))) - (side - 1) / 2)
-
-
-def pen(half, height):
-    turns = [turn(Z, 90 * i) for i in range(4)]
-    wall = box(half, 4 * half, height)
-    return [Body(wall, matrix(q) @ (1.5 * half, 0, height / 2), q, passive=True) for q in turns] + [floor(40 * half)]
 
 
 def gable(courses, length, **settings):

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from core_scenes import ball, cube, floor, path_of, run
+from core_scenes import ball, cube, floor, path_of, pen, run
 
 from rigid_addon import solids
 from rigid_addon.core import Body, Joint, Shape
@@ -56,8 +56,6 @@ def test_steel_balls_do_not_tip_plastic_rings_into_the_floor(seed):
         place, thrown = 2.1 * radius * np.array([x, y, level + 1]), 0.2 * random.normal(size=3)
         kind = {"shape": shape, "density": 1000} if level < 2 else {"shape": ball(radius), "density": 7800}
         bodies.append(Body(position=place, rotation=random.normal(size=4), linear_velocity=thrown, **kind))
-    sides = [(-1, 0, 0), (1, 0, 0), (0, -1, 0), (0, 1, 0)]
-    pen = [Body(cube(0.2), (0.1 + 4.3 * radius) * np.array(side), passive=True) for side in sides]
-    motion = run(0.3, *bodies, *pen, floor(), fps=120)
+    motion = run(0.3, *bodies, *pen(4.3 * radius, 0.1), fps=120)
     rings = [index for index, body in enumerate(bodies) if body.shape is shape]
     assert min(path_of(motion, index, ring.vertices)[..., 2].min() for index in rings) > -tube
