@@ -151,7 +151,8 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     travel, turn = norm(motion.linear) * horizon, norm(spin_a) * horizon
     fall = max(norm(body_a.acceleration), norm(body_b.acceleration)) * horizon * (horizon + max(a.lag, b.lag)) / 2
     stray, widest = (a.stray_speed + b.stray_speed) * horizon, body_b.radius * (1 if pair.is_convex else CONCAVE_MARGIN)
-    pair.margin, pair.is_narrow = fall + min(stray, widest) + NEARLY * pair.size, stray > widest
+    pair.is_narrow, stray = stray > widest, min(stray, widest)
+    pair.margin = fall + stray + NEARLY * pair.size
     ready = pair.margin + (travel + norm(pair.offset) * turn) * min(turn, 2.0)
     swing = min(swing_speed(b, shape_b) * horizon + turn * body_b.swing_radius, 2 * shape_b.radius)
     swing += swing_speed(a, shape_a) * horizon if shape_a.kind > TRIANGLE else 0.0
@@ -173,7 +174,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
         search.motion = Twist(motion.linear @ axes_a, motion.angular @ axes_a)
         search.travel = search.motion.linear * horizon
         search.size, search.margin, search.depth = pair.size, slack + SKIN * pair.size, depth
-        search.stray = min(stray, widest)
+        search.stray = stray
         _search_pair(scene, search, pair, shape_a, shape_b)
         pair.searched, pair.searched_position, pair.searched_rotation = True, origin, rotation
         pair.gap = pair.searched_gap
