@@ -56,6 +56,8 @@ def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first:
     for place in range(first, last):
         index = scene.broad_phase.outgrown[place]
         box, old_box, is_static = proxies[index].box, proxies[index].old_box, scene.states[index].mode == STATIC
+        find = scene.broad_phase.finds[place]
+        find.seat, find.first = own.member.seat, len(own.new_neighbours)
         fill(stack, 1, 0)
         while len(stack):
             node = tree[pop(stack)]
@@ -68,8 +70,8 @@ def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first:
             if (proxies[other].outgrown and other <= index) or (is_static and scene.states[other].mode == STATIC):
                 continue
             if box_gap(old_box, _former_box(proxies[other])) > 0:
-                append(own.new_pairs, place)
-                append(own.new_pairs, other)
+                append(own.new_neighbours, other)
+        find.last = len(own.new_neighbours)
 
 
 @kernel
@@ -90,17 +92,14 @@ def _add_pair(scene: Scene, a: int, b: int) -> None:
 
 
 @kernel
-def _add_new_pairs(scene: Scene, taken: Search) -> None:
+def _add_new_pairs(scene: Scene) -> None:
     """In the order of the outgrown bodies, whichever thread found them."""
-    fill(taken.order, len(scene.workspaces), 0)
     for place in range(len(scene.broad_phase.outgrown)):
-        for thread in range(len(scene.workspaces)):
-            found = scene.workspaces[thread].new_pairs
-            while taken.order[thread] < len(found) and found[taken.order[thread]] == place:
-                _add_pair(scene, scene.broad_phase.outgrown[place], found[taken.order[thread] + 1])
-                taken.order[thread] += 2
+        find = scene.broad_phase.finds[place]
+        for entry in range(find.first, find.last):
+            _add_pair(scene, scene.broad_phase.outgrown[place], scene.workspaces[find.seat].new_neighbours[entry])
     for each in scene.workspaces:
-        resize(each.new_pairs, 0)
+        resize(each.new_neighbours, 0)
 
 
 @kernel
@@ -132,8 +131,9 @@ def find_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
         return
     _update_hierarchy(broad, workspace.search, len(scene.order))
     _drop_parted_pairs(broad, workspace.search)
+    resize(broad.finds, len(broad.outgrown))
     share(scene, workspace, _find_new_neighbours, len(broad.outgrown), BODIES_A_TICKET)
-    _add_new_pairs(scene, workspace.search)
+    _add_new_pairs(scene)
     for index in broad.outgrown:
         broad.proxies[index].outgrown = False
     resize(broad.outgrown, 0)

@@ -41,7 +41,7 @@ def _make_manifold(scene: Scene, search: Search, pair: Pair, first: int, a: Coll
     leader = search.piece_pairs[index]
     normal, carried_by_b, surface_velocity = leader.normal, False, ZERO
     far_enough = search.margin + closing_travel(search, normal)
-    begin_manifold(search, leader.slide)
+    begin_manifold(search, leader.slide, leader.piece_a, leader.piece_b)
     for place in range(first, len(search.order)):
         piece_pair = search.piece_pairs[search.order[place]]
         if piece_pair.leader != index:

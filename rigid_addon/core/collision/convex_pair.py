@@ -54,7 +54,7 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
         normal, gap, slide = advance_to_arrival(scene, search, normal, gap)
         if gap < 0 < pair.searched_gap:  # it has gone past by then
             return
-    begin_manifold(search, slide)
+    begin_manifold(search, slide, 0, 0)
     normal, from_b = face_each_other(scene, search, normal)
     propose_points(scene, search, normal, from_b, gap, search.margin + closing_travel(search, normal))
     finish_manifold(search, pair, normal, from_b, ZERO)

@@ -9,8 +9,9 @@ from ..state.search import Search
 
 
 @kernel
-def begin_manifold(search: Search, slide: Vec3) -> None:
+def begin_manifold(search: Search, slide: Vec3, piece_a: int, piece_b: int) -> None:
     resize(search.candidates, 0)
+    search.piece_a, search.piece_b = piece_a, piece_b
     search.sides, search.area, search.slide = 0, 0.0, slide
 
 
@@ -121,7 +122,7 @@ def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool
     zero(manifold)
     manifold.carried_by_b, manifold.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
     manifold.area, manifold.surface_velocity = search.area, search.world_axes @ surface_velocity
-    manifold.slide = norm(search.slide)
+    manifold.slide, manifold.piece_a, manifold.piece_b = norm(search.slide), search.piece_a, search.piece_b
     # Under even pressure, the mean radius of a regular n-gon over that of its corners; a line has 1/2.
     manifold.spread = max(2 / 3 * (1 - 3.2 / max(search.sides, 1) ** 2), 0.5)
     old = _predecessor(search, normal)

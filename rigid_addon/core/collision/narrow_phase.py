@@ -9,12 +9,12 @@ import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import copy_list, prefetch, resize
+from ..compiled.team import share
 from ..math.algebra import (
     IDENTITY,
     Z_AXIS,
     ZERO,
     Mat3,
-    Pose,
     Twist,
     Vec3,
     across,
@@ -26,9 +26,10 @@ from ..math.algebra import (
     matrix,
     norm,
 )
-from ..state.bodies import DYNAMIC, FAILED, KINEMATIC, State, is_movable, pose_at
-from ..state.constants import BACKED, CONCAVE_MARGIN, NEARLY, REUSE, SKIN
-from ..state.contacts import Link, Pair
+from ..state.bodies import DYNAMIC, FAILED, State, axes_at, is_movable, pose_at
+from ..state.constants import BACKED, CONCAVE_MARGIN, NEARLY, REUSE, ROUND_REUSE, SKIN
+from ..state.contacts import Finding, Pair
+from ..state.island import FIRST_LOOK, MENDING, SECOND_LOOK
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import SPHERE, TRIANGLE, Collider
@@ -38,7 +39,7 @@ from .concave_pair import collide_concave
 from .convex import choose_piece, place_body
 from .convex_pair import collide_convex
 
-PAIRS_A_TICKET = 64
+PAIRS_A_TICKET = 12
 
 
 @kernel
@@ -127,11 +128,6 @@ def _measure_points(pair: Pair, a: State, b: State, axes_a: Mat3, axes_b: Mat3, 
         pair.may_close |= manifold.may_close
 
 
-@inlined_kernel
-def _axes_at(state: State, pose: Pose) -> Mat3:
-    return matrix(pose.rotation) if state.mode == KINEMATIC else state.axes
-
-
 @kernel
 def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     elapsed, horizon, pair.may_close = search.elapsed, search.horizon, False
@@ -141,17 +137,19 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
     pose_a, pose_b = pose_at(a, elapsed), pose_at(b, elapsed)
-    axes_a, rotation = _axes_at(a, pose_a), inverse(pose_a.rotation) * pose_b.rotation
+    axes_a, rotation = axes_at(a, elapsed), inverse(pose_a.rotation) * pose_b.rotation
     pair.offset = pose_b.position - pose_a.position
     origin = pair.offset @ axes_a
 
-    # Seen from a, b's origin travels nearly straight. All else that can close a gap goes into the slack.
+    # Seen from a, b's origin travels nearly straight. All else that can close a gap within the horizon h goes into
+    #     slack = g h²/2 (fall) + δv h (stray) + the bend of that path + ω r h (swing) + u h (warp of a surface)
     spin_a = a.spin if shape_a.kind <= TRIANGLE else ZERO
     motion = Twist(b.velocity - at_arm(Twist(a.velocity, spin_a), pair.offset), b.spin - spin_a)
     travel, turn = norm(motion.linear) * horizon, norm(spin_a) * horizon
     fall = max(norm(body_a.acceleration), norm(body_b.acceleration)) * horizon * (horizon + max(a.lag, b.lag)) / 2
     stray, widest = (a.stray_speed + b.stray_speed) * horizon, body_b.radius * (1 if pair.is_convex else CONCAVE_MARGIN)
-    pair.is_narrow, stray = stray > widest, min(stray, widest)
+    unnoticed = SKIN / 2 * max(body_a.size * (a.mode == DYNAMIC), body_b.size * (b.mode == DYNAMIC))
+    pair.is_narrow, stray = stray > widest or unnoticed > SKIN * pair.size, min(stray, widest)
     pair.margin = fall + stray + NEARLY * pair.size
     ready = pair.margin + (travel + norm(pair.offset) * turn) * min(turn, 2.0)
     swing = min(swing_speed(b, shape_b) * horizon + turn * body_b.swing_radius, 2 * shape_b.radius)
@@ -162,7 +160,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     pair.glued = pair.glued and _is_bonded(pair)
     drift = norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * shape_b.radius
     is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE
-    points_hold = len(pair.manifolds) == 0 or (drift < REUSE * pair.size and not is_round)
+    points_hold = len(pair.manifolds) == 0 or drift < (ROUND_REUSE if is_round else REUSE) * pair.size
     still_known = points_hold and drift + travel + slack < pair.searched_to and not (shape_a.deforms or shape_b.deforms)
     radii, depth = shape_a.radius + shape_b.radius, pair.margin + warp + SKIN * pair.size
     if pair.glued or (still_known and len(search.covers) == 0):
@@ -178,8 +176,10 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
         _search_pair(scene, search, pair, shape_a, shape_b)
         pair.searched, pair.searched_position, pair.searched_rotation = True, origin, rotation
         pair.gap = pair.searched_gap
+        if len(pair.manifolds) == 0:  # bodies that were to pass each other may yet be knocked together
+            pair.searched_to = min(pair.searched_to, pair.searched_gap)
     if len(pair.manifolds):
-        _measure_points(pair, a, b, axes_a, _axes_at(b, pose_b), horizon, ready + swing * swing / shape_b.radius)
+        _measure_points(pair, a, b, axes_a, axes_at(b, elapsed), horizon, ready + swing * swing / shape_b.radius)
 
 
 @inlined_kernel
@@ -190,35 +190,50 @@ def holds_firm(scene: Scene, index: int, up: Vec3) -> bool:
 
 
 @kernel
-def _note_for_seams(scene: Scene, pair: Pair, link: Link) -> None:
-    link.is_meeting = link.backs_a = link.backs_b = False
+def _note_finding(scene: Scene, pair: Pair, finding: Finding) -> None:
+    finding.a, finding.b, finding.may_close, finding.is_narrow = pair.a, pair.b, pair.may_close, pair.is_narrow
+    finding.is_meeting = finding.backs_a = finding.backs_b = False
     for manifold in pair.manifolds:
         if manifold.may_close:
             force = 0.0
             for index in range(manifold.count):
                 force += manifold.points[index].force
-            link.is_meeting |= pair.work > 0 or force == 0
-            link.backs_a |= is_movable(scene.states[pair.a]) and holds_firm(scene, pair.b, -manifold.normal)
-            link.backs_b |= is_movable(scene.states[pair.b]) and holds_firm(scene, pair.a, manifold.normal)
+            finding.is_meeting |= finding.work > 0 or force == 0
+            finding.backs_a |= is_movable(scene.states[pair.a]) and holds_firm(scene, pair.b, -manifold.normal)
+            finding.backs_b |= is_movable(scene.states[pair.b]) and holds_firm(scene, pair.a, manifold.normal)
 
 
 @task
 def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
-    """The island's, at the time and for the horizon of its plan. If there are covers, this is a second look."""
+    """The island's, at the time and for the horizon of its plan. A second look takes only those with covers."""
     pairs, plan, search = workspace.island.pairs, workspace.plan, own.search
-    search.elapsed, search.horizon, is_first_look = plan.elapsed, plan.horizon, len(search.covers) == 0
+    search.elapsed, search.horizon = plan.elapsed, plan.horizon
     for place in range(first, last):
-        prefetch(scene.pairs[pairs[min(place + 6, last - 1)]], 0.7)
-        soon = scene.pairs[pairs[min(place + 2, last - 1)]]
+        finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
+        if plan.look == SECOND_LOOK and not finding.is_meeting:
+            continue
+        if plan.look == MENDING and not finding.outran:
+            finding.work, finding.is_meeting = 0.0, False
+            continue
+        prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.8)
+        prefetch(scene.broad_phase.links[pairs[min(place + 6, len(pairs) - 1)]], 1.0)
+        soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
             prefetch(soon.manifolds[0], 0.8)
-        pair, link = scene.pairs[pairs[place]], scene.broad_phase.links[pairs[place]]
-        if plan.is_mending and not link.outran:
-            pair.work, link.is_meeting = 0.0, False
-            continue
-        if plan.intervals + plan.attempts == 0 and is_first_look:
+        if plan.look == FIRST_LOOK:
             _begin_step(pair, scene.number)
-        search.work = 0.0 if is_first_look else pair.work
+        search.work = finding.work if plan.look == SECOND_LOOK else 0.0
+        copy_list(search.covers, pair.covers)
+        resize(pair.covers, 0)
         _update_pair(scene, search, pair)
-        pair.work, link.may_close, link.is_narrow = search.work, pair.may_close, pair.is_narrow
-        _note_for_seams(scene, pair, link)
+        finding.work, link = search.work, scene.broad_phase.links[pairs[place]]
+        if link.may_close != pair.may_close:  # a write would take the link's neighbours from other cores' caches
+            link.may_close = pair.may_close
+        _note_finding(scene, pair, finding)
+
+
+@kernel
+def look_at_pairs(scene: Scene, workspace: Workspace, look: int) -> None:
+    workspace.plan.look = look
+    resize(workspace.findings, len(workspace.island.pairs))
+    share(scene, workspace, update_pairs, len(workspace.findings), PAIRS_A_TICKET)

@@ -7,7 +7,7 @@ left out, a branch at a time. The cost thus follows the size of the contact, and
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.lists import append, one_more, resize
+from ..compiled.lists import append, one_more, pop, resize
 from ..math.algebra import (
     ZERO,
     Box,
@@ -23,6 +23,7 @@ from ..math.algebra import (
     no_longer_than,
     placed,
     swept,
+    transposed,
     unit,
 )
 from ..math.sorting import dequeue, enqueue
@@ -132,11 +133,16 @@ def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
 
 
 @inlined_kernel
-def _offer(search: Search, a: Collider, node_a: int, node_b: int, box_b: Box) -> None:
-    """Queues two nodes if they are near, ahead of any pieces that they hold. The box is in a's frame."""
-    box_a = a.tree[node_a].box
-    if box_gap(box_a, swept(box_b, search.travel)) <= search.margin:
-        least = box_gap(box_a, box_b) - 2 * TOUCH * search.size
+def _offer(search: Search, a: Collider, b: Collider, node_a: int, node_b: int, placed_b: Box) -> None:
+    """Queues two nodes if they are near along the axes of both bodies, ahead of any pieces that they hold."""
+    box_a, box_b = a.tree[node_a].box, b.tree[node_b].box
+    if box_gap(box_a, swept(placed_b, search.travel)) > search.margin:
+        return
+    placed_a = placed(box_a, transposed(search.axes), -search.origin @ search.axes)
+    least = max(box_gap(box_a, placed_b), box_gap(placed_a, box_b)) - 2 * TOUCH * search.size
+    if least < 0:
+        append(search.overlapping, node_a << 32 | node_b)
+    elif box_gap(placed_a, swept(box_b, search.travel @ search.axes)) <= search.margin:
         enqueue(search.queue, least + _tie_break(search, node_a, node_b), node_a << 32 | node_b)
 
 
@@ -155,13 +161,12 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
             _meet(scene, search, ~child_a, ~child_b)
     elif child_a < 0 or (child_b >= 0 and largest(box_b.high - box_b.low) > largest(box_a.high - box_a.low)):
         for child in range(child_b, child_b + 2):
-            _offer(
-                search, a, node_a, child, intersection(placed(b.tree[child].box, search.axes, search.origin), whole_b)
-            )
+            placed_b = intersection(placed(b.tree[child].box, search.axes, search.origin), whole_b)
+            _offer(search, a, b, node_a, child, placed_b)
     else:
-        box_b = intersection(placed(box_b, search.axes, search.origin), whole_b)
+        placed_b = intersection(placed(box_b, search.axes, search.origin), whole_b)
         for child in range(child_a, child_a + 2):
-            _offer(search, a, child, node_b, box_b)
+            _offer(search, a, b, child, node_b, placed_b)
 
 
 @kernel
@@ -171,10 +176,12 @@ def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: C
     resize(search.leaders, 0)
     resize(search.order, 0)
     resize(search.queue, 0)
+    resize(search.overlapping, 0)
     whole_b, pair.searched_gap = _tight_box(scene, search, b), search.margin
-    _offer(search, a, 0, 0, whole_b)
-    while len(search.queue):
-        item, search.work = dequeue(search.queue)[1], search.work + BRANCH_WORK
+    _offer(search, a, b, 0, 0, whole_b)
+    while len(search.queue) + len(search.overlapping):
+        item = pop(search.overlapping) if len(search.overlapping) else dequeue(search.queue)[1]
+        search.work += BRANCH_WORK
         if item >= 0:
             _open(scene, search, pair, a, b, item, whole_b)
         else:

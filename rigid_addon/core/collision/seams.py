@@ -7,33 +7,35 @@ way is a cover for its body's new contacts: those with a face in that plane are 
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import one_more, resize
-from ..compiled.team import call_for, share
-from ..math.algebra import Vec3, dot, matrix
-from ..state.bodies import pose_at
+from ..compiled.lists import one_more, prefetch, resize
+from ..compiled.team import share
+from ..math.algebra import ZERO, Vec3, dot
+from ..state.bodies import axes_at
 from ..state.constants import FLUSH, GRAZE
 from ..state.contacts import ContactPoint, Manifold, Pair
+from ..state.island import SECOND_LOOK
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.workspace import Workspace
-from .narrow_phase import PAIRS_A_TICKET, holds_firm, update_pairs
+from .convex import choose_piece, facing_normal, place_body
+from .narrow_phase import PAIRS_A_TICKET, holds_firm, look_at_pairs
 
 
 @kernel
 def _chain_pairs(scene: Scene, workspace: Workspace) -> bool:
     """Under each body, those that back it. Returns whether any pair is meeting."""
-    pairs, links, chains, meeting = workspace.island.pairs, scene.broad_phase.links, workspace.search.chains, False
+    findings, chains, meeting = workspace.findings, workspace.search.chains, False
     resize(chains.firsts, len(scene.bodies))
-    resize(chains.nexts, 2 * len(pairs))
-    for index in pairs:
-        chains.firsts[links[index].a] = chains.firsts[links[index].b] = -1
-        meeting |= links[index].is_meeting
-    for place in range(len(pairs) if meeting else 0):
-        link = links[pairs[place]]
-        if link.backs_a:
-            chains.nexts[2 * place], chains.firsts[link.a] = chains.firsts[link.a], 2 * place
-        if link.backs_b:
-            chains.nexts[2 * place + 1], chains.firsts[link.b] = chains.firsts[link.b], 2 * place + 1
+    resize(chains.nexts, 2 * len(findings))
+    for finding in findings:
+        chains.firsts[finding.a] = chains.firsts[finding.b] = -1
+        meeting |= finding.is_meeting
+    for place in range(len(findings) if meeting else 0):
+        finding = findings[place]
+        if finding.backs_a:
+            chains.nexts[2 * place], chains.firsts[finding.a] = chains.firsts[finding.a], 2 * place
+        if finding.backs_b:
+            chains.nexts[2 * place + 1], chains.firsts[finding.b] = chains.firsts[finding.b], 2 * place + 1
     return meeting
 
 
@@ -44,64 +46,62 @@ def _on_ground(pair: Pair, mover: int, manifold: Manifold, point: ContactPoint) 
 
 
 @kernel
-def _lies_under(pair: Pair, mover: int, up: Vec3, height: float) -> bool:
-    """Whether a manifold with another normal may land wholly under this plane."""
+def _has_face(scene: Scene, search: Search, index: int, piece: int, up: Vec3) -> bool:
+    """Whether a piece of a body has one with this normal."""
+    collider = scene.colliders[scene.bodies[index].collider]
+    place_body(search.a, collider, axes_at(scene.states[index], search.elapsed), ZERO, scene.bodies[index].size)
+    choose_piece(scene, search.a, collider, piece, search.elapsed)
+    return search.a.padding == 0 and dot(facing_normal(scene, search.a, up), up) > FLUSH
+
+
+@kernel
+def _lies_under(scene: Scene, search: Search, pair: Pair, mover: int, up: Vec3, height: float) -> bool:
+    """Whether a manifold with another normal may land wholly under this plane, on a piece that may be flush with it."""
     for manifold in pair.manifolds:
         if dot(manifold.normal, up if mover == pair.b else -up) < FLUSH:
             top = -math.inf
             for index in range(manifold.count):
                 top = max(top, dot(_on_ground(pair, mover, manifold, manifold.points[index]), up))
-            if top < height + GRAZE * pair.size + manifold.slide:
+            ground, piece = (pair.a, manifold.piece_a) if mover == pair.b else (pair.b, manifold.piece_b)
+            if top < height + GRAZE * pair.size + manifold.slide and _has_face(scene, search, ground, piece, up):
                 return True
     return False
 
 
 @kernel
-def _add_covers(scene: Scene, workspace: Workspace, search: Search, pair: Pair, mover: int) -> None:
-    """From the other contacts of one of a pair's bodies."""
-    chains = workspace.search.chains
-    end = chains.firsts[mover]
+def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, mover: int) -> None:
+    """To a pair, from the other contacts of one of its bodies."""
+    pairs, chains = workspace.island.pairs, workspace.search.chains
+    pair, end = scene.pairs[pairs[place]], chains.firsts[mover]
     while end >= 0:
-        other, end = scene.pairs[workspace.island.pairs[end // 2]], chains.nexts[end]
-        if other.a + other.b == pair.a + pair.b:
-            continue
-        for manifold in other.manifolds:
+        other, is_same, end = scene.pairs[pairs[end // 2]], end // 2 == place, chains.nexts[end]
+        for number in range(0 if is_same else len(other.manifolds)):
+            manifold = other.manifolds[number]
             up = manifold.normal if mover == other.b else -manifold.normal
             point = _on_ground(other, mover, manifold, manifold.points[0])
-            if holds_firm(scene, other.a + other.b - mover, up) and _lies_under(pair, mover, up, dot(point, up)):
-                cover = one_more(search.covers)
-                axes = matrix(pose_at(scene.states[pair.a], workspace.plan.elapsed).rotation)
+            third = other.a + other.b - mover
+            if _lies_under(scene, search, pair, mover, up, dot(point, up)) and holds_firm(scene, third, up):
+                cover, axes = one_more(pair.covers), axes_at(scene.states[pair.a], search.elapsed)
                 cover.covers_a, cover.gap = mover == pair.b, manifold.points[0].gap
                 cover.normal = (up if cover.covers_a else -up) @ axes
                 cover.point = (point + pair.offset if cover.covers_a else point) @ axes
 
 
-@kernel
-def _find_covers(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
-    resize(search.covers, 0)
-    _add_covers(scene, workspace, search, pair, pair.b)
-    _add_covers(scene, workspace, search, pair, pair.a)
-    return len(search.covers) > 0
-
-
 @task
-def _sift_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
+def _find_covers(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
+    pairs, own.search.elapsed = workspace.island.pairs, workspace.plan.elapsed
     for place in range(first, last):
-        index = workspace.island.pairs[place]
-        link = scene.broad_phase.links[index]
-        link.is_meeting = link.is_meeting and _find_covers(scene, workspace, own.search, scene.pairs[index])
-    resize(own.search.covers, 0)
+        finding = workspace.findings[place]
+        prefetch(scene.pairs[pairs[min(place + 8, len(pairs) - 1)]], 0.2)
+        if finding.is_meeting:
+            _add_covers(scene, workspace, own.search, place, finding.b)
+            _add_covers(scene, workspace, own.search, place, finding.a)
+            finding.is_meeting = len(scene.pairs[pairs[place]].covers) > 0
 
 
 @task
 def close_seams(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """After `update_pairs`. Covered pairs read each other's manifolds, so one thread takes those few, in order."""
-    pairs, search = workspace.island.pairs, workspace.search
-    if len(pairs) < 2 or not _chain_pairs(scene, workspace):
-        return
-    share(scene, workspace, _sift_pairs, len(pairs), PAIRS_A_TICKET)
-    for place in range(len(pairs)):
-        index = pairs[place]
-        if scene.broad_phase.links[index].is_meeting and _find_covers(scene, workspace, search, scene.pairs[index]):
-            call_for(scene, workspace, update_pairs, place)
-    resize(search.covers, 0)
+    """After a look at the island's pairs."""
+    if len(workspace.findings) > 1 and _chain_pairs(scene, workspace):
+        share(scene, workspace, _find_covers, len(workspace.findings), PAIRS_A_TICKET)
+        look_at_pairs(scene, workspace, SECOND_LOOK)

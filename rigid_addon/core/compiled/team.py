@@ -4,14 +4,17 @@ One thread leads: it runs the step, and hands out tickets wherever that calls `s
 tickets. A step is therefore a single launch on any of numba's threading layers, and nothing depends on a helper
 turning up. Shared items never write to the same place, so the bits do not depend on who took which.
 
-Data passes between threads only through two counters, each written with release and read with acquire ordering, as
-Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` carries theirs back.
+Each thread is dealt a run of tickets, and takes from the others only when it has none left. It thus meets the same
+items in stage after stage, and finds them in its own core's cache.
+
+Data passes between threads only through two kinds of counter, each written with release and read with acquire
+ordering, as Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` carries theirs back.
 """
 
 import os
 from functools import cache
 from threading import Lock, local
-from typing import Any
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -23,19 +26,26 @@ from numpy.typing import NDArray
 
 from .calls import NO_EXCEPTION, call_by_address, call_from_python, pass_on, python_exception
 from .decorators import Task, cached, kernel, task
-from .records import BYTES, INTEGER, RecordType, offset, record
+from .records import BYTES, INTEGER, Inline, RecordType, offset, record
 from .waiting import wait
 
 MOST_THREADS = 8  # more would only wait for each other between the solver's colours
 
 
 @record
+class Hand:
+    """The tickets that one thread is dealt."""
+
+    tickets: int  # how many are left
+    end: int  # the number of the one after its last
+    padding: Annotated[Inline[int], 14]  # so that no two hands share a cache line
+
+
+@record
 class Team:
     """The first field of a scene."""
 
-    tickets: int  # how many are left
-    finished: int  # how many have been done
-    issued: int
+    finished: int  # how many tickets have been used
     task: int
     owner: int  # the address of the leader's workspace
     items: int
@@ -45,6 +55,8 @@ class Team:
     exception: int  # one that a task has raised in this run
     size: int
     cancelled: int  # set from Python, at any time
+    padding: Annotated[Inline[int], 8]
+    hands: Annotated[Inline[Hand], MOST_THREADS]
 
 
 @record
@@ -52,6 +64,7 @@ class Member:
     """The first field of a thread's workspace."""
 
     may_share: bool
+    seat: int  # the number of its hand
 
 
 def _counter(builder: ir.IRBuilder, call: Any, values: Any) -> ir.Value:
@@ -119,13 +132,26 @@ def _attempt(team: Team, work: int, owner: int, own: int, first: int, last: int)
 
 
 @kernel
-def _use_tickets(team: Team, own: int) -> None:
-    while _read(team, "tickets") > 0:
-        left = _add(team, "tickets", -1)
-        if left > 0:  # only now is the rest of the team's record this thread's to read
-            first = (team.issued - left) * team.items_a_ticket
-            _attempt(team, team.task, team.owner, own, first, min(first + team.items_a_ticket, team.items))
-            _add(team, "finished", 1)
+def _use_tickets(team: Team, member: Member) -> None:
+    used = 0
+    for turn in range(team.size):
+        hand = team.hands[(member.seat + turn) % team.size]
+        while _read(hand, "tickets") > 0:
+            left = _add(hand, "tickets", -1)
+            if left > 0:  # only now is the rest of the team's record this thread's to read
+                first = (hand.end - left) * team.items_a_ticket
+                last = min(first + team.items_a_ticket, team.items)
+                _attempt(team, team.task, team.owner, _address(member), first, last)
+                used += 1
+    _add(team, "finished", used)
+
+
+@kernel
+def _deal(team: Team, tickets: int) -> None:
+    for seat in range(team.size):
+        hand = team.hands[seat]
+        hand.end = tickets * (seat + 1) // team.size
+        _publish(hand, "tickets", hand.end - tickets * seat // team.size)
 
 
 @kernel
@@ -137,11 +163,11 @@ def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: in
     else:
         member.may_share = False
         team.task, team.owner, team.items, team.items_a_ticket = work, own, items, items_a_ticket
-        team.issued, team.finished = (items + items_a_ticket - 1) // items_a_ticket, 0
-        _publish(team, "tickets", team.issued)
-        _use_tickets(team, own)
-        turns = 0
-        while _read(team, "finished") < team.issued:
+        tickets, turns = (items + items_a_ticket - 1) // items_a_ticket, 0
+        _publish(team, "finished", 0)
+        _deal(team, tickets)
+        _use_tickets(team, member)
+        while _read(team, "finished") < tickets:
             wait(turns)
             turns += 1
         member.may_share = True
@@ -162,16 +188,9 @@ def call(scene: Any, workspace: Any, stage: Task) -> None:
     pass_on(call_by_address(_address(stage), _address(scene.team), own, own, 0, 0))
 
 
-@kernel
-def call_for(scene: Any, workspace: Any, work: Task, item: int) -> None:
-    """Likewise, for one item."""
-    own = _address(workspace.member)
-    pass_on(call_by_address(_address(work), _address(scene.team), own, own, item, item + 1))
-
-
 @task
-def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: int) -> None:
-    own = _address(member)
+def _take_part(team: Team, _owner: Member, member: Member, stage: int, seat: int) -> None:
+    own, member.seat = _address(member), seat
     if _add(team, "arrivals", 1) == 0:
         member.may_share = team.size > 1
         _attempt(team, stage, own, own, 0, 0)
@@ -179,8 +198,8 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: 
         _publish(team, "dismissed", 1)
     turns = 0
     while not _read(team, "dismissed"):
-        if _read(team, "tickets") > 0:
-            _use_tickets(team, own)
+        if _read(team.hands[seat], "tickets") > 0:
+            _use_tickets(team, member)
             turns = 0
         wait(turns)
         turns += 1
@@ -189,7 +208,7 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _unused: 
 def _launch(take_part: int, stage: int, scene: int, workspaces: int, workspace_size: int, threads: int) -> None:
     for thread in numba.prange(threads):
         workspace = workspaces + np.int64(thread) * workspace_size
-        call_by_address(take_part, scene, workspace, workspace, stage, 0)
+        call_by_address(take_part, scene, workspace, workspace, stage, np.int64(thread))
 
 
 @cache

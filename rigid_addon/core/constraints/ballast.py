@@ -9,7 +9,7 @@ from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import fill
 from ..math.algebra import TINY, norm, stride
-from ..state.constants import BALLAST_IN_DISTRESS, BALLAST_IN_PUSH, LONGEST_ROCK
+from ..state.constants import BALLAST_IN_DISTRESS, BALLAST_IN_PUSH, BALLAST_IN_RESCUE, LONGEST_ROCK
 from ..state.problem import Block, Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -90,7 +90,7 @@ def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
 def take_ballast_for_push(workspace: Workspace) -> None:
     """Masses only decide who makes way in a push, so a coarse island may even them out."""
     problem, plan, ballast = workspace.problem, workspace.plan, workspace.paths.ballast
-    least = BALLAST_IN_PUSH * max(plan.coarseness, plan.distress) * workspace.constraints.load.mass
+    least = max(BALLAST_IN_PUSH * plan.coarseness, BALLAST_IN_RESCUE * plan.distress) * workspace.constraints.load.mass
     fill(ballast, len(problem.velocities), 1.0)
     for slot in range(problem.count):
         ballast[slot] = max(1.0, least / problem.count * problem.inertias[slot].inverse_mass)

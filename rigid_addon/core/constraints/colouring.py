@@ -12,6 +12,7 @@ from ..state.contacts import MOST_POINTS
 from ..state.problem import IMMOVABLE, Edge, Problem
 
 COLOURS = 62  # a bit each. The contacts of a body with more go in blocks of their own, which are solved one by one.
+REGION = 512  # edges. Sorting only within such runs gives a thread the same bodies in every colour.
 
 
 @kernel
@@ -30,7 +31,7 @@ def _take_colour(problem: Problem, edge: Edge, colour: int) -> int:
         taken[edge.a] |= 1 << colour
     if edge.b != IMMOVABLE:
         taken[edge.b] |= 1 << colour
-    edge.key = colour * MOST_POINTS + MOST_POINTS - edge.count
+    edge.colour = colour
     return colour
 
 
@@ -49,28 +50,35 @@ def _colour_edges(problem: Problem) -> int:
 
 @kernel
 def _lanes_for(edge: Edge) -> int:
-    return LANES if edge.key >= COLOURS * MOST_POINTS else 1
+    return LANES if edge.colour == COLOURS else 1
+
+
+@kernel
+def _key(edge: Edge, number: int, keys_a_colour: int) -> int:
+    return edge.colour * keys_a_colour + (number // REGION + 1) * MOST_POINTS - edge.count
 
 
 @kernel
 def assign_lanes(problem: Problem) -> None:
     """A counting sort, which starts each colour on a new block."""
-    starts = problem.key_starts
-    fill(starts, _colour_edges(problem) * MOST_POINTS, 0)
-    for edge in problem.edges:
-        starts[edge.key] += _lanes_for(edge)
+    starts, keys_a_colour = problem.key_starts, (len(problem.edges) // REGION + 1) * MOST_POINTS
+    fill(starts, _colour_edges(problem) * keys_a_colour, 0)
+    for number in range(len(problem.edges)):
+        edge = problem.edges[number]
+        starts[_key(edge, number, keys_a_colour)] += _lanes_for(edge)
     fill(problem.colour_starts, 1, 0)
     lanes = 0
     for key in range(len(starts)):
         starts[key], lanes = lanes, lanes + starts[key]
-        if key % MOST_POINTS == MOST_POINTS - 1:
+        if (key + 1) % keys_a_colour == 0:
             lanes += -lanes % LANES
             append(problem.colour_starts, lanes // LANES)
     fill(problem.edge_in_lane, lanes, -1)
     for number in range(len(problem.edges)):
         edge = problem.edges[number]
-        problem.edge_in_lane[starts[edge.key]] = number
-        starts[edge.key] += _lanes_for(edge)
+        key = _key(edge, number, keys_a_colour)
+        problem.edge_in_lane[starts[key]] = number
+        starts[key] += _lanes_for(edge)
     resize(problem.blocks, lanes // LANES)
     resize(problem.residuals, lanes // LANES)
     resize(problem.velocities, problem.count + 1 + lanes // LANES)

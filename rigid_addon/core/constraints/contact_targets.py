@@ -8,7 +8,7 @@ from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES, formula, larger, select, smaller
 from ..compiled.lanes import lane_of
 from ..math.algebra import ZERO, dot, no_longer_than
-from ..state.constants import CREEP_TIME, LONGEST_PUSH, MOST_GIVE, PUSHED_TO, TOUCH
+from ..state.constants import CREEP_TIME, LONGEST_PUSH, MOST_GIVE, PUSHED_TO, RECOVERED_TO, TOUCH
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -56,7 +56,7 @@ def _room(gap: float, leeway: float, offset: float, bond: float) -> float:
 @formula
 def _recovery(gap: float, size: float, slop: float, fastest: float) -> float:
     """In m/s. It works off what the solver's own error has added up to, before that is deep enough for a push."""
-    return smaller(larger(-gap - PUSHED_TO * slop * size, 0.0) / CREEP_TIME, fastest * size)
+    return smaller(larger(-gap - RECOVERED_TO * slop * size, 0.0) / CREEP_TIME, fastest * size)
 
 
 @formula
@@ -83,11 +83,15 @@ def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
 
 @task
 def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
-    """For the removal of overlap, in which a velocity stands for the displacement that it makes in a usual step."""
+    """For the removal of overlap, in which a velocity stands for the displacement that it makes in a usual step.
+
+    Friction keeps a squeezed body in its place, but it also locks a wedge, so an island in distress does without.
+    """
     step, load = scene.usual_step, workspace.constraints.load
     for number in range(first, last):
         block = workspace.problem.blocks[number]
         copy_impulses(block.impulses, block.forces, 0.0, lane_of(block, 0).most_points)
+        block.friction = block.own_friction * (1 - workspace.plan.distress)
         block.softness = softness_of(
             load.mass, 0.0, block.size, block.inverse_mass_a + block.inverse_mass_b, step, step
         )
@@ -108,6 +112,6 @@ def take_up_pushes(_scene: Scene, workspace: Workspace, _own: Workspace, first: 
     for number in range(first, last):
         block = workspace.problem.blocks[number]
         opened, slipped = press_and_slip(block, workspace.paths.pushes)
-        block.bond_slip += slipped
+        block.friction, block.bond_slip = block.own_friction, block.bond_slip + slipped
         for index in range(lane_of(block, 0).most_points):
             block.gap[index] += dot(block.points[index].lever, opened)

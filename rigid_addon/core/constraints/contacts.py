@@ -32,7 +32,7 @@ from .blocks import find_mobilities, lane_at, lane_motion, note_extent
 from .colouring import add_edge, assign_lanes, connect_lanes
 from .glue import has_yielded, measure_slip, misfit
 
-BLOCKS_A_TICKET = 16
+BLOCKS_A_TICKET = 4
 ABSENT = 1e30  # m: the gap of a point that a lane does not have
 
 
@@ -54,15 +54,20 @@ def carried_motion(state: State) -> Twist:
 def list_contacts(scene: Scene, workspace: Workspace) -> None:
     """Those that can move a body, or set off one that is waiting."""
     problem, found, pairs = workspace.problem, workspace.constraints.manifolds, workspace.island.pairs
+    findings = workspace.findings
     resize(problem.edges, 0)
     resize(found, 0)
     for place in range(len(pairs)):
-        prefetch(scene.pairs[pairs[min(place + 12, len(pairs) - 1)]], 0.3)
-        pair = scene.pairs[pairs[place]]
-        workspace.plan.work += PAIR_WORK + pair.work
-        if not pair.may_close:
+        later, soon = min(place + 16, len(pairs) - 1), min(place + 8, len(pairs) - 1)
+        if findings[later].may_close:
+            prefetch(scene.pairs[pairs[later]], 0.2)
+        if findings[soon].may_close:
+            prefetch(scene.pairs[pairs[soon]].manifolds[0], 0.1)
+        finding, pair = findings[place], scene.pairs[pairs[place]]
+        workspace.plan.work += PAIR_WORK + finding.work
+        if not finding.may_close:
             continue
-        a, b = slot_of(scene, pair.a), slot_of(scene, pair.b)
+        a, b = slot_of(scene, finding.a), slot_of(scene, finding.b)
         if max(a, b) == IMMOVABLE and scene.states[pair.a].mode + scene.states[pair.b].mode != WAITING + KINEMATIC:
             continue
         for manifold in pair.manifolds:
@@ -145,7 +150,7 @@ def _fill_lane(scene: Scene, lane: Block, contact: Contact) -> None:
         carried_b = carried_motion(b) + Twist(manifold.surface_velocity, ZERO)
         lane.carried_press, lane.carried_slip = lane_motion(lane, carried_motion(a), carried_b)
     lane.size, lane.spread = pair.size, manifold.spread if manifold.count > 2 else 0.5
-    lane.friction = math.sqrt(body_a.friction * body_b.friction)
+    lane.friction = lane.own_friction = math.sqrt(body_a.friction * body_b.friction)
     rolling_body = body_b if b.mode == DYNAMIC else body_a  # the smaller, of those that can roll
     lane.rolling = max(body_a.rolling_friction, body_b.rolling_friction) * rolling_body.size
     if max(scene.colliders[body_a.collider].kind, scene.colliders[body_b.collider].kind) <= TRIANGLE:
@@ -204,7 +209,7 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
     problem, constraints = workspace.problem, workspace.constraints
     for number in range(first, last):
         block = problem.blocks[number]
-        for place in range((number + 1) * LANES, min(number + 2, last) * LANES):
+        for place in range((number + 1) * LANES, min(number + 2, len(problem.blocks)) * LANES):
             if problem.edge_in_lane[place] >= 0:
                 prefetch(constraints.manifolds[problem.edge_in_lane[place]].manifold, 0.7)
                 prefetch(constraints.manifolds[problem.edge_in_lane[place]].pair, 0.3)
@@ -229,7 +234,7 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
 def store_forces(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     contacts, shifts, per_second = workspace.constraints.contacts, workspace.paths.shifts, 1 / workspace.paths.kick
     for number in range(first * LANES, last * LANES):
-        soon = contacts[min(number + LANES, last * LANES - 1)]
+        soon = contacts[min(number + LANES, len(contacts) - 1)]
         if soon.count:
             prefetch(soon.manifold, 0.7)
         contact, lane = contacts[number], lane_at(workspace.problem, number)

@@ -102,7 +102,7 @@ def aim_joints_home(scene: Scene, workspace: Workspace) -> None:
             _switch_off(row)
             continue
         axis = joint.axes[meaning.axis]
-        error = violation(axis, meaning)
+        error = violation(axis, meaning, 0.0)
         offset = min(max(error, -most), most) if error else offset_from_bound(axis, meaning)
         softness = _softness(scene, workspace, row, joint, 0.0, scene.usual_step)
         _aim(row, meaning, meaning.carried - offset / scene.usual_step, softness)
@@ -141,8 +141,7 @@ def _aim_joint_ahead(scene: Scene, workspace: Workspace, joint: Joint, first: in
                 _switch_off(row)
         else:
             # The give relaxes over a usual step. Mending more than a little here would leave its speed behind.
-            left, most = violation(axis, meaning), NEARLY * meaning.length
-            left += speed_of(row, paths.pushes) if left else 0.0
+            left, most = violation(axis, meaning, speed_of(row, paths.pushes)), NEARLY * meaning.length
             left -= min(max(left, -most), most) * min(interval / scene.usual_step, 1.0)
             change = coordinate(joint, meaning.axis, pose_a, pose_b) - meaning.value
             miss = offset_from_bound(axis, meaning) + change - left

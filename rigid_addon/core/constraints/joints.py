@@ -40,8 +40,9 @@ def offset_from_bound(axis: Axis, meaning: JointRow) -> float:
 
 
 @kernel
-def violation(axis: Axis, meaning: JointRow) -> float:
-    offset = offset_from_bound(axis, meaning)
+def violation(axis: Axis, meaning: JointRow, change: float) -> float:
+    """Of its lock or limit, after a change in the coordinate."""
+    offset = offset_from_bound(axis, meaning) + change
     return offset if meaning.kind == LOCK else min(offset, 0.0) if meaning.kind == LOWER_LIMIT else max(offset, 0.0)
 
 
@@ -96,7 +97,7 @@ def survey_joints(scene: Scene, workspace: Workspace, survey: Survey) -> float:
         joint = scene.joints[index]
         tension, a, b = norm(joint.state.force), scene.states[joint.a], scene.states[joint.b]
         if joint.state.broken_at == math.inf:
-            survey.rocking = max(survey.rocking, math.sqrt(whip_rate_squared(scene, joint, tension)) / LONGEST_ROCK)
+            survey.whipping = max(survey.whipping, math.sqrt(whip_rate_squared(scene, joint, tension)) / LONGEST_ROCK)
             survey.swinging = max(survey.swinging, math.sqrt(max(square(a.spin), square(b.spin))) / SMOOTH_SWING)
             force = max(force, tension)
     for number in range(len(problem.rows)):
@@ -105,7 +106,7 @@ def survey_joints(scene: Scene, workspace: Workspace, survey: Survey) -> float:
         if meaning.kind == SPRING:
             survey.swinging = max(survey.swinging, math.sqrt(axis.stiffness * mobility(problem, row)) / SMOOTH_SWING)
         elif meaning.kind < SPRING:
-            survey.overlap = max(survey.overlap, abs(violation(axis, meaning)) / meaning.length - NEARLY)
+            survey.overlap = max(survey.overlap, abs(violation(axis, meaning, 0.0)) / meaning.length - NEARLY)
             if abs(offset_from_bound(axis, meaning)) < NEARLY * meaning.length:
                 survey.fastest = max(
                     survey.fastest, abs(speed_of(row, problem.velocities) + meaning.carried) * row.lever

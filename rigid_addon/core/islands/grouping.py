@@ -2,7 +2,7 @@
 
 import math
 
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, fill, resize
 from ..math.sorting import sort_by
 from ..math.union_find import root_of, separate_all, unite
@@ -13,24 +13,27 @@ from ..state.workspace import Workspace
 
 
 @kernel
-def _holder(scene: Scene, a: int, b: int) -> int:
-    """The one of two bodies that their pair or joint is listed under: the first that can move, or NOWHERE."""
-    moves_a, moves_b = is_movable(scene.starts[a]), is_movable(scene.starts[b])
-    if moves_a and moves_b:
-        return a if scene.bodies[a].rank < scene.bodies[b].rank else b
-    return a if moves_a else b if moves_b else NOWHERE
+def _rank_bodies(scene: Scene) -> None:
+    """So that the first of any two is one that can move, if either can."""
+    count = len(scene.order)
+    fill(scene.islands.ranks, count + 1, 2 * count)
+    resize(scene.islands.shakes, count)
+    for index in range(count):
+        scene.islands.ranks[index] = scene.bodies[index].rank + (0 if is_movable(scene.starts[index]) else count)
 
 
-@kernel
-def _link(scene: Scene, a: int, b: int, first_attempt: bool) -> None:
-    holder = _holder(scene, a, b)
-    if holder == NOWHERE:
-        return
-    other = a + b - holder
-    if is_movable(scene.starts[other]):
-        unite(scene.islands.parents, scene.bodies[a].rank, scene.bodies[b].rank)
-    elif first_attempt and scene.starts[other].mode == KINEMATIC and scene.broad_phase.proxies[other].moves:
-        scene.outcomes[holder].stands, scene.rests[holder].asleep, scene.rests[holder].time = False, False, 0.0
+@inlined_kernel
+def _link(scene: Scene, a: int, b: int) -> int:
+    """Returns the rank that their pair is listed under."""
+    ranks, count = scene.islands.ranks, len(scene.order)
+    first, second = min(ranks[a], ranks[b]), max(ranks[a], ranks[b])
+    if second < count:
+        unite(scene.islands.parents, first, second)
+    elif first < count and scene.attempts == 0:
+        index, other = (a, b) if ranks[a] == first else (b, a)
+        if scene.starts[other].mode == KINEMATIC and scene.broad_phase.proxies[other].moves:
+            scene.outcomes[index].stands, scene.rests[index].asleep, scene.rests[index].time = False, False, 0.0
+    return min(first, count)
 
 
 @kernel
@@ -38,31 +41,28 @@ def _unite_bodies(scene: Scene) -> None:
     islands = scene.islands
     resize(islands.parents, len(scene.order))
     separate_all(islands.parents)
-    fill(islands.pair_starts, len(scene.bodies), 0)
+    fill(islands.pair_starts, len(scene.order) + 1, 0)
     for link in scene.broad_phase.links:
         if link.near:
-            _link(scene, link.a, link.b, scene.attempts == 0)
-            islands.pair_starts[_holder(scene, link.a, link.b) % len(scene.bodies)] += 1
+            islands.pair_starts[_link(scene, link.a, link.b)] += 1
     for joint in scene.joints:
         if joint.start.broken_at == math.inf:
-            _link(scene, joint.a, joint.b, scene.attempts == 0)
+            _link(scene, joint.a, joint.b)
 
 
 @kernel
 def _list_pairs(scene: Scene) -> None:
-    """A counting sort. The pairs of bodies that cannot move come last, under the world."""
-    islands, links = scene.islands, scene.broad_phase.links
-    for index in range(len(scene.order)):
-        islands.pair_starts[index + 1] += islands.pair_starts[index]
-    resize(islands.pairs, islands.pair_starts[len(scene.order)])
-    resize(islands.partners, len(links))
+    """A counting sort. The pairs of bodies that cannot move come last."""
+    islands, links, count = scene.islands, scene.broad_phase.links, len(scene.order)
+    for rank in range(count):
+        islands.pair_starts[rank + 1] += islands.pair_starts[rank]
+    resize(islands.pairs, islands.pair_starts[count])
+    resize(islands.partners, islands.pair_starts[count])
     for index in range(len(links)):
-        link = links[index]
-        if link.near:
-            holder = _holder(scene, link.a, link.b) % len(scene.bodies)
-            islands.pair_starts[holder] -= 1
-            islands.pairs[islands.pair_starts[holder]] = index
-            islands.partners[index] = scene.bodies[link.b if holder == link.a else link.a].rank
+        if links[index].near:
+            one, other = islands.ranks[links[index].a], islands.ranks[links[index].b]
+            entry = islands.pair_starts[min(one, other, count)] = islands.pair_starts[min(one, other, count)] - 1
+            islands.pairs[entry], islands.partners[entry] = index, max(one, other)
 
 
 @kernel
@@ -97,14 +97,10 @@ def _list_bodies(scene: Scene) -> None:
 
 @task
 def find_islands(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    _rank_bodies(scene)
     _unite_bodies(scene)
     _list_pairs(scene)
     _list_bodies(scene)
-
-
-@kernel
-def _is_awake(scene: Scene, index: int) -> bool:
-    return not scene.rests[index].asleep and is_movable(scene.starts[index])
 
 
 @kernel
@@ -117,16 +113,18 @@ def list_members(scene: Scene, number: int, members: Members) -> None:
     resize(members.joints, 0)
     for place in range(islands.starts[number], islands.starts[number + 1]):
         index = islands.bodies[place]
-        first = len(members.pairs)
-        append(members.sleepers if scene.rests[index].asleep else members.bodies, index)
-        for entry in range(islands.pair_starts[index], islands.pair_starts[index + 1]):
-            link = scene.broad_phase.links[islands.pairs[entry]]
-            if _is_awake(scene, link.a) or _is_awake(scene, link.b):
-                append(members.pairs, islands.pairs[entry])
+        first, rank, is_asleep = len(members.pairs), islands.ranks[index], scene.rests[index].asleep
+        append(members.sleepers if is_asleep else members.bodies, index)
+        for entry in range(islands.pair_starts[rank], islands.pair_starts[rank + 1]):
+            partner = islands.partners[entry]
+            if not is_asleep or (partner < len(scene.order) and not scene.rests[scene.order[partner]].asleep):
+                append(members.pairs, entry)
         sort_by(islands.partners, members.pairs, first, len(members.pairs))
         chained = scene.first_joints[index]
         while chained >= 0:
             joint = scene.joints[chained]
-            if joint.start.broken_at == math.inf and _holder(scene, joint.a, joint.b) == index:
+            if joint.start.broken_at == math.inf and rank == min(islands.ranks[joint.a], islands.ranks[joint.b]):
                 append(members.joints, chained)
             chained = joint.next_of_a if joint.a == index else joint.next_of_b
+    for place in range(len(members.pairs)):
+        members.pairs[place] = islands.pairs[members.pairs[place]]

@@ -51,7 +51,7 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
     plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
     plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
-    plan.surprise = plan.distress = plan.shortfall = 0.0
+    plan.surprise = plan.distress = plan.shortfall = plan.credit = 0.0
     for index in bodies:
         state = scene.states[index]
         plan.surprise += state.surprise * FORGETTING / len(bodies)
@@ -79,6 +79,7 @@ def note_shortfall(workspace: Workspace) -> None:
         plan.shortfall = max(plan.shortfall, error, workspace.constraints.survey.overlap)
     if workspace.paths.miss > VISIBLE:  # a smaller one is mended by the next kick
         plan.shortfall = max(plan.shortfall, workspace.paths.miss)
+    plan.rushed |= plan.is_mending
     if plan.shortfall > VISIBLE:
         plan.distress = 1.0
 
@@ -155,6 +156,7 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
 
 @kernel
 def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None:
+    """h = 1 / min(max(safe, steady, smooth), affordable), all four being numbers of intervals a second."""
     plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
@@ -162,7 +164,11 @@ def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None
     safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
     # An island in distress does better with fewer intervals, and more to spend on each.
     visits = STEADYING_VISITS * (DISTRESSED_VISITS / STEADYING_VISITS) ** plan.distress
-    rocking = min(survey.rocking, max(visits * per_visit, falling * SMOOTH_FALL / BALLAST_FALL))
+    wages = WAGE * (len(workspace.island.bodies) + OVERHEAD_BODIES) / min(scene.usual_step, DEFAULT_STEP)
+    paid_for = wages * (plan.intervals + plan.attempts + 1) / (plan.work + PAIR_WORK)
+    ballasted = falling * SMOOTH_FALL / BALLAST_FALL
+    rocking = max(min(survey.rocking, max(paid_for, ballasted)), survey.whipping)
+    rocking = min(rocking, max(visits * per_visit, ballasted))
     steady = min(max(rocking, survey.sliding, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)
     smooth = min(max(survey.swinging, falling), min(SMOOTHING_VISITS * per_visit, MOST_SMOOTH_INTERVALS / DEFAULT_STEP))
     affordable = _affordable_rate(plan, remaining)

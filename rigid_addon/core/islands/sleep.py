@@ -81,5 +81,6 @@ def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
         index = scene.order[rank]
         if scene.states[index].mode == DYNAMIC and scene.rests[index].calm and not scene.rests[index].asleep:
             mood = moods[root_of(parents, rank)]
-            if mood == CALM or (mood == MOVING and scene.first_joints[index] < 0 and scene.rests[index].shake == 0):
+            is_left_alone = scene.first_joints[index] < 0 and scene.islands.shakes[rank].most == 0
+            if mood == CALM or (mood == MOVING and is_left_alone):
                 _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])

@@ -7,11 +7,11 @@ checked: if a sleeper turns out to have been struck, it is done again with the m
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import inlined_kernel, kernel
 from ..math.algebra import TINY, Twist, norm, stride
 from ..state.bodies import DYNAMIC
 from ..state.constants import FORESEEN, HARD_SHAKE, SPREAD, WATCH
-from ..state.scene import Scene
+from ..state.scene import Scene, Shake
 
 
 @kernel
@@ -51,12 +51,11 @@ def _own_shake(scene: Scene, index: int) -> float:
     return shake if shake > _faintest_shake(scene, index) else 0.0  # what cannot move a body does not get past it
 
 
-@kernel
-def _pass_on(scene: Scene, giver: int, taker: int, share: float) -> bool:
-    shake = scene.rests[giver].shake * share
-    if shake <= max(scene.rests[taker].shake, _faintest_shake(scene, taker)) or scene.starts[taker].mode != DYNAMIC:
+@inlined_kernel
+def _pass_on(giver: Shake, taker: Shake, share: float) -> bool:
+    if giver.most * share <= max(taker.most, taker.faintest):
         return False
-    scene.rests[taker].shake = shake
+    taker.most = giver.most * share
     return True
 
 
@@ -65,10 +64,11 @@ def _spread(scene: Scene, first: int, last: int) -> bool:
     """Once over the island's pairs. Returns whether the momentum got any farther."""
     islands, share, spread = scene.islands, min(SPREAD * 2**scene.attempts, 1.0), False
     for place in range(first, last):
-        index = islands.bodies[place]
-        for entry in range(islands.pair_starts[index], islands.pair_starts[index + 1]):
-            link = scene.broad_phase.links[islands.pairs[entry]]
-            spread |= _pass_on(scene, link.a, link.b, share) or _pass_on(scene, link.b, link.a, share)
+        rank = islands.ranks[islands.bodies[place]]
+        for entry in range(islands.pair_starts[rank], islands.pair_starts[rank + 1]):
+            if islands.partners[entry] < len(islands.shakes):
+                one, other = islands.shakes[rank], islands.shakes[islands.partners[entry]]
+                spread |= _pass_on(one, other, share) or _pass_on(other, one, share)
     return spread
 
 
@@ -79,12 +79,13 @@ def wake_shaken(scene: Scene, number: int) -> None:
     first, last = islands.starts[number], islands.starts[number + 1]
     for place in range(first, last):
         index = islands.bodies[place]
-        rest = scene.rests[index]
-        rest.shake, spreading = _own_shake(scene, index), spreading or rest.asleep or rest.calm
+        rest, shake = scene.rests[index], islands.shakes[islands.ranks[index]]
+        shake.faintest = _faintest_shake(scene, index) if scene.starts[index].mode == DYNAMIC else math.inf
+        shake.most, spreading = _own_shake(scene, index), spreading or rest.asleep or rest.calm
     while spreading:
         spreading = _spread(scene, first, last)
     for place in range(first, last):
         index = islands.bodies[place]
         rest = scene.rests[index]
-        if rest.asleep and (rest.shake > 0 or scene.first_joints[index] >= 0):
+        if rest.asleep and (islands.shakes[islands.ranks[index]].most > 0 or scene.first_joints[index] >= 0):
             rest.asleep, rest.pace, rest.gaining_time = False, 0.0, math.inf  # until it is seen not to gather speed

@@ -11,6 +11,7 @@ from ..state.constants import VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .interval import advance_interval
+from .preparation import sample_standing
 
 WHOLE_TEAM = 150  # bodies: so large an island gets every thread, where smaller ones get a thread each
 TICKETS = 64
@@ -24,6 +25,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
         if scene.attempts:
             scene.states[index] = scene.starts[index]
             state.stray_speed = stray_speed
+            sample_standing(scene, index)
         scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
         zero(scene.outcomes[index].envelope)

@@ -39,6 +39,7 @@ def _begin_paths(scene: Scene, workspace: Workspace) -> None:
     fill(paths.pushes, len(problem.velocities), STILL)
     fill(paths.offsets, len(problem.velocities), STILL)
     resize(paths.blows, 0)
+    paths.miss = 0.0
     for slot in range(problem.count):
         body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
         paths.trends[slot] = state.trend if state.supported else Twist(body.acceleration, ZERO)

@@ -2,16 +2,17 @@
 
 from ..collision.broad_phase import box_in_envelope, find_pairs
 from ..collision.mid_phase import may_touch
-from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, update_pairs
+from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, look_at_pairs
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, resize
 from ..compiled.team import call, share
 from ..constraints.contacts import slot_of
 from ..islands.waking import is_struck
 from ..math.algebra import STILL, Twist, dot, norm, stride
-from ..state.bodies import is_movable, pose_at
+from ..state.bodies import axes_at, is_movable, pose_at
 from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
 from ..state.contacts import Link, Pair
+from ..state.island import LATER_LOOK
 from ..state.problem import IMMOVABLE
 from ..state.scene import NOWHERE, Scene
 from ..state.workspace import Workspace
@@ -52,13 +53,22 @@ def _has_outrun(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
         return norm(travel) + swung > pair.gap + harmless
     if pair.may_close:  # its plane stops all straight travel
         return turned > pair.margin + harmless
-    return swung - dot(travel, scene.states[pair.a].axes @ pair.axis) > pair.gap + harmless
+    return swung - dot(travel, axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis) > pair.gap + harmless
+
+
+@task
+def _check_pairs(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    pairs, outcomes = workspace.island.pairs, scene.outcomes
+    for place in range(first, last):
+        finding = workspace.findings[place]
+        is_suspect = finding.is_narrow or outcomes[finding.a].strayed or outcomes[finding.b].strayed
+        finding.outran = is_suspect and _has_outrun(scene, workspace, scene.pairs[pairs[place]])
 
 
 @kernel
 def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
     """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
-    plan, pairs, outcomes = workspace.plan, workspace.island.pairs, scene.outcomes
+    plan, outcomes = workspace.plan, scene.outcomes
     for index in workspace.island.movers:
         body, state = scene.bodies[index], scene.states[index]
         stray = stride(_shift_of(scene, workspace, index)[1], body.swing_radius)
@@ -69,14 +79,10 @@ def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
         state.stray_speed = max(
             WIDENING * stray / plan.interval, state.stray_speed * 0.5 ** (plan.interval / scene.usual_step)
         )
-    any_outran = False
-    for place in range(len(pairs)):
-        link = scene.broad_phase.links[pairs[place]]
-        is_suspect = link.is_narrow or outcomes[link.a].strayed or outcomes[link.b].strayed
-        link.outran = is_suspect and _has_outrun(scene, workspace, scene.pairs[pairs[place]])
-        any_outran |= link.outran
-    plan.is_mending = any_outran
-    return not any_outran
+    share(scene, workspace, _check_pairs, len(workspace.findings), 16 * PAIRS_A_TICKET)
+    for finding in workspace.findings:
+        plan.is_mending |= finding.outran
+    return not plan.is_mending
 
 
 @kernel
@@ -123,15 +129,16 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
     for index in range(len(links)):
         link = links[index]
         if link.a >= 0 and not link.near and (outcomes[link.a].escaped or outcomes[link.b].escaped):
-            link.is_new = False
-            if may_touch(scene, link, False):
+            link.is_new = may_touch(scene, link, False)  # so that it is near in any further attempt
+            if link.is_new:
                 forget_contacts(scene.pairs[index])
                 append(suspects, index)
-    plan.elapsed, plan.horizon, plan.intervals, plan.is_mending = scene.step, 0.0, 1, False
-    share(scene, workspace, update_pairs, len(suspects), PAIRS_A_TICKET)
+    plan.elapsed, plan.horizon = scene.step, 0.0
+    look_at_pairs(scene, workspace, LATER_LOOK)
     for index in suspects:
         link, pair = links[index], scene.pairs[index]
-        across = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness + pair.size
+        thickness = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness
+        across = thickness + min(thickness, pair.size)
         if pair.gap < -VISIBLE * pair.size or _travel(scene, link) > pair.gap + across:
             scene.rests[link.a].asleep = scene.rests[link.b].asleep = False
             _reopen(scene, link.a)

@@ -2,11 +2,11 @@
 
 import math
 
-from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
+from ..collision.narrow_phase import look_at_pairs
 from ..collision.seams import close_seams
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import resize
-from ..compiled.team import call, share, ticks
+from ..compiled.team import call, ticks
 from ..constraints.burden import burden_sleepers
 from ..constraints.contacts import store_forces
 from ..constraints.joints import store_joint_forces, time_to_limit
@@ -18,6 +18,7 @@ from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
 from ..solver.leapfrog import catch_up, kick, share_blocks
 from ..solver.overlap import push_apart
 from ..state.constants import VISIBLE
+from ..state.island import FIRST_LOOK, LATER_LOOK, MENDING
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .assembly import build_problem
@@ -26,10 +27,11 @@ from .checks import kept_to_margins
 
 @kernel
 def _find_contacts(scene: Scene, workspace: Workspace) -> None:
-    began = ticks()
-    share(scene, workspace, update_pairs, len(workspace.island.pairs), PAIRS_A_TICKET)
+    plan, began = workspace.plan, ticks()
+    is_first = plan.intervals + plan.attempts == 0
+    look_at_pairs(scene, workspace, MENDING if plan.is_mending else FIRST_LOOK if is_first else LATER_LOOK)
     call(scene, workspace, close_seams)
-    workspace.contact_ticks, workspace.plan.is_mending = workspace.contact_ticks + ticks() - began, False
+    workspace.contact_ticks, plan.is_mending = workspace.contact_ticks + ticks() - began, False
 
 
 @task

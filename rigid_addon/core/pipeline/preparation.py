@@ -65,7 +65,7 @@ def _allow_envelope(scene: Scene, index: int) -> None:
 
 
 @kernel
-def _sample_standing(scene: Scene, index: int) -> None:
+def sample_standing(scene: Scene, index: int) -> None:
     """As it would be if no island moved it."""
     state = scene.states[index]
     for number in range(len(scene.sample_times)):
@@ -94,5 +94,5 @@ def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
         zero(scene.outcomes[index])
         scene.outcomes[index].stands = not proxy.moves
         scene.moving += proxy.moves
-        _sample_standing(scene, index)
+        sample_standing(scene, index)
     _chain_joints(scene)

@@ -2,15 +2,16 @@
 
 from ..collision.broad_phase import find_pairs
 from ..collision.mid_phase import find_near_pairs
-from ..collision.narrow_phase import PAIRS_A_TICKET, update_pairs
+from ..collision.narrow_phase import look_at_pairs
 from ..compiled.decorators import Task, kernel, task
 from ..compiled.lists import append, resize
-from ..compiled.team import call, share, ticks
+from ..compiled.team import call, ticks
 from ..constraints.glue import bond_if_touching
 from ..islands.grouping import find_islands
 from ..islands.sleep import sleep_if_still
 from ..state.bodies import is_movable
 from ..state.constants import MOST_ATTEMPTS, OVERHEAD_BODIES, REDO_BUDGET
+from ..state.island import FIRST_LOOK
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
 from .advance import advance_islands
@@ -37,7 +38,7 @@ def _keep_impacts(scene: Scene) -> None:
     """Those of the attempts that stand."""
     for workspace in scene.workspaces:
         for impact in workspace.impacts.log:
-            if impact.attempt == scene.outcomes[impact.a if is_movable(scene.starts[impact.a]) else impact.b].attempt:
+            if impact.attempt == max(scene.outcomes[impact.a].attempt, scene.outcomes[impact.b].attempt):
                 append(scene.impacts, impact)
         resize(workspace.impacts.log, 0)
 
@@ -70,6 +71,6 @@ def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int
     for index in range(len(links)):
         if links[index].near and scene.bodies[links[index].a].mass + scene.bodies[links[index].b].mass > 0:
             append(pairs, index)
-    share(scene, workspace, update_pairs, len(pairs), PAIRS_A_TICKET)
+    look_at_pairs(scene, workspace, FIRST_LOOK)
     for index in pairs:
         bond_if_touching(scene, scene.pairs[index])

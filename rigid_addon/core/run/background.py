@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 Work = Generator[float | None, None, Result]  # yields the share done, or None where it may only be broken off
 Stint = tuple[list[float], BaseException | None]  # the shares yielded, and what ended the work if it has ended
 
-STINT = 0.05  # s after which a thread takes no further turn
+STINT = 0.25  # s after which a thread takes no further turn. OpenMP takes some milliseconds to give each its helpers.
 PATIENCE = 0.1  # s for which the caller waits at a time
 
 

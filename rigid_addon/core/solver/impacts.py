@@ -148,7 +148,7 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
     while growing:
         take_joints(scene, workspace)
         _pose_problem(scene, workspace, speed)
-        problem.budget, problem.surprise = max(plan.budget, 0.0) / 2, 0.0
+        problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) / 2, 0.0, 0.0
         solve(scene, workspace, problem)
         _note_changes(workspace)
         _hand_back_impulses(workspace)
@@ -158,7 +158,7 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
         while not growing and _break_joints(scene, workspace):  # then the rest of the blow falls on what is left
             call(scene, workspace, converge)
         plan.budget -= problem.work + PAIR_WORK * len(problem.edges)
-    kept = keep_passive(problem)
+    kept = keep_passive(problem, problem.free)
     _note_changes(workspace)
     return kept
 

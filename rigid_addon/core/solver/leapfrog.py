@@ -42,7 +42,7 @@ def share_blocks(scene: Scene, workspace: Workspace, work: Task) -> None:
 def set_effort(problem: Problem, plan: Plan, tolerance: float, noise: float, share_of_budget: float) -> None:
     problem.tolerance, problem.safe_error, problem.cheap = tolerance, math.inf, CHEAP_SOLVE
     problem.noise = noise + tolerance * plan.coarseness / DEAR_SWEEPS
-    problem.budget, problem.surprise = max(plan.budget, 0.0) * share_of_budget, plan.surprise
+    problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) * share_of_budget, 0.0, plan.surprise
 
 
 @kernel
@@ -78,7 +78,7 @@ def catch_up(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
     )
     solve_island(scene, workspace)
     if workspace.problem.error > workspace.problem.tolerance:
-        keep_passive(workspace.problem)
+        keep_passive(workspace.problem, workspace.paths.unkicked)
     workspace.plan.budget -= workspace.problem.work
     workspace.paths.lag = 0.0
 
@@ -115,12 +115,14 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
         row.impulse = 0.0
     aim_joints_ahead(scene, workspace)
     set_effort(problem, plan, plan.tolerance, plan.noise, 1.0)
-    problem.safe_error = SAFE_ERROR / plan.interval
+    problem.budget = max(problem.budget, SIDE_BUDGET * plan.opening_budget)  # whatever the impacts have spent
+    problem.safe_error, problem.credit = SAFE_ERROR / plan.interval, min(plan.credit, plan.funds / 2)
     problem.cheap += CHEAP_SWEEPS * BLOCK_WORK * len(problem.blocks)
     solve_island(scene, workspace)
     paths.miss = _follow_curves(scene, workspace) * plan.interval if len(problem.rows) else 0.0
-    plan.surprise = problem.surprise
-    kept = keep_passive(problem) if problem.error > plan.tolerance or paths.miss > VISIBLE else 1.0
+    plan.surprise, plan.credit = problem.surprise, problem.credit
+    fell_short = problem.error > plan.tolerance or paths.miss > VISIBLE
+    kept = keep_passive(problem, paths.unkicked) if fell_short else 1.0
     if kept < 1 or problem.worst_error > problem.safe_error:
         call(scene, workspace, hold_walls)
     shed_ballast(workspace)

@@ -27,7 +27,7 @@ from ..math.algebra import (
     power,
 )
 from ..math.spatial import NO_BLOCK, mass_matrix, plus_outer
-from ..state.constants import MOST_ITERATIONS, ROW_WORK
+from ..state.constants import MOST_ITERATIONS, PRODUCT_WORK, ROW_WORK
 from ..state.newton import Cone, Factor, Newton
 from ..state.problem import Problem
 from ..state.scene import Scene
@@ -235,7 +235,7 @@ def minimise(_scene: Scene, workspace: Workspace, _own: Workspace, _first: int, 
         _find_impulses(problem, newton)
         problem.work += (len(newton.rows) + 3 * len(newton.cones)) * ROW_WORK / 3
         # Two whole steps on one unchanged matrix leave nothing but rounding.
-        if _is_balanced(problem, newton) or (full_steps >= 2 and newton.is_factored):
+        if (full_steps >= 2 and newton.is_factored) or _is_balanced(problem, newton):
             return
         if problem.work > problem.budget and newton.may_give_up:
             break
@@ -250,6 +250,7 @@ def minimise(_scene: Scene, workspace: Workspace, _own: Workspace, _first: int, 
             newton.steps[slot] = newton.imbalances[slot]
         back_substitute(newton.factor, newton.steps)
         newton.iterations += 1
+        problem.work += len(newton.factor.blocks) * PRODUCT_WORK + len(newton.rows) * ROW_WORK / 6
         length = _search_line(problem, newton)
         if length == 0:
             break

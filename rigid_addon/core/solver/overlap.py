@@ -52,7 +52,8 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     set_effort(problem, plan, PUSH_RESIDUAL * deepest / step + noise, noise, SIDE_BUDGET)
     solve_island(scene, workspace)
     plan.budget -= problem.work
-    safe = min(1.0, SAFE_ERROR / (problem.worst_error * step + TINY))
+    # A push that fell short may overshoot. But one that is held back too far never catches up with the kicks' errors.
+    safe = min(max(SAFE_ERROR / (problem.worst_error * step + TINY), 0.5), 1.0)
     if safe < 1:
         call(scene, workspace, hold_walls)
     shed_ballast(workspace)

@@ -40,9 +40,14 @@ def _make_room(problem: Problem, newton: Newton) -> None:
     fill(newton.loads, problem.count + 1, 0.0)
     resize(newton.bodies, 0)
     resize(newton.cones, 0)
-    copy_list(newton.rows, problem.rows)
-    for row in newton.rows:
+    resize(newton.rows, 0)
+    resize(newton.sources, 0)
+    for number in range(len(problem.rows)):
+        row = problem.rows[number]
         row.is_free = row.in_pattern = row.least < row.most
+        if row.is_free or row.least != 0 or row.impulse != 0:
+            append(newton.rows, row)
+            append(newton.sources, number)
     newton.is_ordered = newton.is_factored = False
     newton.most_gain = 0.0
     for slot in range(problem.count):
@@ -82,9 +87,9 @@ def _first_gain(problem: Problem) -> float:
 def _pass_over_joints(scene: Scene, workspace: Workspace) -> bool:
     """Returns whether that has solved them. If it fails, nothing has changed."""
     problem, newton, is_soft = workspace.solving, workspace.solving.joints_alone, False
-    for number in range(len(problem.rows)):
+    for number in range(len(newton.sources)):
         row = newton.rows[number]
-        row.impulse = problem.rows[number].impulse
+        row.impulse = problem.rows[newton.sources[number]].impulse
         is_soft |= _soften(row, newton.gain, newton.most_gain) and row.least < row.most
     newton.accuracy, newton.most_iterations = LOOSE_BALANCE if is_soft else TIGHT_BALANCE, USUAL_ITERATIONS
     newton.is_factored &= newton.gain == math.inf
@@ -94,8 +99,8 @@ def _pass_over_joints(scene: Scene, workspace: Workspace) -> bool:
         newton.fallback[slot] = problem.velocities[slot]
     problem.newton = newton
     call(scene, workspace, minimise)
-    for number in range(len(problem.rows) if newton.succeeded else 0):
-        problem.rows[number].impulse = newton.rows[number].impulse
+    for number in range(len(newton.sources) if newton.succeeded else 0):
+        problem.rows[newton.sources[number]].impulse = newton.rows[number].impulse
     for slot in newton.bodies:
         problem.velocities[slot] = problem.velocities[slot] if newton.succeeded else newton.fallback[slot]
     return newton.succeeded and not is_soft
@@ -185,9 +190,9 @@ def _begin_pass(problem: Problem, gain: float) -> bool:
 @kernel
 def _end_pass(problem: Problem) -> float:
     """Hands the impulses back. Returns how much the pass has changed the velocities, in sizes per second."""
-    newton, row, cone, change = problem.whole, len(problem.rows), 0, 0.0
-    for number in range(len(problem.rows)):
-        problem.rows[number].impulse = newton.rows[number].impulse
+    newton, row, cone, change = problem.whole, len(problem.whole.sources), 0, 0.0
+    for number in range(len(newton.sources)):
+        problem.rows[newton.sources[number]].impulse = newton.rows[number].impulse
     for number in range(len(problem.blocks) * LANES):
         lane = lane_at(problem, number)
         impulses = lane.impulses

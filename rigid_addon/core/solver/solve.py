@@ -18,6 +18,7 @@ from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_j
 from .sweeps import conjugate, measure_sweep, share_by_colour, sweep, warm_start
 
 FEWEST_SWEEPS = 3  # whatever the budget
+SAFETY_SWEEPS = 16  # likewise, while some contact's error is unsafe or the joints do not yet hold
 WALL_SWEEPS = 8
 
 
@@ -62,7 +63,10 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     for row in problem.rows:
         row.start = row.impulse
     solve_in_passes(scene, workspace)
-    problem.surprise = math.log((problem.whole.iterations + 1) / _usual_iterations(problem))
+    iterations = problem.whole.iterations + 1.0
+    if not problem.whole.succeeded:  # all that is known is that it would have taken more
+        iterations = max(2 * iterations, _price(problem))
+    problem.surprise = math.log(iterations / _usual_iterations(problem))
     if not problem.whole.succeeded and problem.error > worst_error:
         problem.error, problem.worst_error = error, worst_error
         copy_list(problem.velocities, problem.start)
@@ -91,14 +95,18 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
             problem.error = problem.worst_error = math.inf
         spent = problem.work - began
         if problem.error <= _allowed_error(problem, sweeps, spent) and problem.worst_error <= problem.safe_error:
-            problem.tolerance = max(problem.tolerance, problem.error)
+            problem.tolerance, problem.credit = max(problem.tolerance, problem.error), 0.0
             return
         if sweeps == next_look:
             next_look *= 2
-            if is_newton_affordable(problem, min(IMPATIENCE * spent, problem.budget - problem.work) / _price(problem)):
+            most_work = min(IMPATIENCE * spent, problem.budget - problem.work) + problem.credit
+            if is_newton_affordable(problem, most_work / _price(problem)):
+                problem.budget, problem.credit = problem.budget + problem.credit, 0.0
                 _try_newton(scene, workspace, problem)
                 return
-        if (problem.work > problem.budget and sweeps >= FEWEST_SWEEPS) or not energy < math.inf:
+        fewest = FEWEST_SWEEPS if problem.worst_error < problem.safe_error else SAFETY_SWEEPS
+        if (problem.work > problem.budget and sweeps >= fewest) or not energy < math.inf:
+            problem.credit += spent
             return
         problem.remembers = 1.0 if energy < last_energy else 0.0
         problem.conjugacy = problem.remembers * energy / last_energy if energy < last_energy else 0.0
@@ -138,10 +146,14 @@ def _power_of_impulses(problem: Problem, velocities: List[Twist]) -> float:
 
 
 @kernel
-def keep_passive(problem: Problem) -> float:
-    """Scales the impulses back, if need be, so that the energy s λ·u + s² λ·Δu / 2 that they add is nil. Returns s."""
-    before = _power_of_impulses(problem, problem.free)
-    change = _power_of_impulses(problem, problem.velocities) - before
+def keep_passive(problem: Problem, unkicked: List[Twist]) -> float:
+    """Scales the impulses back, if need be, so that the energy s λ·u + s² λ·Δu / 2 that they add is nil. Returns s.
+
+    Gravity acts all the while, so u is the mean of the motion without its kick and with it.
+    """
+    free = _power_of_impulses(problem, problem.free)
+    change = _power_of_impulses(problem, problem.velocities) - free
+    before = (free + _power_of_impulses(problem, unkicked)) / 2
     if change <= 0 or before + change / 2 <= 0:
         return 1.0
     scale = max(-2 * before / change, 0.0)

@@ -4,7 +4,7 @@ import math
 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.records import record
-from ..math.algebra import Box, Mat3, Pose, Quat, Twist, Vec3, norm, unit
+from ..math.algebra import Box, Mat3, Pose, Quat, Twist, Vec3, matrix, norm, unit
 
 # How a body moves.
 DYNAMIC = 0  # by the laws of motion
@@ -80,6 +80,11 @@ def pose_at(state: State, elapsed: float) -> Pose:
     return _pose_ahead(state, elapsed)
 
 
+@inlined_kernel
+def axes_at(state: State, elapsed: float) -> Mat3:
+    return matrix(pose_at(state, elapsed).rotation) if state.mode == KINEMATIC else state.axes
+
+
 @kernel
 def _pose_ahead(state: State, elapsed: float) -> Pose:
     half_angle = norm(state.spin) * elapsed / 2
@@ -133,7 +138,6 @@ class Rest:
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
     imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
-    shake: float  # N s: the most momentum that may reach it in this step
 
 
 @record

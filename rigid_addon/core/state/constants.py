@@ -21,9 +21,8 @@ COMPACT = 2.0  # radius over size: up to here a sphere bounds a body about as we
 
 # The narrow phase
 REUSE = 1e-2  # how far two bodies may move against each other on the same points
-CONCAVE_MARGIN = (
-    0.2  # of the smaller radius at most, since pieces that are far apart give many manifolds, and misleading ones
-)
+ROUND_REUSE = 1e-5  # the same where one is round, since an old point would resist its rolling
+CONCAVE_MARGIN = 0.2  # of the smaller radius at most: pieces that are far apart give many, misleading manifolds
 BACKED = 0.5  # of its weight: a body that is borne up by this much along a normal does not give way down it
 CLOSE = 0.25  # a pair this near keeps its separating axis up to date
 SLIP_THROUGH = 1.0  # how far a thin body may have passed through a triangle and still be brought back
@@ -72,7 +71,8 @@ SLOP = 3e-4  # what is left alone, being no more than contacts give
 COARSE_SLOP = 3e-3  # more, in a coarse island: a push within the solver's error would only stir it
 SLOP_OF_MOTION = 0.05  # and this share of how far its contacts move in a step
 CREEP_TIME = 0.2  # s in which a coarse island works off overlap that is within the slop
-PUSHED_TO = 1 / 3  # of the slop
+RECOVERED_TO = 1 / 3  # of the slop: what that leaves
+PUSHED_TO = 2 / 3  # and what a push leaves. A deeper one would heave a whole tall heap.
 LONGEST_PUSH = 0.4  # in one interval. Less than MISSED_OVERLAP would let overlap build up.
 
 # Intervals. The first three are for safety, and only the step's budget can overrule them.
@@ -113,6 +113,7 @@ STRONG_BLOW = 0.4  # of a blow's speed: never faint, however wide the cluster
 FAINT_IMPACT = 0.4  # of the island's fastest, times 1 - e: a slower impact is left to lasting contact
 BALLAST_IN_DISTRESS = 0.1  # of the mass that a body bears: the least that it counts as, after solves fell visibly short
 BALLAST_IN_PUSH = 0.3  # of a coarse island's mean mass: the least that a body counts as in a push
+BALLAST_IN_RESCUE = 3.0  # the same in distress, which makes nearly all bodies weigh alike
 RELIEF = 0.02  # of its whole distress: what an island loses with each step that converges
 
 # Newton's method

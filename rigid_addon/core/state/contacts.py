@@ -32,6 +32,8 @@ class Manifold:
     area: float  # m², where the surfaces lie flush
     slide: float  # m that the bodies pass along each other before these points meet
     surface_velocity: Vec3  # m/s of b's surface against a's, from deformation alone
+    piece_a: int  # those that gave it its normal
+    piece_b: int
     friction: Vec3  # N on b
     twist: float  # N: the torque about the normal, over the region's mean radius
     rolling: Vec3  # N m on b
@@ -56,12 +58,32 @@ class Link:
     near: bool  # its bodies may touch within this step
     is_new: bool
     may_close: bool  # as its pair's latest update found
-    is_narrow: bool  # its margin is less than its bodies asked for
+    axis: int  # the number of the one that last kept its bodies apart in the mid phase
+
+
+@record
+class Finding:
+    """What the narrow phase has found of one of an island's pairs. These lie side by side, for later stages to scan."""
+
+    a: int
+    b: int
+    work: float  # that its search took
+    may_close: bool
+    is_narrow: bool  # its margin is less than its bodies may stray unnoticed
     outran: bool  # its margin, in the latest attempt at an interval
     backs_a: bool  # b holds firm against a at some contact
     backs_b: bool
     is_meeting: bool  # it has a contact that is just found or bears nothing yet, and so may come from a seam
-    axis: int  # the number of the one that last kept its bodies apart in the mid phase
+
+
+@record
+class Cover:
+    """The plane of one body's contact with a third, which may hide the edges of the other. In a's frame."""
+
+    covers_a: bool  # and not b
+    normal: Vec3
+    point: Vec3  # on the third body
+    gap: float  # m
 
 
 @record
@@ -74,12 +96,12 @@ class Pair:
     is_convex: bool  # both bodies are
     may_close: bool  # some manifold may
     glued: bool
-    is_narrow: bool  # as in Link
+    is_narrow: bool  # as in Finding
     gap: float  # m, at least
     margin: float  # m: how far its bodies may stray before its manifolds no longer cover them
     offset: Vec3  # from a's origin to b's, in world axes
-    work: float  # that the search in its last update took
     manifolds: List[Manifold]
+    covers: List[Cover]  # for a second look
 
     saved_in: int  # the number of the step at whose start it had the manifolds below
     saved_manifolds: List[Manifold]

@@ -18,6 +18,13 @@ class Members:
     movers: List[int]  # the dynamic bodies, by slot
 
 
+# Kinds of look at an island's pairs.
+FIRST_LOOK = 0  # in an attempt at a step, which saves their manifolds or puts them back
+LATER_LOOK = 1
+MENDING = 2  # at those that outran their margins
+SECOND_LOOK = 3  # at those that were found to have covers
+
+
 @record
 class Plan:
     """How much effort the island gets in this interval."""
@@ -26,6 +33,7 @@ class Plan:
     intervals: int  # how many that took
     attempts: int  # at this one, so far
     horizon: float  # s for which its contacts are found
+    look: int  # the kind that the narrow phase is taking
     is_mending: bool  # only the pairs that outran their margins need to be found again
     interval: float  # s
     haste: float  # 1/s: as in State, for the next interval
@@ -39,12 +47,13 @@ class Plan:
     wealth: float  # from 1 down to 0 as its savings run out
     funds: float  # work that the solver has left for this step
     budget: float  # and for this interval
+    credit: float  # as in Problem, for its kicks
     opening_funds: float
     opening_budget: float
     work: float  # that intervals have taken, apart from the solver's
     distress: float  # 1 after a solve fell visibly short, and down to 0 as steps converge again
     shortfall: float  # sizes: the most by which a kick of this step has missed its tolerance
-    rushed: bool  # the budget called for an interval that was longer than is safe
+    rushed: bool  # the budget called for an interval that was longer than is safe, or than its contacts covered
 
 
 @record
@@ -59,7 +68,8 @@ class Survey:
     blow: float  # sizes per second: the same
     turning: float  # 1/s: the intervals a second that turns call for, to be safe
     sliding: float  # to be steady
-    rocking: float  # to follow the vibrations that loads set up
+    rocking: float  # to follow the vibrations that loads on contacts set up
+    whipping: float  # and those of taut joints
     swinging: float  # to be smooth
 
 

@@ -76,6 +76,7 @@ class Factor:
 class Newton:
     bodies: List[int]  # slots
     rows: List[Row]
+    sources: List[int]  # for each of the first, which are the joints': its number in the problem
     cones: List[Cone]
     momenta: List[Twist]  # by slot: M (v - v*)
     imbalances: List[Twist]  # Jᵀ λ - M (v - v*), which is downhill

@@ -82,6 +82,7 @@ class Block:
     points: Annotated[Inline[Point], MOST_POINTS]
 
     # What the targets are made from. No sweep reads this far.
+    own_friction: float  # that of its materials, which a push may set aside
     gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
     leeway: Annotated[Inline[float], MOST_POINTS]  # m by which lasting contact lets a point that is due to strike sink
     carried_press: Vec3  # the relative motion that comes from kinematic bodies and deformation
@@ -99,7 +100,7 @@ class Edge:
     a: int  # slots, or IMMOVABLE
     b: int
     count: int  # of points
-    key: int  # for sorting by colour, then by that count
+    colour: int
 
 
 @record
@@ -126,6 +127,9 @@ class Problem:
     safe_error: float  # sizes per second: the most for any one contact, whatever the tolerance
     cheap: float  # work, until which it is held to less than that
     budget: float  # work
+    credit: (
+        float  # work that sweeps have spent in vain on this and the last such problems, and Newton's method may match
+    )
 
     # Colouring
     edges: List[Edge]

@@ -16,26 +16,46 @@ NOWHERE = -1  # in place of an island's number
 
 
 @record
+class Find:
+    """Where the new neighbours of an outgrown body are listed."""
+
+    seat: int  # of the thread that found them
+    first: int  # in that thread's list
+    last: int
+
+
+@record
 class BroadPhase:
     proxies: List[Proxy]
     hierarchy: List[Node]
     outgrown: List[int]  # bodies
+    finds: List[Find]  # one for each of those
     outgrown_since_build: int
     links: List[Link]  # one for each pair
     spare_pairs: List[int]
 
 
 @record
+class Shake:
+    """Momentum that spreads through an island, in N s."""
+
+    most: float  # that may reach a body in this step
+    faintest: float  # that could move it
+
+
+@record
 class Islands:
     """Groups of bodies that may act on each other within this step. Only those that are awake are listed."""
 
+    ranks: List[int]  # by body: its own, plus the number of bodies if it cannot move
     parents: List[int]  # the union-find forest, by rank
     numbers: List[int]  # by body
     starts: List[int]  # by island
     bodies: List[int]  # island by island, in order of rank
-    pair_starts: List[int]  # by body
+    pair_starts: List[int]  # by rank
     pairs: List[int]  # the near ones, each under the first of its bodies that can move
-    partners: List[int]  # by pair: the rank of the other
+    partners: List[int]  # for each of those, the other's entry in `ranks`
+    shakes: List[Shake]  # by rank
     slots: List[int]  # by body: its place in its island's problem
     taking_large: bool
 

@@ -3,7 +3,7 @@
 from ..compiled.records import List, record
 from ..math.algebra import Box, Mat3, Twist, Vec3
 from ..math.sorting import Entry
-from .contacts import Manifold, Simplex
+from .contacts import Cover, Manifold, Simplex
 from .shapes import Convex
 
 
@@ -28,16 +28,6 @@ class PiecePair:
     slide: Vec3  # how far b goes sideways before they meet
     witnessed: bool  # the normal is its own, so on_a is a point of contact
     leader: int  # the pair whose normal it shares
-
-
-@record
-class Cover:
-    """The plane of one body's contact with a third, which may hide the edges of the other."""
-
-    covers_a: bool  # and not b
-    normal: Vec3
-    point: Vec3  # on the third body
-    gap: float  # m
 
 
 @record
@@ -71,10 +61,13 @@ class Search:
     clipped: List[Vec3]
     candidates: List[Candidate]
     slide: Vec3  # how far b goes sideways before it meets them
+    piece_a: int  # as in Manifold
+    piece_b: int
     sides: int  # of the face that the candidates came from
     area: float  # m²
     piece_pairs: List[PiecePair]
     queue: List[Entry]  # pairs of nodes and of pieces, by their gaps
+    overlapping: List[int]  # pairs of nodes, which come before all those, in any order
     leaders: List[int]  # the pairs of pieces that have a manifold each
     order: List[int]
     old_manifolds: List[Manifold]

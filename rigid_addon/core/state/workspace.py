@@ -4,6 +4,7 @@ from typing import Annotated
 
 from ..compiled.records import BY_REFERENCE, List, record
 from ..compiled.team import Member
+from .contacts import Finding
 from .island import Constraints, Impacts, Members, Paths, Plan
 from .problem import Problem
 from .search import Search
@@ -13,12 +14,13 @@ from .search import Search
 class Workspace:
     member: Member
     search: Search
-    new_pairs: List[int]
+    new_neighbours: List[int]
     contact_ticks: int  # of the processor's clock, spent in the narrow phase
     island_ticks: int  # and on islands as a whole
 
     island: Members
     plan: Plan
+    findings: List[Finding]  # one for each of its pairs
     constraints: Constraints
     problem: Problem
     paths: Paths

@@ -9,6 +9,7 @@ from core_scenes import Z, ball, box, capsule, cube, cylinder, matrix, pebble, t
 from stage_tools import Stages, greatest, unit
 
 from rigid_addon.core import Body
+from rigid_addon.core.pipeline.step import look_around
 from rigid_addon.core.state.constants import PRECISION
 
 SHAPES = {
@@ -71,3 +72,20 @@ def test_a_face_that_lies_on_another_has_the_area_that_they_share(degrees):
     assert points[:, 2] == pytest.approx(0.1)
     for axes in np.eye(3), matrix(turn(Z, degrees)):
         assert abs(points @ axes)[:, :2].max(axis=1) == pytest.approx(0.1), "each is a corner of the octagon"
+
+
+def test_bodies_that_were_to_pass_each_other_get_a_contact_once_they_are_knocked_together():
+    random, gap, seconds = np.random.default_rng(3), 4e-3, 0.01
+    stages, normals = facing_couples(random, ("pebble", "box"), gap, 60)
+    states, masses = stages.engine.states, stages.engine.bodies["mass"][1::2, None]
+    stages.table("workspaces")["plan"]["horizon"] = stages.scene["step"] = seconds
+
+    def manifold_counts(travels, stray):
+        states["momentum"][1::2], states["stray_speed"] = masses * travels / seconds, stray / seconds
+        stages.table("workspaces")["island"]["pairs"]["length"] = 0
+        stages.run(look_around)
+        return [len(manifolds) for _, manifolds in stages.contacts().values()]
+
+    sideways = unit(np.cross(normals, random.normal(size=normals.shape)))
+    assert 0 in manifold_counts(0.6 * sideways - 3 * gap * normals, stray=0.02)
+    assert manifold_counts(-2 * gap * normals, stray=0) == [1] * len(normals)
