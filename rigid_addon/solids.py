@@ -66,9 +66,22 @@ def rock(random: np.random.Generator, radius: float, corners: int = 16) -> Solid
 def landscape(side: float, cells: int, height: Callable[[NDArray, NDArray], NDArray]) -> Solid:
     """An open surface z = height(x, y) of cells × cells quads."""
     x, y = (np.mgrid[: cells + 1, : cells + 1] / cells - 0.5) * side
-    index = np.arange(x.size).reshape(x.shape)
-    quads = np.stack([index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]], axis=-1)
-    return Solid(np.stack([x, y, height(x, y)], axis=-1).reshape(-1, 3), quads.reshape(-1, 4))
+    return Solid(np.stack([x, y, height(x, y)], axis=-1).reshape(-1, 3), _quads(cells + 1, cells + 1))
+
+
+def _quads(rows: int, columns: int) -> NDArray[np.int64]:
+    """Between a grid of vertices."""
+    index = np.arange(rows * columns).reshape(rows, columns)
+    return np.stack([index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]], axis=-1).reshape(-1, 4)
+
+
+def gutter(line: NDArray, ups: NDArray, radius: float, sides: int = 10) -> Solid:
+    """Half a pipe of no thickness, whose lowest line runs through these points and which is open along `ups`."""
+    across = np.cross(ups, np.gradient(line, axis=0))
+    across /= np.linalg.norm(across, axis=1, keepdims=True)
+    angles = np.linspace(-np.pi / 2, np.pi / 2, sides + 1)[:, None]
+    points = line[:, None] + radius * (np.sin(angles) * across[:, None] + (1 - np.cos(angles)) * ups[:, None])
+    return Solid(points.reshape(-1, 3), _quads(*points.shape[:2]))
 
 
 def shards(random: np.random.Generator, size: tuple[float, float, float], count: int) -> list[Solid]:

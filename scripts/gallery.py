@@ -30,6 +30,9 @@ MOMENTS = {
     "newtons_cradle": (0, 0.4, 5.9),
     "wrecking_ball": (0.6, 1.6, 5),
     "motor_cart": (0.5, 2.6, 5),
+    "marble_run": (0.63, 1.2, 6),
+    "rattleback": (0, 5, 12),
+    "tippe_top": (0, 1.6, 4),
 }
 # Case -> its title, what it measures, and the factor from SI.
 PLOTS = {

@@ -14,6 +14,7 @@ from bpy.types import ID, Armature, Collection, Curve, Key, Lattice, Mesh, MetaB
 from . import curves, takeover
 from .channels import POSE_PATHS, SCALE_PATHS, channel_names
 from .dependencies import node_inputs, targets
+from .settings.body import KomaBody
 from .settings.joint import AXES
 from .takeover.authorship import Edits
 from .takeover.playback import own_playback
@@ -29,6 +30,7 @@ BOOKKEEPING = {  # settings that change no motion
     *("texspace_location", "texspace_size", "hide", "select"),
     *("select_control_point", "select_left_handle", "select_right_handle"),
 }
+ADDED = {"surface": "AUTO"}  # since 1.0.0. At their defaults they are left out, so that its bakes stay fresh.
 BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
 
 _known: dict[int, bytes] = {}  # digests by session_uid
@@ -116,6 +118,7 @@ def _description(block: ID, scene: Scene) -> Iterator[Any]:
 def _data_description(block: ID, animated: set[str]) -> Iterator[Any]:
     if isinstance(block, Mesh):
         yield _numbers(block.vertices, "co", 3, np.float32), _numbers(block.loops, "vertex_index", 1, np.int32)
+        yield from _shading(block)
     elif isinstance(block, Armature):
         yield [
             (_plain(bone.matrix_local), bone.length, bone.use_deform, bone.parent and bone.parent.name)
@@ -128,6 +131,14 @@ def _data_description(block: ID, animated: set[str]) -> Iterator[Any]:
     elif isinstance(block, NodeTree):
         sockets = (socket for node in block.nodes for socket in node.inputs)
         yield [(socket.is_linked, animated or _plain(getattr(socket, "default_value", 0))) for socket in sockets]
+
+
+def _shading(mesh: Mesh) -> Iterator[bytes]:
+    """Nothing for a mesh that is shaded flat."""
+    if mesh.has_custom_normals:
+        yield _numbers(mesh.corner_normals, "vector", 3, np.float32)
+    elif mesh.normals_domain != "FACE":
+        yield _numbers(mesh.polygons, "use_smooth", 1, bool) + _numbers(mesh.edges, "use_edge_sharp", 1, bool)
 
 
 def _control_points(block: Curve | Lattice | MetaBall) -> Iterator[Any]:
@@ -145,6 +156,9 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
     if edits := Edits.on(obj):
         yield sorted(edits.deleted), [curves.digest(curve) for curve in (*edits.whole.values(), *edits.pose_curves())]
     yield obj.parent and (obj.parent_bone, _plain(obj.matrix_parent_inverse))
+    yield from (
+        (name, getattr(obj.koma, name)) for name, default in ADDED.items() if getattr(obj.koma, name) != default
+    )
     structs = [obj.koma, *obj.modifiers, *obj.constraints]
     if obj.field and obj.field.type != "NONE":
         structs.append(obj.field)
@@ -164,7 +178,8 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
 
 
 def _settings(struct: Any, animated: set[str]) -> list[Any]:
-    settings = (setting for setting in curves.plain_settings(struct) if setting[0] not in BOOKKEEPING)
+    skipped = BOOKKEEPING | ADDED.keys() if isinstance(struct, KomaBody) else BOOKKEEPING
+    settings = (setting for setting in curves.plain_settings(struct) if setting[0] not in skipped)
     return [_plain(value) for name, value in settings if not (animated and struct.path_from_id(name) in animated)]
 
 

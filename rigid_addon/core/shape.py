@@ -2,16 +2,19 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from numpy.typing import ArrayLike
 
 from .geometry import cleanup, rounds
-from .geometry.collider import Collider, Floats, Hull, Hulls, Indices, Triangles
+from .geometry.collider import Collider, Floats, Hull, Hulls, Indices, Patches, Triangles
 from .geometry.concave import concave_collider
 from .geometry.decomposition import Work
 from .geometry.hull import convex_hull, noise_of
 from .geometry.outline import outline
 from .geometry.reading import Reading, read
+from .geometry.shading import Shading
+from .geometry.smoothing import Smoothing, smooth_mass
 from .geometry.topology import compacted
 from .inputs import checks
 
@@ -22,10 +25,13 @@ SLICE = 0.1  # s of work between two turns of Shape.preparing
 class Shape:
     """Make one with Shape.from_mesh. Any number of bodies can share it."""
 
-    def __init__(self, reading: Reading, kind: str) -> None:
+    def __init__(self, reading: Reading, kind: str, shading: Shading | None = None) -> None:
         self._reading, self._asked = reading, kind
         self._round = _round_shape(reading, kind)
-        self._mass = self._round.mass_properties() if self._round else reading.mass
+        self._smoothing = Smoothing(reading, shading) if shading else None
+        is_as_drawn = not self._round and (kind != "CONVEX_HULL" or reading.hull is not None)
+        self._patches = self._smoothing.patches if self._smoothing and is_as_drawn else None
+        self._mass = self._round.mass_properties() if self._round else smooth_mass(reading, self._patches)
         self._colliders: dict[bool, Collider] = {}
         self._surface: Triangles | None = None
         if self._round:
@@ -33,7 +39,7 @@ class Shape:
         elif kind == "AUTO":
             kind = "CONVEX_HULL" if reading.hull else "MESH"
         self.kind = kind
-        self.notes = reading.notes
+        self.notes = reading.notes + (self._smoothing.notes if self._smoothing and is_as_drawn else ())
         self.is_shell = not (reading.solid or self._round)
 
     @classmethod
@@ -43,13 +49,25 @@ class Shape:
         triangles: ArrayLike,
         kind: str = "AUTO",
         progress: Callable[[float], None] | None = None,
+        *,
+        smooth: ArrayLike = False,
+        normals: ArrayLike | None = None,
     ) -> "Shape":
         """Reads vertices (n, 3) in metres and triangles (m, 3) of vertex numbers, tidy or not.
 
         `kind` is one of KINDS. `progress` is called with the share that is done, and cancels by raising.
+        `smooth` asks for the curved surface that smooth shading shows: for the whole mesh, for each triangle (m,), or
+        across each side (m, 3), where side k leaves corner k. An edge is also sharp where `normals` (m, 3, 3) differ.
         """
         checks.choice("kind", kind, KINDS)
-        return cls(read(*cleanup.checked(vertices, triangles), progress or (lambda _: None)), kind)
+        points, faces = cleanup.checked(vertices, triangles)
+        shading = Shading.checked(faces, smooth, normals)
+        return cls(read(points, faces, progress or (lambda _: None)), kind, shading)
+
+    @property
+    def bulge(self) -> float:
+        """m: the farthest that its smooth surface stands off the mesh, or 0 if it has none."""
+        return self._patches.bulge if self._patches else 0.0
 
     @property
     def volume(self) -> float:
@@ -107,6 +125,15 @@ class Shape:
         self._surface = self._surface or Triangles(self._in_body_frame(self.vertices), self.triangles)
         return self._surface
 
+    def walls(self) -> Triangles:
+        """The same as a collider, for a body that others are inside."""
+        patches = self._smoothing.patches if self._smoothing else None
+        return replace(self.surface(), patches=self._placed_patches(patches))
+
+    def deformed(self, vertices: Floats) -> Triangles:
+        """The triangles as a collider, on other vertices in the body frame."""
+        return Triangles(vertices, self.triangles, self._smoothing.deformed(vertices) if self._smoothing else None)
+
     def outline(self, active: bool) -> tuple[Floats, Indices]:
         """The collider as points in the mesh's axes and the pairs of them that lines join."""
         points, edges = outline(self.collider(active))
@@ -131,14 +158,22 @@ class Shape:
     def _in_body_frame(self, points: Floats) -> Floats:
         return (points - self._mass.center) @ self._mass.axes
 
+    def _placed_patches(self, patches: Patches | None) -> Patches | None:
+        if patches is None:
+            return None
+        vertices, axes = self._in_body_frame(patches.vertices), self._mass.axes
+        return replace(patches, vertices=vertices, offsets=patches.offsets @ axes, rulings=patches.rulings @ axes)
+
     def _placed(self, collider: Hulls | Triangles) -> Collider:
+        patches = self._placed_patches(self._patches)
         if isinstance(collider, Triangles):
-            return Triangles(self._in_body_frame(collider.vertices), collider.triangles)
+            return Triangles(self._in_body_frame(collider.vertices), collider.triangles, patches)
         return Hulls(
             tuple(
                 Hull(self._in_body_frame(h.vertices), h.normals @ self._mass.axes, h.face_starts, h.face_vertices)
                 for h in collider.hulls
-            )
+            ),
+            patches,
         )
 
 

@@ -25,6 +25,8 @@ def lay_out(setup: Setup) -> dict[Part | Link, Object]:
     meshes = {solid: bpy.data.meshes.new("Solid") for solid in dict.fromkeys(part.solid for part in setup.parts)}
     for solid, mesh in meshes.items():
         mesh.from_pydata(solid.vertices.tolist(), [], solid.triangles.tolist())
+        if setup.smooth:
+            mesh.shade_smooth()
     objects = {}
     for number, item in enumerate([*setup.parts, *setup.links]):
         obj = objects[item] = bpy.data.objects.new(f"{number:06}", meshes[item.solid] if type(item) is Part else None)
@@ -127,7 +129,7 @@ def built_in(setup: Setup, tuned: bool = False) -> Run:
 
     Tuned, it takes 100 substeps and 100 iterations, and has a margin of a thousandth of each body's thickness.
     """
-    if setup.glue:
+    if setup.glue or setup.smooth:
         raise Unsupported
     objects, scene = set_up_built_in(setup, tuned), bpy.context.scene
     start = perf_counter()

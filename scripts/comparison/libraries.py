@@ -19,7 +19,7 @@ def koma_core(setup: Setup) -> Run:
 
     start = perf_counter()
     distinct = dict.fromkeys(part.solid for part in setup.parts)
-    shapes = {solid: Shape.from_mesh(solid.vertices, solid.triangles) for solid in distinct}
+    shapes = {solid: Shape.from_mesh(solid.vertices, solid.triangles, smooth=setup.smooth) for solid in distinct}
     world = World(gravity=(0, 0, -setup.gravity))
     material = {"friction": setup.friction, "restitution": setup.restitution, "glue": setup.glue}
     for part in setup.parts:
@@ -48,7 +48,7 @@ def rapier_collider(part: Part) -> Any:
 def rapier(setup: Setup) -> Run:
     from rapier3d import PhysicsWorld, RigidBody
 
-    if setup.glue:
+    if setup.glue or setup.smooth:
         raise Unsupported
     start = perf_counter()
     world = PhysicsWorld(gravity=(0, 0, -setup.gravity))
@@ -87,7 +87,7 @@ def jolt_body(world: Any, part: Part, setup: Setup) -> int:
 def jolt(setup: Setup) -> Run:
     from culverin import PhysicsWorld
 
-    if setup.glue or any(part.form == "MESH" and not part.passive for part in setup.parts):
+    if setup.glue or setup.smooth or any(part.form == "MESH" and not part.passive for part in setup.parts):
         raise Unsupported
     start, room = perf_counter(), len(setup.parts) + 64
     capacities = {"max_bodies": room, "max_pairs": 32 * room, "max_contact_constraints": 16 * room}

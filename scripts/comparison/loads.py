@@ -107,6 +107,22 @@ def rings(scale: float) -> Load:
     return Load(Setup([*parts, *pen(half_width)], SECONDS))
 
 
+def pebbles(scale: float) -> Load:
+    """1,000 pebbles of 288 faces, all different, fall into a pen"""
+    arc, count = np.linspace(0, np.pi, 13), round(1000 * scale)
+    ball = solids.revolved(list(zip(np.sin(arc).round(12), -np.cos(arc))), 24)
+    sizes = np.random.default_rng(25).uniform(0.17, 0.3, (count, 3))
+    parts, half_width = shower(
+        [Solid(ball.vertices * size, ball.faces) for size in sizes], "CONVEX_HULL", count, 10, 0.6
+    )
+    return Load(Setup([*parts, *pen(half_width)], SECONDS))
+
+
+def smooth_pebbles(scale: float) -> Load:
+    """the same pebbles, shaded smooth"""
+    return Load(replace(pebbles(scale).setup, smooth=True))
+
+
 def wall(scale: float) -> Load:
     """a ball strikes a wall of 1,000 loose shards"""
     width, height = 8 * scale**0.5, 4 * scale**0.5
@@ -122,4 +138,7 @@ def glued_wall(scale: float) -> Load:
     return Load(replace(wall(scale).setup, glue=3e5))
 
 
-LOADS = {make.__name__: make for make in (pile, pyramid, demolition, terrain, pile_10k, rings, wall, glued_wall)}
+LOADS = {
+    make.__name__: make
+    for make in (pile, pyramid, demolition, terrain, pile_10k, rings, pebbles, smooth_pebbles, wall, glued_wall)
+}

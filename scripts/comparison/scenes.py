@@ -60,6 +60,7 @@ class Setup:
     friction: float = 0.5  # of every pair, whatever an engine's rule for combining
     restitution: float = 0.0
     glue: float = 0.0  # Pa; Koma only
+    smooth: bool = False  # the shading of every mesh; Koma only
     links: Sequence[Link] = ()
 
     @property

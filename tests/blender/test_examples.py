@@ -89,6 +89,27 @@ def motor_cart(end):
     assert position(bodies("Chassis")[0], end) == pytest.approx((2.1, 0, 0.22), abs=0.5)
 
 
+def marble_run(end):
+    for marble in bodies("Marble"):
+        path = np.array([position(marble, frame) for frame in range(1, 70)])
+        assert np.any((np.diff(path[:, 0]) < -0.03) & (path[1:, 2] > 0.15)), "it runs backwards over the loop's top"
+        assert position(marble, end) == pytest.approx((0.44, -0.19, 0.03), abs=0.1)
+
+
+def rattleback(end):
+    headings = []
+    for frame in range(1, end):
+        go_to(frame)
+        headings.append(np.arctan2(*axis(bodies("Rattleback")[0], 0)[1::-1]))
+    spins = np.diff(np.unwrap(headings)) * 30
+    assert spins[0] < -2.9 and spins[-1] > 1.5
+
+
+def tippe_top(end):
+    (top,) = bodies("Tippe Top")
+    assert position(top, end)[2] == pytest.approx(0.024, abs=2e-4) and axis(top, 2)[2] < -0.95
+
+
 @pytest.mark.parametrize("example", examples.EXAMPLES)
 def test_an_example_plays_as_described(example):
     scene = examples.bake_in_new_file(example)

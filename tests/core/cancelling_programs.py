@@ -2,6 +2,7 @@
 
 import itertools
 import multiprocessing
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -114,4 +115,5 @@ def fork_between_turns():
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs inherit it ignored
     globals()[sys.argv[1]]()

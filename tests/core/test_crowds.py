@@ -66,8 +66,9 @@ def test_marbles_in_a_jar_come_to_rest_and_none_is_inside_another():
     assert motion.at_rest[-1].all()
 
 
-def test_a_slab_a_thousand_times_as_heavy_rests_on_gravel():
-    random = np.random.default_rng(2)
+@pytest.mark.parametrize("seed", [2, 6, 10])
+def test_a_slab_a_thousand_times_as_heavy_rests_on_gravel(seed):
+    random = np.random.default_rng(seed)
     rocks = [solids.rock(random, 0.3) for _ in range(75)]
     gravel = [
         Body(Shape.from_mesh(rock.vertices, rock.triangles), place + 1.8 * Z, random.normal(size=4))

@@ -7,7 +7,7 @@ from manifold3d import Manifold
 
 from ... import solids
 from ...solids import Solid
-from .stage import BLUE, BRIGHT, GOLD, INK, IVORY, PAVING, RED, SLATE, Stage, broad_sides, plain, quarters
+from .stage import BLUE, BRIGHT, GOLD, GREEN, INK, IVORY, PAVING, RED, SLATE, Stage, broad_sides, plain, quarters
 
 WOOD, STEEL = 600, 7850  # kg/m³
 
@@ -180,6 +180,58 @@ def motor_cart(stage: Stage) -> None:
         stage.joint("HINGE", at_wheel, (-90, 0, 0), body_a=wheel, body_b=hub, **motor)
 
 
+def marble_run(stage: Stage) -> None:
+    """Three marbles run down a gutter of a few hundred faces, loop the loop and jump into a bowl"""
+    stage.shoot(6, camera=(0.4, -1.6, 1.3), target=(0.03, 0, 0.17), fps=30)
+    stage.floor(0.1)
+    # The centre line turns evenly along each run: a slope, a bend on to the level, the loop, a straight and the jump.
+    runs = [(0.56, 0, 2), (0.22, 50, 6), (0.63, 360, 28), (0.2, 0, 1), (0.2, 65, 8), (0.04, 0, 1)]
+    lengths, turns, parts = np.array(runs).T  # m, degrees, rows of faces
+    steps, bends = (np.repeat(whole / parts, parts.astype(int)) for whole in (lengths, np.radians(turns)))
+    headings = np.radians(-50) + np.append(0, np.cumsum(bends))
+    x, z = (np.append(0, np.cumsum(steps * part(headings[1:] - bends / 2))) for part in (np.cos, np.sin))
+    line = np.stack([x - 0.62, 0.095 * (1.3 - np.append(0, np.cumsum(steps))), z - z.min() + 0.002], axis=1)
+    ups = np.stack([-np.sin(headings), 0 * headings, np.cos(headings)], axis=1)
+    stage.body(stage.smooth_mesh("Gutter", solids.gutter(line, ups, 0.026), GOLD, pattern=plain), role="PASSIVE")
+    stage.add("Post", stage.mesh("Post", solids.cylinder(0.008, line[1, 2]), INK, pattern=plain), line[1] * (1, 1, 0.5))
+    arc = np.radians(np.arange(0, 82, 9))
+    inner, outer = ([(r * np.sin(a), 0.174 - r * np.cos(a)) for a in arc] for r in (0.17, 0.174))
+    bowl = stage.smooth_mesh("Bowl", solids.revolved(outer + inner[::-1], 32), IVORY, pattern=plain)
+    stage.body(bowl, (0.44, -0.19, 0), role="PASSIVE", rolling_friction=0.05)
+    for i, colour in enumerate((RED, GREEN, BLUE)):
+        place = line[0] + (line[1] - line[0]) * (0.05 + 0.13 * i) + 0.0165 * ups[0]
+        marble = stage.mesh("Marble", solids.ball(0.016), colour, pattern=plain)
+        stage.body(marble, place, density=2500, restitution=0.2, start="RELEASE", release_frame=31 - 15 * i)
+
+
+def rattleback(stage: Stage) -> None:
+    """Spun the way that it dislikes, a rattleback rattles, stops and turns back"""
+    stage.shoot(12, camera=(0, -0.42, 0.24), target=(0, 0, 0.01), fps=30)
+    stage.floor(0.05, friction=1)
+    # Half an ellipsoid, with two studs on its deck that skew its axes of inertia against those of its keel.
+    arc = np.radians(np.arange(0, 91, 10))
+    half = solids.revolved([*zip(np.sin(arc), -np.cos(arc)), (0, 0)], 32)
+    hull = stage.smooth_mesh(
+        "Rattleback", Solid(half.vertices * (0.1, 0.03, 0.02), half.faces), GREEN, pattern=quarters
+    )
+    boat = stage.body(hull, (0, 0, 0.0202), (1, 0.5, 0), friction=1, angular_velocity=(0, 0, -3))
+    stud = stage.mesh("Stud", solids.cylinder(0.009, 0.012), RED, pattern=plain)
+    for side in -1, 1:
+        stage.body(stud, (0.05 * side, 0.015 * side, 0.006), role="PART").parent = boat
+
+
+def tippe_top(stage: Stage) -> None:
+    """A tippe top turns over, and goes on spinning on its stem"""
+    stage.shoot(6, camera=(0.1, -0.24, 0.07), target=(-0.04, -0.035, 0.02), fps=30)
+    stage.floor(0.04, friction=0.3)
+    radius, stem, arc = 0.02, 0.004, np.radians(np.arange(0, 131, 10))
+    ball = [(radius * np.sin(a), -radius * np.cos(a)) for a in arc]
+    tip = [(stem * np.cos(a), radius + stem * np.sin(a)) for a in np.radians(np.arange(0, 91, 15))]
+    outline = [*ball, (ball[-1][0], -0.008), (stem, -0.008), *tip]
+    top = stage.smooth_mesh("Tippe Top", solids.revolved(outline), RED, pattern=quarters)
+    stage.body(top, (0, 0, radius), (0, 15, 0), density=WOOD, friction=0.3, angular_velocity=(0, 0, 300))
+
+
 # Add to the end only: an example's place is its number in the menu's enum.
 EXAMPLES: dict[str, tuple[str, Callable[[Stage], None]]] = {
     "WAVY_SURFACE": ("Wavy Surface", wavy_surface),
@@ -192,4 +244,7 @@ EXAMPLES: dict[str, tuple[str, Callable[[Stage], None]]] = {
     "NEWTONS_CRADLE": ("Newton's Cradle", newtons_cradle),
     "WRECKING_BALL": ("Wrecking Ball", wrecking_ball),
     "MOTOR_CART": ("Motor Cart", motor_cart),
+    "MARBLE_RUN": ("Marble Run", marble_run),
+    "RATTLEBACK": ("Rattleback", rattleback),
+    "TIPPE_TOP": ("Tippe Top", tippe_top),
 }

@@ -62,6 +62,12 @@ class Stage:
         mesh.polygons.foreach_set("material_index", np.broadcast_to(picks, len(centres)).astype(np.int32))
         return mesh
 
+    def smooth_mesh(self, name: str, solid: Solid, colour: Colour, pattern: Any) -> Mesh:
+        """As Shade Auto Smooth leaves it."""
+        mesh = self.mesh(name, solid, colour, pattern=pattern)
+        mesh.set_sharp_from_angle(angle=np.radians(30))
+        return mesh
+
     def body(self, mesh: Mesh, location: Triple = (0, 0, 0), rotation: Triple = (0, 0, 0), **settings: Any) -> Object:
         obj = self.add(mesh.name, mesh, location, rotation)
         for name, value in ({"role": "ACTIVE"} | settings).items():

@@ -40,6 +40,7 @@ class KOMA_PT_body(SidebarPanel):
             paragraph(layout, context, "One solid with the body that it is parented to, whose settings apply.")
         else:
             layout.prop(obj.koma, "shape")
+            layout.prop(obj.koma, "surface")
             if not obj.koma.use_own_mesh or any(child.koma.role == "PART" for child in obj.children):
                 layout.prop(obj.koma, "use_own_mesh")
             _draw_shape(layout.box(), context, obj)
@@ -54,6 +55,8 @@ def _draw_shape(box: UILayout, context: Context, obj: Object) -> None:
             box.operator("koma.measure")
         return
     paragraph(box, context, f"Collides as {CHOSEN[known.shape.kind]}")
+    if known.shape.bulge:
+        paragraph(box, context, f"Smooth, up to {float(f'{1000 * known.shape.bulge:.2g}'):g} mm off the mesh")
     for note in known.shape.notes:
         paragraph(box, context, note, "INFO")
     if obj.koma.role == "ACTIVE":

@@ -2,13 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
 import numpy as np
 from bpy.types import Depsgraph, Mesh, Object
 
+from ...core.geometry.topology import edge_keys, half_edges
 from ..dependencies import DEFORMING_PARENTS
 from ..findings import refusal
 from ..roles import SURFACE_TYPES
@@ -20,10 +21,18 @@ MAX_TRIANGLES = 5_000_000  # in one body
 class Surface:
     vertices: np.ndarray  # (n, 3), Blender units
     triangles: np.ndarray  # (m, 3)
+    smooth: np.ndarray  # (m, 3): whether it is shaded smooth across each side
+    normals: np.ndarray | None = None  # (m, 3, 3), if only they tell where it is sharp.
 
     @cached_property
     def digest(self) -> bytes:
         return hashlib.sha1(self.vertices.tobytes() + self.triangles.tobytes()).digest()
+
+    @cached_property
+    def shading_digest(self) -> bytes:
+        """Empty if it is all shaded flat."""
+        normals = b"" if self.normals is None else self.normals.tobytes()
+        return hashlib.sha1(self.smooth.tobytes() + normals).digest() if self.smooth.any() else b""
 
     @cached_property
     def problem(self) -> str:
@@ -36,11 +45,14 @@ class Surface:
 
     def transformed(self, matrix: object) -> "Surface":
         m = np.array(matrix, np.float64)
-        mirrored = np.linalg.det(m[:3, :3]) < 0
-        return Surface(self.vertices @ m[:3, :3].T + m[:3, 3], self.triangles[:, ::-1] if mirrored else self.triangles)
+        vertices = self.vertices @ m[:3, :3].T + m[:3, 3]
+        if not np.linalg.det(m[:3, :3]) < 0:
+            return replace(self, vertices=vertices)
+        normals = None if self.normals is None else self.normals[:, ::-1]
+        return Surface(vertices, self.triangles[:, ::-1], self.smooth[:, [1, 0, 2]], normals)
 
 
-NOTHING = Surface(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
+NOTHING = Surface(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32), np.empty((0, 3), bool))
 
 
 class Surfaces:
@@ -62,9 +74,7 @@ class Surfaces:
             return pieces[0] if pieces else NOTHING
         _check_count(obj, sum(len(piece.triangles) for piece in pieces))
         pieces = self._in_order(obj, pieces)
-        offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
-        triangles = [piece.triangles + offset for piece, offset in zip(pieces, offsets)]
-        return Surface(np.concatenate([piece.vertices for piece in pieces]), np.concatenate(triangles))
+        return _joined(pieces)
 
     def _in_order(self, obj: Object, pieces: list[Surface]) -> list[Surface]:
         """By place and form, and not by name or collection. The first order is kept, since pieces may move."""
@@ -106,6 +116,16 @@ class Surfaces:
         return self._instances.get(obj, [])
 
 
+def _joined(pieces: list[Surface]) -> Surface:
+    offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
+    triangles = np.concatenate([piece.triangles + offset for piece, offset in zip(pieces, offsets)])
+    vertices, smooth = np.concatenate([p.vertices for p in pieces]), np.concatenate([p.smooth for p in pieces])
+    if all(piece.normals is None for piece in pieces):
+        return Surface(vertices, triangles, smooth)
+    normals = [np.zeros((*p.triangles.shape, 3), np.float32) if p.normals is None else p.normals for p in pieces]
+    return Surface(vertices, triangles, smooth, np.concatenate(normals))
+
+
 def read_mesh(mesh: Mesh, owner: Object) -> Surface:
     corner_count = len(mesh.loops)
     _check_count(owner, corner_count - 2 * len(mesh.polygons))
@@ -115,7 +135,26 @@ def read_mesh(mesh: Mesh, owner: Object) -> Surface:
     mesh.loops.foreach_get("vertex_index", vertex_of_corner)
     corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
     mesh.loop_triangles.foreach_get("loops", corners.ravel())
-    return Surface(vertices, vertex_of_corner[corners])
+    triangles = vertex_of_corner[corners]
+    # Custom normals overrule the marks, and Edge Split leaves none: its cuts would pass for seams.
+    if mesh.has_custom_normals or any(each.type == "EDGE_SPLIT" and each.show_viewport for each in owner.modifiers):
+        normals = np.empty((corner_count, 3), np.float32)
+        mesh.corner_normals.foreach_get("vector", normals.ravel())
+        return Surface(vertices, triangles, np.ones(triangles.shape, bool), normals[corners])
+    return Surface(vertices, triangles, _smooth_sides(mesh, triangles))
+
+
+def _smooth_sides(mesh: Mesh, triangles: np.ndarray) -> np.ndarray:
+    smooth, is_sharp = np.empty(len(mesh.polygons), bool), np.empty(len(mesh.edges), bool)
+    mesh.polygons.foreach_get("use_smooth", smooth)
+    if not smooth.any():
+        return np.zeros(triangles.shape, bool)
+    faces, ends = np.empty(len(triangles), np.int32), np.empty((len(mesh.edges), 2), np.int32)
+    mesh.loop_triangles.foreach_get("polygon_index", faces)
+    mesh.edges.foreach_get("use_edge_sharp", is_sharp)
+    mesh.edges.foreach_get("vertices", ends.ravel())
+    is_marked = np.isin(edge_keys(*half_edges(triangles)), edge_keys(*ends[is_sharp].T)).reshape(-1, 3)
+    return np.asarray(smooth[faces, None] & ~is_marked)
 
 
 def _read_evaluated(evaluated: Object) -> Surface:

@@ -15,7 +15,9 @@ from .meshes import Surface, Surfaces
 
 SPARE = 64  # shapes kept beyond those of the last bake
 
-_kept: OrderedDict[tuple[bytes, bytes, str], Shape] = OrderedDict()
+Key = tuple[bytes, bytes, bytes, str]
+
+_kept: OrderedDict[Key, Shape] = OrderedDict()
 _capacity = SPARE
 
 
@@ -34,7 +36,13 @@ def shape_from(obj: Object, surface: Surface, stretch: Floats) -> Shape:
     if key not in _kept:
         stretched = surface.transformed([[*row, 0.0] for row in stretch])
         try:
-            _kept[key] = Shape.from_mesh(stretched.vertices, stretched.triangles, kind=obj.koma.shape)
+            _kept[key] = Shape.from_mesh(
+                stretched.vertices,
+                stretched.triangles,
+                kind=obj.koma.shape,
+                smooth=stretched.smooth if obj.koma.surface == "AUTO" else False,
+                normals=stretched.normals,
+            )
         except ValueError as error:
             raise refusal(obj, f"cannot be made into a body: {error}") from None
         while len(_kept) > _capacity:
@@ -62,5 +70,6 @@ def _body_above(part: Object) -> Object | None:
     return next((obj for obj in ancestors(part) if obj.koma.role in ("ACTIVE", "PASSIVE")), None)
 
 
-def _key(obj: Object, surface: Surface, stretch: Floats) -> tuple[bytes, bytes, str]:
-    return surface.digest, (stretch + 0.0).tobytes(), obj.koma.shape  # adding 0 turns -0 into 0
+def _key(obj: Object, surface: Surface, stretch: Floats) -> Key:
+    shading = surface.shading_digest if obj.koma.surface == "AUTO" else b""
+    return surface.digest, shading, (stretch + 0.0).tobytes(), obj.koma.shape  # adding 0 turns -0 into 0

@@ -29,6 +29,10 @@ SHAPES = (
     ("CYLINDER", "Cylinder", "A true cylinder fitted to the mesh", 4),
     ("CAPSULE", "Capsule", "A true capsule fitted to the mesh", 5),
 )
+SURFACES = (
+    ("AUTO", "As Shaded", "Faces that are shaded smooth collide as the curved surface that they show", 0),
+    ("FACETED", "Faceted", "Collides as its flat faces, however they are shaded", 1),
+)
 STARTS = (
     ("AT_ONCE", "At Once", "Is simulated from the first frame", 0),
     ("RELEASE", "On Release", "Follows its own animation until a frame, and leaves with that velocity and spin", 1),
@@ -39,6 +43,7 @@ STARTS = (
 class KomaBody(PropertyGroup):
     role: choice("Role", "What this object does in the simulation", ROLES)
     shape: choice("Shape", "What the object collides as", SHAPES)
+    surface: choice("Surface", "Whether smooth shading makes it collide smooth", SURFACES)
     use_own_mesh: switch("Own Mesh", "Count this object's mesh too. Turn off to make the body of its parts alone", True)
 
     density: number(

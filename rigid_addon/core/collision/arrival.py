@@ -29,7 +29,8 @@ def covering_normal(scene: Scene, search: Search, normal: Vec3) -> Vec3:
     slack = GRAZE * search.size
     for cover in search.covers:
         piece, up = (search.a, cover.normal) if cover.covers_a else (search.b, -cover.normal)
-        if dot(cover.normal, normal) > FLUSH or abs(dot(support(scene, piece, up) - cover.point, up)) > slack:
+        is_level = dot(cover.normal, normal) > FLUSH and search.refinement.bulge == 0  # a seed may yet go over the edge
+        if is_level or abs(dot(support(scene, piece, up) - cover.point, up)) > slack:
             continue
         is_flat = piece.padding == 0 and dot(facing_normal(scene, piece, up), up) > FLUSH
         if is_flat and gap_along(scene, search, cover.normal) > min(cover.gap, 0.0) - slack:

@@ -43,9 +43,10 @@ def _clip(source: List[Vec3], target: List[Vec3], corner: Vec3, inward: Vec3) ->
 
 
 @inlined_kernel
-def _propose(search: Search, on_a: Vec3, gap: float) -> None:
+def propose(search: Search, on_a: Vec3, gap: float) -> None:
     candidate = one_more(search.candidates)
     candidate.on_a, candidate.gap = on_a, gap
+    candidate.piece_a, candidate.piece_b = search.a.piece, search.b.piece
 
 
 @kernel
@@ -70,7 +71,7 @@ def _propose_neighbours(
         gap = dot(point + slide - base.outline[0], plane)
         off_face = dot(guest.outline[0] - point, guest.outline_normal) > TOUCH * search.size
         if gap < far_enough and off_face and _covers(base.outline, point + slide, outward):
-            _propose(search, point if from_b else point - outward * gap, gap)
+            propose(search, point if from_b else point - outward * gap, gap)
 
 
 @kernel
@@ -120,11 +121,11 @@ def propose_points(scene: Scene, search: Search, normal: Vec3, from_b: bool, gap
             here = dot(point + slide - base.outline[0], plane)
             lowest, highest = min(lowest, here), max(highest, here)
             if here < far_enough:
-                _propose(search, point if from_b else point - normal * here, here)
+                propose(search, point if from_b else point - normal * here, here)
         if highest < SKIN * search.size:
             _measure_flush_area(search, polygon, outward)
         if guest.kind == HULL and far_enough > 2 * SKIN * search.size:
             _propose_neighbours(scene, search, from_b, outward, slide, far_enough)
         search.sides = max(search.sides, min(len(polygon), len(search.b.outline)))
     if lowest > gap + GRAZE * search.size:
-        _propose(search, search.witness, gap)
+        propose(search, search.witness, gap)

@@ -43,6 +43,7 @@ def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, siz
 
 @kernel
 def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, elapsed: float) -> None:
+    convex.piece = index
     if collider.kind == HULL:
         convex.hull = scene.hulls[collider.first_piece + index]
         if not 0 <= convex.vertex - convex.hull.first_vertex < convex.hull.vertex_count:

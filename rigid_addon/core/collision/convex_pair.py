@@ -4,7 +4,7 @@ import math
 
 from ..compiled.decorators import kernel
 from ..math.algebra import ZERO, Vec3, square, unit
-from ..state.constants import CLOSE, GRAZE
+from ..state.constants import CLOSE, GRAZE, SKIN
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
@@ -48,9 +48,10 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
     level = covering_normal(scene, search, normal)
     if square(level) == 0:
         level = skimming_normal(scene, search, normal, gap)
+    search.refinement.is_level, slide = square(level) > 0, ZERO
     if square(level):
         normal, gap, slide = level, math.inf, slide_before_landing(search, level, gap_along(scene, search, level))
-    else:
+    elif pair.bulge == 0 or gap > pair.bulge + SKIN * search.size:  # or the smooth surfaces may have arrived already
         normal, gap, slide = advance_to_arrival(scene, search, normal, gap)
         if gap < 0 < pair.searched_gap:  # it has gone past by then
             return

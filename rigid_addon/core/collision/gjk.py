@@ -25,7 +25,7 @@ def _nearest_on_segment(p: Vec3, q: Vec3) -> tuple[float, float]:
 
 
 @kernel
-def _nearest_on_triangle(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
+def nearest_on_triangle(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
     """The weights of the corners at the point nearest the origin, and its distance squared."""
     normal = cross(q - p, r - p)
     weights = Vec3(dot(cross(q, r - q), normal), dot(cross(r, p - r), normal), dot(cross(p, q - p), normal))
@@ -63,11 +63,11 @@ def _reduce(search: Search, lift: Vec3) -> Vec3:
         along = _nearest_on_segment(p, q)[0]
         weights = Vec3(1 - along, along, 0.0)
     elif simplex.count == 3:
-        weights = _nearest_on_triangle(p, q, r)[0]
+        weights = nearest_on_triangle(p, q, r)[0]
     elif simplex.count == 4:  # the origin is outside, and the newest corner is on the nearest face
         newest, replaced, nearest = _corner(simplex, 3, lift), 0, 1e300
         for index in range(3):
-            trial, distance = _nearest_on_triangle(
+            trial, distance = nearest_on_triangle(
                 newest if index == 0 else p, newest if index == 1 else q, newest if index == 2 else r
             )
             if distance < nearest:

@@ -49,6 +49,7 @@ def _choose_normal(scene: Scene, search: Search, piece_pair: PiecePair, a: Colli
     """For a new leader."""
     normal = covering_normal(scene, search, piece_pair.normal)
     if square(normal):
+        search.refinement.is_level = True
         piece_pair.normal, piece_pair.gap, piece_pair.witnessed = normal, gap_along(scene, search, normal), False
         piece_pair.slide = slide_before_landing(search, normal, piece_pair.gap)
         return

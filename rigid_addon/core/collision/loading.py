@@ -13,7 +13,7 @@ from ..geometry import collider as given
 from ..math.algebra import NO_BOX, ZERO, Box, Vec3, grown, norm, swept, union
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull
+from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull, Patch
 from ..state.workspace import Workspace
 from .bvh import build_tree, refit_tree
 
@@ -50,6 +50,30 @@ def _hull_tables(hulls: list[given.Hull]) -> Tables:
     return {"hulls": table, "faces": faces, "corners": corners, "spokes": spokes, "spoke_starts": spoke_starts}
 
 
+def store_patches(patches: given.Patches, collider: Any, all_patches: NDArray[Any]) -> NDArray[Any]:
+    """Into a collider's rows of the scene's table, which are returned. One that deforms keeps its worst bulges."""
+    first = collider["first_patch"]
+    table = all_patches[first : first + collider["patch_count"]]
+    table["corners"] = patches.vertices[patches.triangles].reshape(-1, 9)
+    table["starts"], table["ends"] = patches.offsets.reshape(2, -1, 9)
+    table["twins"], table["is_flat"] = np.where(patches.twins < 0, -1, patches.twins + 3 * first), patches.is_flat
+    table["ruling"], table["bulge"] = patches.rulings, (bulges := np.maximum(table["bulge"], patches.bulges))
+    collider["bulge"], collider["least_bulge"] = bulges.max(), bulges.min(where=bulges > 0, initial=np.inf)
+    collider["is_rounded"] = patches.is_rounded
+    return table
+
+
+def _load_patches(colliders: Sequence[given.Collider], table: NDArray[Any]) -> NDArray[Any]:
+    surfaces = [each.patches if isinstance(each, given.Hulls | given.Triangles) else None for each in colliders]
+    table["patch_count"] = [len(each.triangles) if each else 0 for each in surfaces]
+    table["first_patch"], table["least_bulge"] = _starts(table["patch_count"])[:-1], np.inf
+    patches = np.zeros(table["patch_count"].sum(), dtype_of(Patch))
+    for surface, row in zip(surfaces, table):
+        if surface:
+            store_patches(surface, row, patches)
+    return patches
+
+
 def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
     """The scene's tables of shapes, by the names of its fields. The hulls' vertices come first."""
     hulls = [hull for each in colliders if isinstance(each, given.Hulls) for hull in each.hulls]
@@ -72,6 +96,7 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
     table[["kind", "first_piece", "piece_count", "first_vertex", "round_radius", "half_height"]] = rows or 0
     return _hull_tables(hulls) | {
         "colliders": table,
+        "patches": _load_patches(colliders, table),
         "vertices": np.ascontiguousarray(np.concatenate(vertices)),
         "triangles": np.ascontiguousarray(np.concatenate(triangles)),
     }
@@ -94,10 +119,21 @@ def _box_pieces(scene: Scene, collider: Collider, search: Search) -> None:
 
 
 @kernel
+def _box_patches(scene: Scene, collider: Collider, search: Search) -> None:
+    """Fills search.boxes, and makes room for the bulge round the pieces."""
+    resize(search.boxes, collider.patch_count)
+    for index in range(collider.patch_count):
+        corners = scene.patches[collider.first_patch + index].corners
+        search.boxes[index] = union(Box(corners.x, corners.x), swept(Box(corners.y, corners.y), corners.z - corners.y))
+    collider.bounds, collider.radius = grown(collider.tree[0].box, collider.bulge), collider.radius + collider.bulge
+
+
+@kernel
 def follow_deformation(scene: Scene, collider: Collider, search: Search) -> None:
     _box_pieces(scene, collider, search)
     refit_tree(collider.tree, search.boxes)
-    collider.bounds = collider.tree[0].box
+    _box_patches(scene, collider, search)
+    refit_tree(collider.patch_tree, search.boxes)
     collider.radius += collider.surface_speed * scene.step
 
 
@@ -116,4 +152,5 @@ def measure_colliders(scene: Scene, workspace: Workspace, _own: Workspace, _firs
             tip = Vec3(0.0, 0.0, height)
             boxes[0], collider.radius = grown(Box(-tip, tip), radius), radius + height
         build_tree(collider.tree, workspace.search)
-        collider.bounds = collider.tree[0].box
+        _box_patches(scene, collider, workspace.search)
+        build_tree(collider.patch_tree, workspace.search)

@@ -20,7 +20,7 @@ def _add_point(search: Search, manifold: Manifold, normal: Vec3, chosen: int) ->
     candidate, point = search.candidates[chosen], manifold.points[manifold.count]
     point.on_a = candidate.on_a
     point.on_b = (candidate.on_a + normal * candidate.gap - search.origin) @ search.axes
-    point.gap = candidate.gap
+    point.gap, search.chosen[manifold.count] = candidate.gap, chosen
     manifold.count += 1
     return candidate.on_a
 
@@ -80,7 +80,7 @@ def _predecessor(search: Search, normal: Vec3) -> int:
     for index in range(len(search.old_manifolds)):
         old = search.old_manifolds[index]
         here = dot(search.axes @ old.own_normal if old.carried_by_b else old.own_normal, normal)
-        if old.count and here > alignment + TIE:
+        if old.count and not old.is_guard and here > alignment + TIE:
             best, alignment = index, here
     return best
 
@@ -115,8 +115,23 @@ def _take_over(search: Search, manifold: Manifold, old: Manifold) -> None:
 
 
 @kernel
+def _sow(search: Search, normal: Vec3, carried_by_b: bool, surface_velocity: Vec3) -> None:
+    search.sown.count, group = 0, len(search.refinement.seeds)
+    _choose_points(search, search.sown, normal, ZERO)
+    for index in range(search.sown.count):
+        seed, candidate = one_more(search.refinement.seeds), search.candidates[search.chosen[index]]
+        seed.group, seed.on_a, seed.gap, seed.has_failed = group, candidate.on_a, candidate.gap, False
+        seed.piece_a, seed.piece_b = candidate.piece_a, candidate.piece_b
+        seed.normal, seed.carried_by_b, seed.surface_velocity = normal, carried_by_b, surface_velocity
+        seed.slide, seed.sides, seed.area = search.slide, search.sides, search.area
+
+
+@kernel
 def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool, surface_velocity: Vec3) -> None:
     if len(search.candidates) == 0:
+        return
+    if search.refinement.is_sowing:
+        _sow(search, normal, carried_by_b, surface_velocity)
         return
     manifold = one_more(pair.manifolds)
     zero(manifold)

@@ -27,17 +27,31 @@ from ..math.algebra import (
     norm,
 )
 from ..state.bodies import DYNAMIC, FAILED, State, axes_at, is_movable, pose_at
-from ..state.constants import BACKED, CONCAVE_MARGIN, NEARLY, REUSE, ROUND_REUSE, SKIN
+from ..state.constants import (
+    BACKED,
+    COARSE,
+    COARSE_RESIDUAL,
+    CONCAVE_MARGIN,
+    LONGEST_TURN,
+    NEARLY,
+    REUSE,
+    ROUND_REUSE,
+    SHOWN_BULGE,
+    SKIN,
+)
 from ..state.contacts import Finding, Pair
+from ..state.curved import Foot
 from ..state.island import FIRST_LOOK, MENDING, SECOND_LOOK
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import SPHERE, TRIANGLE, Collider
+from ..state.shapes import CYLINDER, SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
 from .broad_phase import closest_approach
 from .concave_pair import collide_concave
 from .convex import choose_piece, place_body
 from .convex_pair import collide_convex
+from .settling import measure_curves
+from .smooth_pair import follow_point, refine_pair
 
 PAIRS_A_TICKET = 12
 
@@ -45,6 +59,7 @@ PAIRS_A_TICKET = 12
 @kernel
 def _lose_touch(pair: Pair, gap: float) -> None:
     resize(pair.manifolds, 0)
+    resize(pair.curves, 0)
     pair.gap, pair.searched, pair.searched_to, pair.simplex.count = gap, False, -math.inf, 0
 
 
@@ -96,18 +111,59 @@ def _is_bonded(pair: Pair) -> bool:
 
 
 @kernel
+def _search_pieces(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
+    resize(pair.curves, 0)
+    pair.searched_to = search.margin
+    if pair.is_convex:
+        collide_convex(scene, search, pair)
+    else:
+        collide_concave(scene, search, pair, shape_a, shape_b)
+
+
+@kernel
+def _search_smooth(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
+    refinement, bulge = search.refinement, pair.bulge
+    is_rounded = (refinement.a.is_smooth and shape_a.is_rounded) or (refinement.b.is_smooth and shape_b.is_rounded)
+    refinement.is_rounded = pair.is_convex and (is_rounded or SPHERE in (shape_a.kind, shape_b.kind))
+    refinement.is_rounded &= bulge == shape_a.bulge * refinement.a.is_smooth + shape_b.bulge * refinement.b.is_smooth
+    can_follow = pair.searched and len(pair.curves) and pair.curves[0].is_alone and len(search.covers) == 0
+    if can_follow and follow_point(scene, search, pair, shape_b.radius):
+        return
+    resize(refinement.seeds, 0)
+    refinement.is_sowing, refinement.is_level = True, False
+    search.margin, search.depth = search.margin + bulge, search.depth + bulge
+    _search_pieces(scene, search, pair, shape_a, shape_b)
+    refinement.is_sowing, search.margin = False, search.margin - bulge
+    pair.searched_to, pair.searched_gap = pair.searched_to - bulge, pair.searched_gap - bulge
+    refine_pair(scene, search, pair, shape_a, shape_b)
+
+
+@inlined_kernel
+def _allow_bulge(foot: Foot, shape: Collider, other_size: float) -> float:
+    """Returns the most that the other body will meet."""
+    foot.most_bulge = SHOWN_BULGE * other_size if shape.least_bulge < SHOWN_BULGE * other_size else 0.0
+    foot.is_smooth = shape.bulge < foot.most_bulge
+    return min(shape.bulge, foot.most_bulge)
+
+
+@kernel
 def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
     copy_list(search.old_manifolds, pair.manifolds)
     resize(pair.manifolds, 0)
-    pair.searched_to = search.margin
     place_body(search.a, shape_a, IDENTITY, ZERO, search.size)
     place_body(search.b, shape_b, search.axes, search.origin, search.size)
     if pair.is_convex:
         choose_piece(scene, search.a, shape_a, 0, 0.0)
         choose_piece(scene, search.b, shape_b, 0, 0.0)
-        collide_convex(scene, search, pair)
+    pair.bulge = _allow_bulge(search.refinement.a, shape_a, scene.bodies[pair.b].size)
+    pair.bulge += _allow_bulge(search.refinement.b, shape_b, scene.bodies[pair.a].size)
+    search.refinement.bulge = pair.bulge
+    if pair.bulge > 0:
+        _search_smooth(scene, search, pair, shape_a, shape_b)
     else:
-        collide_concave(scene, search, pair, shape_a, shape_b)
+        _search_pieces(scene, search, pair, shape_a, shape_b)
+        if max(shape_a.kind, shape_b.kind) == CYLINDER:
+            measure_curves(scene, search, pair, shape_a, shape_b)
 
 
 @kernel
@@ -124,6 +180,7 @@ def _measure_points(pair: Pair, a: State, b: State, axes_a: Mat3, axes_b: Mat3, 
             point.arm = arm_b - across(point.opening, normal) if manifold.carried_by_b else arm_b
             velocity = b.velocity + cross(b.spin, arm_b) - a.velocity - cross(a.spin, arm_a)
             closing = max(-dot(velocity + manifold.surface_velocity, normal), 0.0)
+            closing += norm(velocity) * LONGEST_TURN / 2 if manifold.curve and pair.bulge else 0.0  # it may bend in
             manifold.may_close |= point.gap - closing * horizon < ready
         pair.may_close |= manifold.may_close
 
@@ -159,8 +216,9 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
 
     pair.glued = pair.glued and _is_bonded(pair)
     drift = norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * shape_b.radius
-    is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE
-    points_hold = len(pair.manifolds) == 0 or drift < (ROUND_REUSE if is_round else REUSE) * pair.size
+    is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE or len(pair.curves) > 0
+    round_reuse = ROUND_REUSE + (COARSE_RESIDUAL * search.refinement.coarseness if pair.bulge else 0.0)
+    points_hold = len(pair.manifolds) == 0 or drift < (round_reuse if is_round else REUSE) * pair.size
     still_known = points_hold and drift + travel + slack < pair.searched_to and not (shape_a.deforms or shape_b.deforms)
     radii, depth = shape_a.radius + shape_b.radius, pair.margin + warp + SKIN * pair.size
     if pair.glued or (still_known and len(search.covers) == 0):
@@ -208,6 +266,7 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
     """The island's, at the time and for the horizon of its plan. A second look takes only those with covers."""
     pairs, plan, search = workspace.island.pairs, workspace.plan, own.search
     search.elapsed, search.horizon = plan.elapsed, plan.horizon
+    search.refinement.coarseness = min(len(pairs) / (4 * COARSE), 1.0) ** 2
     for place in range(first, last):
         finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
         if plan.look == SECOND_LOOK and not finding.is_meeting:

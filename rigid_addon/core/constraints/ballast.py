@@ -75,7 +75,7 @@ def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
     for number in range(len(problem.blocks) * LANES):
         lane, force = lane_at(problem, number), 0.0
         for index in range(int(lane.count)):
-            force += lane.forces.normal[index]
+            force += lane.forces.normal[index] * workspace.constraints.contacts[number].leverage
         _bear(scene, workspace, lane.a, abs(force))
         _bear(scene, workspace, lane.b, abs(force))
     # Joints steady their own vibrations.

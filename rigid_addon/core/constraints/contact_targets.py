@@ -78,6 +78,7 @@ def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
             point = block.points[index]
             room = _room(block.gap[index], block.leeway[index], dot(point.lever, offset), block.bond * point.lever.x)
             point.target -= room / _closing_time(block.forces.normal[index], interval, workspace.paths.lag)
+            point.target -= block.lift * (interval / 2)
             point.target += _recovery(block.gap[index] + block.leeway[index], block.size, plan.slop, plan.recovery)
 
 

@@ -28,6 +28,7 @@ from ..state.problem import IMMOVABLE, Block
 from ..state.scene import Scene
 from ..state.shapes import TRIANGLE
 from ..state.workspace import Workspace
+from .bend import bend_at_corners, bend_on_curves
 from .blocks import find_mobilities, lane_at, lane_motion, note_extent
 from .colouring import add_edge, assign_lanes, connect_lanes
 from .glue import has_yielded, measure_slip, misfit
@@ -116,26 +117,8 @@ def _set_thresholds(contact: Contact, lane: Block, gravity: Vec3) -> None:
         contact.loaded |= (lane.forces.normal[index] > SUPPORT * weight or lane.bond > 0) << index
 
 
-@inlined_kernel
-def _swerve(state: State, arm: Vec3) -> Vec3:
-    """The acceleration of a point of a freely turning body: ω × (ω × r) + I⁻¹ (L × ω) × r."""
-    wobble = state.inverse_inertia @ cross(state.angular_momentum, state.spin)
-    return cross(state.spin, cross(state.spin, arm)) + cross(wobble, arm)
-
-
 @kernel
-def _find_bend(lane: Block, manifold: Manifold, pair: Pair, a: State, b: State) -> None:
-    pressure, load = ZERO, 0.0
-    for index in range(manifold.count):
-        point = manifold.points[index]
-        pressure, load = pressure + point.arm * abs(point.force), load + abs(point.force)
-    if load > 0:
-        bend = lane.frame @ (_swerve(b, pressure / load) - _swerve(a, pressure / load + pair.offset))
-        lane.bend = Vec3(bend.x, bend.y, 0.0)
-
-
-@kernel
-def _fill_lane(scene: Scene, lane: Block, contact: Contact) -> None:
+def _fill_lane(scene: Scene, lane: Block, contact: Contact, horizon: float) -> None:
     pair, manifold = contact.pair, contact.manifold
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     if not scene.rests[pair.a].asleep:
@@ -153,8 +136,11 @@ def _fill_lane(scene: Scene, lane: Block, contact: Contact) -> None:
     lane.friction = lane.own_friction = math.sqrt(body_a.friction * body_b.friction)
     rolling_body = body_b if b.mode == DYNAMIC else body_a  # the smaller, of those that can roll
     lane.rolling = max(body_a.rolling_friction, body_b.rolling_friction) * rolling_body.size
-    if max(scene.colliders[body_a.collider].kind, scene.colliders[body_b.collider].kind) <= TRIANGLE:
-        _find_bend(lane, manifold, pair, a, b)
+    contact.roving, contact.leverage = 0.0, 1.0
+    if 0 < manifold.curve <= len(pair.curves) and not manifold.bonded:
+        bend_on_curves(scene, lane, contact, horizon)
+    elif max(scene.colliders[body_a.collider].kind, scene.colliders[body_b.collider].kind) <= TRIANGLE:
+        bend_at_corners(scene, lane, contact)
     if manifold.bonded:
         lane.bond = min(body_a.glue, body_b.glue) * manifold.area / manifold.count
         measure_slip(lane, manifold)
@@ -198,9 +184,11 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
         pace = max(stride(velocities[lane.a], body_a.radius), stride(velocities[lane.b], body_b.radius))
         survey.pace += math.sqrt(pace / lane.size)
         # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
-        rocking = math.sqrt(abs(force) * max(a.inverse_mass / body_a.radius, b.inverse_mass / body_b.radius))
+        agility = max(a.inverse_mass / body_a.radius, b.inverse_mass / body_b.radius)
+        rocking = math.sqrt(abs(force) * contact.leverage * agility)
         survey.rocking = max(survey.rocking, rocking / LONGEST_ROCK)
-        survey.sliding = max(survey.sliding, speed / body_b.radius / LONGEST_ROCK)
+        survey.sliding = max(survey.sliding, max(speed / body_b.radius, contact.roving) / LONGEST_ROCK)
+        turning = max(turning, contact.roving)
     survey.swinging = max(survey.swinging, turning / SMOOTH_TURN)
 
 
@@ -224,7 +212,7 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
                 lane.gap[index] = ABSENT
             if edge >= 0:
                 contact.pair, contact.manifold = constraints.manifolds[edge].pair, constraints.manifolds[edge].manifold
-                _fill_lane(scene, lane, contact)
+                _fill_lane(scene, lane, contact, workspace.plan.horizon)
                 _survey_lane(scene, workspace, lane, contact, constraints.surveys[number])
         note_extent(block)
         find_mobilities(block)

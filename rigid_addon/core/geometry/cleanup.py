@@ -47,11 +47,11 @@ def joined(vertices: Floats, triangles: Indices, noise: float, notes: list[str])
     triangles, half = _distinct(triangles)
     # With no seam to close, closed parts that touch stay separate parts.
     rim = np.union1d(half.starts[half.sharing != 2], half.ends[half.sharing != 2]).astype(np.int64)
-    if len(rim) and (_welded(vertices, rim, noise)[rim] != rim).any():
-        welded = _welded(vertices, np.flatnonzero(np.bincount(triangles.ravel())), noise)
-        merged = np.count_nonzero(welded != np.arange(len(vertices)))
+    if len(rim) and (welded(vertices, rim, noise)[rim] != rim).any():
+        stand_ins = welded(vertices, np.flatnonzero(np.bincount(triangles.ravel())), noise)
+        merged = np.count_nonzero(stand_ins != np.arange(len(vertices)))
         notes.append(f"Split seams were joined ({merged:,} doubled vertices).")
-        triangles, half = _distinct(welded.take(triangles))
+        triangles, half = _distinct(stand_ins.take(triangles))
     if len(triangles) < count:
         notes.append(f"Collapsed or repeated triangles were ignored ({count - len(triangles):,}).")
     count = len(triangles)
@@ -62,7 +62,7 @@ def joined(vertices: Floats, triangles: Indices, noise: float, notes: list[str])
     return triangles, half
 
 
-def _welded(vertices: Floats, candidates: Integers, noise: float) -> Indices:
+def welded(vertices: Floats, candidates: Integers, noise: float) -> Indices:
     """Each vertex's stand-in. Two points within `noise` share a cell in at least one of four shifted grids."""
     cells = (vertices[candidates] - vertices[candidates].min(axis=0)) / (4 * noise)
     keys = [(cells + shift / 4).astype(np.int64) @ np.array([1, 1 << 21, 1 << 42]) for shift in range(4)]

@@ -24,10 +24,30 @@ class Hull:
 
 
 @dataclass(frozen=True, eq=False)
+class Patches:
+    """A smooth surface on a mesh, as `patches` makes it."""
+
+    vertices: Floats  # (V, 3)
+    triangles: Indices  # (T, 3)
+    offsets: Floats  # (2, T, 3, 3): at the start and at the end of each triangle's edges
+    twins: NDArray[np.int64]  # (T, 3): the other half-edge on each edge, or -1
+    is_flat: NDArray[np.bool_]  # (T,)
+    rulings: Floats  # (T, 3): the direction of an edge that stays straight, as a cone's does, or zero
+    bulges: Floats  # (T,), m: the farthest that each one's region, between sharp edges, stands off the mesh
+    is_held_flat: bool  # somewhere, since it would stand off too far
+    is_rounded: bool  # it curves every way, as a pebble does, with no straight line or flat face to speak of
+
+    @property
+    def bulge(self) -> float:
+        return float(self.bulges.max())
+
+
+@dataclass(frozen=True, eq=False)
 class Hulls:
     """The union of convex pieces, which may touch or overlap."""
 
     hulls: tuple[Hull, ...]
+    patches: Patches | None = None  # the smooth surface that they stand for
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +56,7 @@ class Triangles:
 
     vertices: Floats  # (V, 3)
     triangles: Indices  # (T, 3)
+    patches: Patches | None = None  # the smooth surface that they stand for
 
 
 @dataclass(frozen=True)

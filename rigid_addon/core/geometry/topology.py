@@ -81,6 +81,11 @@ def half_edges(triangles: Indices) -> tuple[Indices, Indices]:
     return triangles.ravel(), triangles.take([1, 2, 0], axis=1).ravel()
 
 
+def following(half_edges: Integers) -> Integers:
+    """The next round each one's triangle."""
+    return half_edges + np.where(half_edges % 3 == 2, -2, 1)
+
+
 def edge_keys(starts: Indices, ends: Indices) -> Integers:
     """One number for an edge, whichever way it is walked."""
     return np.minimum(starts, ends).astype(np.int64) << 32 | np.maximum(starts, ends)

@@ -144,10 +144,9 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     plan.noise = (RESIDUAL_OF_MOTION * motion + RESIDUAL_OF_BLOW * survey.blow) * plan.coarseness**2
     plan.tolerance = (RESIDUAL + COARSE_RESIDUAL * plan.coarseness * incoherence) * incoherence * pace + plan.noise
     plan.slop = SLOP + (COARSE_SLOP + SLOP_OF_MOTION * motion * step) * plan.coarseness
-    # Sleepers cannot make room, so a body that is wedged between them would only press ever harder.
-    plan.recovery = (
-        0.0 if len(workspace.island.sleepers) else min(plan.tolerance, plan.slop / CREEP_TIME) * plan.coarseness
-    )
+    # Recovery does work, so it must die down with the motion or it would keep a heap swaying. And sleepers cannot make
+    # room, so a body that is wedged between them would only press ever harder.
+    plan.recovery = 0.0 if len(workspace.island.sleepers) else min(plan.noise, plan.slop / CREEP_TIME) * plan.coarseness
     # Many cheap intervals are safer than one dear solve, so an island that is poor shares its funds out evenly.
     plan.budget = plan.opening_budget = (
         plan.funds * max(plan.horizon / (scene.step - plan.elapsed), plan.wealth / 4) / 2

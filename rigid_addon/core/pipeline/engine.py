@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.loading import load_colliders, measure_colliders
+from ..collision.loading import load_colliders, measure_colliders, store_patches
 from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
-from ..geometry.collider import Collider
+from ..geometry.collider import Collider, Triangles
 from ..state.bodies import DYNAMIC, STATIC, WAITING, Body, Outcome, Rest, Sample, State
 from ..state.constants import VISIBLE
 from ..state.joints import Joint
@@ -107,14 +107,18 @@ class Engine:
         rests = self.tables.rests
         rests["asleep"][bodies], rests["calm"][bodies], rests["time"][bodies] = False, False, 0
 
-    def deform(self, collider: int, vertices: NDArray[np.float64], velocities: NDArray[np.float64]) -> None:
-        """Gives `Triangles` their vertices now and velocities for the next step, in the frame of their body."""
+    def deform(self, collider: int, surface: Triangles, velocities: NDArray[np.float64]) -> None:
+        """Gives `Triangles` their form now and their vertices' velocities for the next step, in their body's frame."""
+        vertices = surface.vertices
         shape = self._lent["colliders"][collider]
         span = slice(shape["first_vertex"], shape["first_vertex"] + len(vertices))
         if "vertex_velocities" not in self._lent:
             self._lend(vertex_velocities=np.zeros_like(self._lent["vertices"]))
         self._lent["vertices"][span], self._lent["vertex_velocities"][span] = vertices, velocities
         shape["deforms"] = True
+        if surface.patches:
+            rows = store_patches(surface.patches, shape, self._lent["patches"])
+            rows["velocities"] = velocities[surface.triangles].reshape(-1, 9)
         shape["surface_speed"] = np.linalg.norm(velocities, axis=1).max()
 
     def step(self, start: float, seconds: float, sample_times: Sequence[float] = ()) -> Table:
@@ -141,7 +145,8 @@ class Engine:
         """The pairs of bodies that begin visibly inside each other, and by how many metres."""
         found = lists.view(self._scene["pairs"])[lists.view(self._lent["workspaces"]["island"]["pairs"])]
         movable = np.isin(self.states["mode"], (DYNAMIC, WAITING))
-        found = found[(found["gap"] < -VISIBLE * found["size"]) & (movable[found["a"]] | movable[found["b"]])]
+        is_deep = found["gap"] + found["bulge"] < -VISIBLE * found["size"]  # a mesh may be placed on its facets
+        found = found[is_deep & (movable[found["a"]] | movable[found["b"]])]
         return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
 
     def _lend(self, **tables: Table) -> None:

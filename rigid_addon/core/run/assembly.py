@@ -11,7 +11,7 @@ import numpy as np
 
 from ..animation import value_at
 from ..body import Body
-from ..geometry.collider import Collider, Triangles
+from ..geometry.collider import Collider
 from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Axis, Joint
 from ..math import quaternions
@@ -103,9 +103,9 @@ def colliders_of(bodies: Sequence[Body], rooms: Flags) -> tuple[list[Collider], 
             continue
         numbers[key] = len(colliders)
         if body.deformation:
-            colliders.append(Triangles(deformed_vertices(body, 0), body.shape.surface().triangles))
+            colliders.append(body.shape.deformed(deformed_vertices(body, 0)))
         else:
-            colliders.append(body.shape.surface() if room else body.shape.collider(not body.passive))
+            colliders.append(body.shape.walls() if room else body.shape.collider(not body.passive))
     return colliders, [numbers[key] for key in keys]
 
 

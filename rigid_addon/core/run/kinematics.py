@@ -54,6 +54,7 @@ class Kinematics:
         self._tracks = Tracks([body.track or _standing_still(body) for body in self._bodies])
         self._surfaces = {i: deformed_vertices(body, 0) for i, body in enumerate(self._bodies) if body.deformation}
         self._surfaces_ahead = dict(self._surfaces)
+        self._deforming = dict.fromkeys(self._surfaces, True)  # in the latest step
         self._held = np.ones(len(self._bodies), bool)
         self.release_frames = np.array([_release_frame(body) for body in self._bodies])
         self._poses = self._poses_ahead = self.poses_at(0)
@@ -87,8 +88,11 @@ class Kinematics:
         states["spin"][held] = (rate * moving[:, None] * quaternions.turn_between(q0, q1))[self._held]
         for number, before in self._surfaces.items():
             self._surfaces_ahead[number] = after = deformed_vertices(self._bodies[number], step.end)
-            self._engine.deform(self._engine.bodies["collider"][self._indices[number]], before, rate * (after - before))
-            moving[number] |= (before != after).any()
+            shifts, collider = after - before, self._engine.bodies["collider"][self._indices[number]]
+            if shifts.any() or self._deforming[number]:
+                self._engine.deform(collider, self._bodies[number].shape.deformed(before), rate * shifts)
+            self._deforming[number] = bool(shifts.any())
+            moving[number] |= self._deforming[number]
         self.moving[self._indices] = moving
         return bool(moving.any())
 

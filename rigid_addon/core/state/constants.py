@@ -51,6 +51,16 @@ LEAN = 1e-4  # rad by which a level face counts as tilted towards its load
 HABIT = 0.3  # the weight of the old first point in that, against the centre of pressure
 CLEAR_GAIN = 1e-3  # the share by which a point must beat an earlier one, so that the choice holds still
 
+# Curved surfaces
+SHOWN_BULGE = 0.35  # of the other body's size: against a smaller one a smooth surface would be seen off its mesh
+SHARP = 1e7  # 1/size: the curvature that stands for an edge
+GENTLE = 0.05  # 1/radius of the smaller body: along a direction that curves less, contact is a line
+LYING_FLAT = 1 - 1e-4  # the cosine within which a flat patch lies on its face, and not on its curved rim
+SETTLED = 1e-5  # sizes, and rad: a step so short ends the search for the closest points
+COARSE_SETTLED = 3e-2  # more, in a coarse island. The error that is left is about its square.
+MOST_SETTLING = 12  # such steps
+MOST_HOPS = 256  # from patch to patch, in one step: half way round the pole of a very fine lathe
+
 # The model of contact
 SAG = 1e-4  # how far a contact or a joint gives under the whole island's load
 MOST_GIVE = 1e-3  # a contact that is squeezed farther yields, and so stores no energy to throw a body with

@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from ..compiled.records import Inline, List, record
-from ..math.algebra import Quat, Vec3
+from ..math.algebra import Mat3, Quat, Vec3
 
 MOST_POINTS = 4  # enough to span any region
 
@@ -27,6 +27,8 @@ class Manifold:
     carried_by_b: bool
     may_close: bool  # within this interval
     bonded: bool
+    is_guard: bool  # it lies behind a smooth surface, ahead of a fast body
+    curve: int  # its number among its pair's, from 1; or 0 between flat faces
     count: int
     spread: float  # the region's mean distance from its middle, over that of its corners
     area: float  # m², where the surfaces lie flush
@@ -38,6 +40,24 @@ class Manifold:
     twist: float  # N: the torque about the normal, over the region's mean radius
     rolling: Vec3  # N m on b
     points: Annotated[Inline[ContactPoint], MOST_POINTS]
+
+
+@record
+class Curve:
+    """The curvatures of two surfaces at a manifold's lowest point, in 1/m and in world axes."""
+
+    of_a: Mat3
+    of_b: Mat3
+
+    # Where the next search may start, in a's frame.
+    is_alone: bool  # as in Touch
+    on_a: Vec3
+    normal: Vec3
+    gap: float  # m
+    patch_a: int
+    patch_b: int
+    weights_a: Vec3
+    weights_b: Vec3
 
 
 @record
@@ -101,6 +121,8 @@ class Pair:
     margin: float  # m: how far its bodies may stray before its manifolds no longer cover them
     offset: Vec3  # from a's origin to b's, in world axes
     manifolds: List[Manifold]
+    curves: List[Curve]
+    bulge: float  # m: how far the smooth surfaces that it collides with stand off their meshes
     covers: List[Cover]  # for a second look
 
     saved_in: int  # the number of the step at whose start it had the manifolds below

@@ -99,6 +99,8 @@ class Contact:
     manifold: Annotated[Manifold, BY_REFERENCE]
     restitution: float
     overlap: float  # m: the deepest, or how far glue is out of place
+    roving: float  # rad/s at which the point of contact goes round a body, or the normal turns
+    leverage: float  # at least 1: the radius of curvature that it rocks on, over the smaller body's own
     least_bounce: float  # m/s: a slower rebound could not be seen
     least_impact: float  # m/s: a slower landing is left to lasting contact
     loaded: int  # a bit for each point that carries enough to count as a support

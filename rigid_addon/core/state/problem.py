@@ -89,6 +89,7 @@ class Block:
     carried_slip: Vec3
     forces: Impulses  # N, from the last interval
     bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
+    lift: float  # m/s²: the same along the normal, between curved surfaces
     bond: float  # N that glue can pull with at each point
     bond_slip: Vec3  # how far the glue has already slipped
 

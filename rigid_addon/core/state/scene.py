@@ -8,7 +8,7 @@ from ..math.algebra import Vec3
 from .bodies import Body, Outcome, Proxy, Rest, Sample, State
 from .contacts import Impact, Link, Pair
 from .joints import Joint
-from .shapes import Collider, Face, Hull, Node, Spoke, Triangle
+from .shapes import Collider, Face, Hull, Node, Patch, Spoke, Triangle
 from .workspace import Workspace
 
 PAIRS, SOLVE = range(2)
@@ -95,6 +95,7 @@ class Scene:
     spoke_starts: List[int]  # by vertex
     spokes: List[Spoke]
     triangles: List[Triangle]
+    patches: List[Patch]
     vertices: List[Vec3]
     vertex_velocities: List[Vec3]
 

@@ -1,9 +1,12 @@
 """A thread's working space for finding the contacts of one pair. All of it is in the frame of body a."""
 
-from ..compiled.records import List, record
+from typing import Annotated
+
+from ..compiled.records import Inline, List, record
 from ..math.algebra import Box, Mat3, Twist, Vec3
 from ..math.sorting import Entry
-from .contacts import Cover, Manifold, Simplex
+from .contacts import MOST_POINTS, Cover, Manifold, Simplex
+from .curved import Refinement
 from .shapes import Convex
 
 
@@ -13,6 +16,8 @@ class Candidate:
 
     on_a: Vec3
     gap: float  # m
+    piece_a: int
+    piece_b: int
     worth: float  # 1 if it bears now or soon, and less the higher it stays
 
 
@@ -71,6 +76,9 @@ class Search:
     leaders: List[int]  # the pairs of pieces that have a manifold each
     order: List[int]
     old_manifolds: List[Manifold]
+    chosen: Annotated[Inline[int], MOST_POINTS]  # the candidates that became points
+    sown: Manifold  # those that become seeds
+    refinement: Refinement
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]

@@ -31,6 +31,14 @@ class Collider:
     surface_speed: float  # m/s: of its fastest vertex, if it deforms
     tree: List[Node]
 
+    # Its smooth surface, if it has one.
+    first_patch: int
+    patch_count: int
+    bulge: float  # m: the farthest that this stands off the pieces
+    least_bulge: float  # m: that of its finest curved region
+    is_rounded: bool
+    patch_tree: List[Node]
+
 
 @record
 class Hull:
@@ -61,12 +69,27 @@ class Triangle:
 
 
 @record
+class Patch:
+    """A cubic triangle, as in `geometry.patches`. Row k is for corner k, and for the edge from there to the next."""
+
+    corners: Mat3
+    starts: Mat3  # the edges' offsets
+    ends: Mat3
+    velocities: Mat3  # of the corners, if it deforms
+    twins: Annotated[Inline[int], 3]  # 3 × the patch across an edge + its own number for that edge, or -1
+    ruling: Vec3
+    is_flat: bool
+    bulge: float  # m: that of its region
+
+
+@record
 class Convex:
     """One piece, posed in the frame of a pair's first body."""
 
     kind: int
     axes: Mat3
     origin: Vec3
+    piece: int
     hull: Hull
     vertex: int  # the hull's latest support, where the next climb starts
     corners: Annotated[Inline[Vec3], 3]  # a triangle's, already posed
