@@ -8,6 +8,7 @@ Blender's solver takes minutes on each load, and is left out of pile_10k.
 
 import argparse
 import multiprocessing
+import os
 import resource
 import sys
 from collections.abc import Callable
@@ -25,6 +26,7 @@ from comparison.scenes import Unsupported
 # The heading, the module in `comparison`, its function, and the package behind it.
 ENGINES = {
     "core": ("Koma's core", "libraries", "koma_core", "numba"),
+    "alone": ("Koma's core on one thread", "libraries", "koma_alone", "numba"),
     "bake": ("Koma's whole bake", "blender", "koma_bake", "bpy"),
     "blender": ("Blender's solver", "blender", "built_in", "bpy"),
     "rapier": ("Rapier", "libraries", "rapier", "rapier3d"),
@@ -102,6 +104,15 @@ def ratios(results: Results) -> str:
     return report.table(["Load", *RATIOS], rows)
 
 
+def serial_shares(results: Results) -> str:
+    """Karp and Flatt's measure: the s for which one thread's time, times s + (1 − s)/n, is that of n threads."""
+    threads, rows = os.cpu_count() or 1, []
+    for name, found in results.items():
+        gain = found["alone"].seconds / found["core"].seconds
+        rows.append([name, report.figure(gain), f"{(threads / gain - 1) / max(threads - 1, 1):.0%}"])
+    return report.table(["Load", f"Gain from {threads} threads", "Serial share"], rows)
+
+
 def stages(results: Results, engine: str) -> str:
     timings = {name: found[engine].stages for name, found in results.items()}
     names = list(dict.fromkeys(stage for each in timings.values() for stage in each))
@@ -117,6 +128,8 @@ def print_results(results: Results, engines: list[str]) -> None:
         "Deepest vertex under the ground at the end, mm": by_engine(results, engines, lambda m: 1000 * m.penetration),
         "Peak memory of the process, MB": by_engine(results, engines, lambda found: found.megabytes),
     }
+    if {"core", "alone"} <= set(engines):
+        sections["Threads"] = serial_shares(results)
     for engine in "core", "bake":
         if engine in engines:
             sections[f"{ENGINES[engine][0]}, seconds by stage"] = stages(results, engine)

@@ -32,7 +32,7 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool) -> 
     sheet.write(0, driver.start())
     if frames > 1:
         yield 1 / frames
-    while frame < frames:
+    while frame < frames and not driver.has_ended():
         step = driver.next_step()
         due = range(frame, min(math.floor(step.end) + 1, frames))
         for sample in driver.take(step, due):
@@ -43,6 +43,14 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool) -> 
         if subframes and frame < frames:
             subframes.watch(driver.frame, driver.time, driver.engine.states)
         yield None
+    sample = driver.engine.present()
+    for rest in range(frame, frames):
+        if rest == frame:
+            sheet.write(rest, sample)
+        else:
+            sheet.repeat(rest)
+        if rest + 1 < frames:
+            yield (rest + 1) / frames
     return _motion(driver, sheet, subframes)
 
 
@@ -51,20 +59,28 @@ class Sheet:
 
     def __init__(self, driver: Driver, frames: int, subframes: Subframes | None) -> None:
         self._driver, self._subframes, count = driver, subframes, len(driver.bodies)
+        # Zeros that are never written take no memory, so a body that sleeps costs none for its velocities.
         self.positions, self.rotations, self.velocities, self.spins = (
-            np.empty((frames, count, n)) for n in (3, 4, 3, 3)
+            np.zeros((frames, count, n)) for n in (3, 4, 3, 3)
         )
         self.times, self.at_rest = np.zeros(frames), np.empty((frames, count), bool)
 
     def write(self, frame: int, sample: Table) -> None:
         driver = self._driver
         self.positions[frame], self.rotations[frame] = driver.mesh_poses(sample)
-        self.velocities[frame], self.spins[frame] = sample["velocity"], sample["spin"]
+        for rows, values in (self.velocities, sample["velocity"]), (self.spins, sample["spin"]):
+            np.copyto(rows[frame], values, where=values != 0)
         self.times[frame], self.at_rest[frame] = driver.clock.time_at(frame), driver.at_rest()
         if self._subframes:
             self._subframes.watch(frame, self.times[frame], sample)
             if frame:
                 self._subframes.end_frame()
+
+    def repeat(self, frame: int) -> None:
+        """The frame before, in which all is still."""
+        for rows in self.positions, self.rotations, self.at_rest:
+            rows[frame] = rows[frame - 1]
+        self.times[frame] = self._driver.clock.time_at(frame)
 
 
 def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion:

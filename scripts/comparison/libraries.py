@@ -29,6 +29,13 @@ def koma_core(setup: Setup) -> Run:
     return Run(motion.positions, motion.rotations, perf_counter() - start, motion.timings)
 
 
+def koma_alone(setup: Setup) -> Run:
+    import numba
+
+    numba.set_num_threads(1)
+    return koma_core(setup)
+
+
 def rapier_collider(part: Part) -> Any:
     from rapier3d import Collider, TriMeshFlags
 

@@ -61,6 +61,11 @@ def pile_10k(scale: float) -> Load:
     return pile(10 * scale)
 
 
+def bouncy(scale: float) -> Load:
+    """the 1,000 rocks, with a restitution of 0.6"""
+    return Load(replace(pile(scale).setup, restitution=0.6))
+
+
 def pyramid(scale: float) -> Load:
     """a heavy block falls on a pyramid of 1,240 cubes"""
     cube, layers = solids.cube(0.8), max(2, round(15 * scale ** (1 / 3)))
@@ -140,5 +145,5 @@ def glued_wall(scale: float) -> Load:
 
 LOADS = {
     make.__name__: make
-    for make in (pile, pyramid, demolition, terrain, pile_10k, rings, pebbles, smooth_pebbles, wall, glued_wall)
+    for make in (pile, pyramid, demolition, terrain, bouncy, pile_10k, rings, pebbles, smooth_pebbles, wall, glued_wall)
 }

@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 
 from rigid_addon import solids
@@ -123,6 +124,14 @@ def piles_on_python_threads():
     with ThreadPoolExecutor(2) as pool:
         together = list(pool.map(pile, range(2)))
     print("same" if together == [pile(seed) for seed in range(2)] else "different")
+
+
+def pile_on_teams():
+    takes = set()
+    for threads in 1, 2, 12:
+        numba.set_num_threads(threads)
+        takes.add(pile(0))
+    print("same" if len(takes) == 1 else "different")
 
 
 def pile_in_a_fork():

@@ -39,6 +39,10 @@ def test_two_python_threads_simulate_at_once(layer):
     assert run("piles_on_python_threads", NUMBA_THREADING_LAYER=layer, NUMBA_NUM_THREADS=2) == ["same"]
 
 
+def test_a_take_is_the_same_on_any_number_of_threads():
+    assert run("pile_on_teams", NUMBA_THREADING_LAYER="default", NUMBA_NUM_THREADS=12) == ["same"]
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks safely")
 def test_a_process_forked_after_compiling_simulates():
     assert run("pile_in_a_fork", NUMBA_THREADING_LAYER="default", NUMBA_NUM_THREADS=2) == ["exit 0"]

@@ -1,19 +1,21 @@
-"""The broad phase. A pair exists for exactly as long as the roomy boxes of its two bodies meet."""
+"""The broad phase. A link exists for exactly as long as the roomy boxes of its two bodies meet."""
 
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import formula, larger, smaller
 from ..compiled.lists import append, fill, one_more, pop, resize
+from ..compiled.records import List
 from ..compiled.team import share
 from ..math.algebra import TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
 from ..state.bodies import STATIC, Body, Proxy
 from ..state.constants import COMPACT, REBUILD_AFTER, ROOM, STEPS_AHEAD
 from ..state.scene import BroadPhase, Scene
 from ..state.search import Search
-from ..state.shapes import TRIANGLE
 from ..state.workspace import Workspace
 from .bvh import build_tree, refit_tree
+from .pairs import close_pair
 
 BODIES_A_TICKET = 32
+LINKS_A_TICKET = 256
 
 
 @formula
@@ -29,19 +31,20 @@ def is_compact(body: Body, proxy: Proxy) -> bool:
 
 
 @kernel
-def box_in_envelope(scene: Scene, index: int) -> None:
-    """Gives a body a new box if its envelope leaves the old one."""
+def box_in_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
+    """Gives a body a new box, and lists it, if its envelope leaves the old one."""
     body, start, proxy = scene.bodies[index], scene.starts[index], scene.broad_phase.proxies[index]
     collider = scene.colliders[body.collider]
     ball = grown(Box(start.position, start.position), collider.radius)
     box = grown(placed(collider.bounds, start.axes, start.position), proxy.envelope.swing)
     box = ball if is_compact(body, proxy) else box
     box, travel = grown(box, proxy.envelope.stray), start.velocity * scene.step
+    proxy.centre, proxy.travel, proxy.reach = start.position, travel, collider.radius + proxy.envelope.stray
     if not proxy.outgrown:
         if overhang(swept(box, travel), proxy.box) <= 0:
             return
         proxy.outgrown, proxy.old_box = True, proxy.box
-        append(scene.broad_phase.outgrown, index)
+        append(outgrown, index)
     proxy.box = box if start.mode == STATIC else grown(swept(box, travel * STEPS_AHEAD), ROOM * body.size)
 
 
@@ -56,8 +59,6 @@ def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first:
     for place in range(first, last):
         index = scene.broad_phase.outgrown[place]
         box, old_box, is_static = proxies[index].box, proxies[index].old_box, scene.states[index].mode == STATIC
-        find = scene.broad_phase.finds[place]
-        find.seat, find.first = own.member.seat, len(own.new_neighbours)
         fill(stack, 1, 0)
         while len(stack):
             node = tree[pop(stack)]
@@ -70,45 +71,34 @@ def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first:
             if (proxies[other].outgrown and other <= index) or (is_static and scene.states[other].mode == STATIC):
                 continue
             if box_gap(old_box, _former_box(proxies[other])) > 0:
-                append(own.new_neighbours, other)
-        find.last = len(own.new_neighbours)
+                append(own.noted, index << 32 | other)
 
 
 @kernel
-def _add_pair(scene: Scene, a: int, b: int) -> None:
-    broad, one, other = scene.broad_phase, scene.bodies[a], scene.bodies[b]
-    if len(broad.spare_pairs) == 0:
-        append(broad.spare_pairs, len(scene.pairs))
-        one_more(scene.pairs)
-        one_more(broad.links)
-    index = pop(broad.spare_pairs)
-    pair, link = scene.pairs[index], broad.links[index]
-    in_order = one.rank < other.rank if one.radius == other.radius else one.radius > other.radius
-    pair.a, pair.b = link.a, link.b = (a, b) if in_order else (b, a)
-    link.near, link.is_new, pair.size = False, True, min(one.size, other.size)
-    shape, other_shape = scene.colliders[one.collider], scene.colliders[other.collider]
-    is_mesh = shape.kind == TRIANGLE or other_shape.kind == TRIANGLE
-    pair.is_convex = shape.piece_count + other_shape.piece_count == 2 and not is_mesh
-
-
-@kernel
-def _add_new_pairs(scene: Scene) -> None:
-    """In the order of the outgrown bodies, whichever thread found them."""
-    for place in range(len(scene.broad_phase.outgrown)):
-        find = scene.broad_phase.finds[place]
-        for entry in range(find.first, find.last):
-            _add_pair(scene, scene.broad_phase.outgrown[place], scene.workspaces[find.seat].new_neighbours[entry])
+def gather_notes(scene: Scene, notes: List[int]) -> None:
+    """Takes them from every thread. Their order is a matter of chance, so no result may depend on it."""
+    resize(notes, 0)
     for each in scene.workspaces:
-        resize(each.new_neighbours, 0)
+        for note in each.noted:
+            append(notes, note)
+        resize(each.noted, 0)
 
 
 @kernel
-def _drop_parted_pairs(broad: BroadPhase, search: Search) -> None:
-    for index in range(len(broad.links)):
-        link = broad.links[index]
-        if link.a >= 0 and box_gap(search.boxes[link.a], search.boxes[link.b]) > 0:
-            link.a, link.near = -1, False
-            append(broad.spare_pairs, index)
+def _add_link(scene: Scene, a: int, b: int) -> None:
+    broad, one, other = scene.broad_phase, scene.bodies[a], scene.bodies[b]
+    link = broad.links[pop(broad.spare_links)] if len(broad.spare_links) else one_more(broad.links)
+    in_order = one.rank < other.rank if one.radius == other.radius else one.radius > other.radius
+    link.a, link.b = (a, b) if in_order else (b, a)
+    link.pair, link.is_new = -1, True
+
+
+@task
+def _find_parted_links(scene: Scene, owner: Workspace, own: Workspace, first: int, last: int) -> None:
+    links, boxes = scene.broad_phase.links, owner.search.boxes
+    for index in range(first, last):
+        if links[index].a >= 0 and box_gap(boxes[links[index].a], boxes[links[index].b]) > 0:
+            append(own.noted, index)
 
 
 @kernel
@@ -130,10 +120,16 @@ def find_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     if len(broad.outgrown) == 0:
         return
     _update_hierarchy(broad, workspace.search, len(scene.order))
-    _drop_parted_pairs(broad, workspace.search)
-    resize(broad.finds, len(broad.outgrown))
+    share(scene, workspace, _find_parted_links, len(broad.links), 4 * LINKS_A_TICKET)
+    gather_notes(scene, workspace.search.order)
+    for index in workspace.search.order:
+        close_pair(scene, index)
+        broad.links[index].a = -1
+        append(broad.spare_links, index)
     share(scene, workspace, _find_new_neighbours, len(broad.outgrown), BODIES_A_TICKET)
-    _add_new_pairs(scene)
+    gather_notes(scene, workspace.search.order)
+    for both in workspace.search.order:
+        _add_link(scene, both >> 32, both & 0xFFFFFFFF)
     for index in broad.outgrown:
         broad.proxies[index].outgrown = False
     resize(broad.outgrown, 0)

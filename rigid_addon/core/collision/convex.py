@@ -3,6 +3,8 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.formulas import LANES, formula, larger, select
+from ..compiled.lanes import at_greatest
 from ..compiled.lists import resize
 from ..math.algebra import (
     NO_BOX,
@@ -47,7 +49,7 @@ def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, e
     if collider.kind == HULL:
         convex.hull = scene.hulls[collider.first_piece + index]
         if not 0 <= convex.vertex - convex.hull.first_vertex < convex.hull.vertex_count:
-            convex.vertex = convex.hull.first_vertex
+            convex.vertex = -1
     elif collider.kind == TRIANGLE:
         triangle = scene.triangles[collider.first_piece + index]
         for corner in range(3):
@@ -72,16 +74,31 @@ def triangle_normal(convex: Convex, towards: Vec3) -> Vec3:
     return normal if dot(normal, towards) >= -convex.tie else -normal
 
 
+@formula
+def _higher(height: float, number: float, other_height: float, other_number: float) -> tuple[float, float]:
+    return larger(height, other_height), select(other_height > height, other_number, number)
+
+
 @inlined_kernel
-def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3, is_near: bool) -> int:
+def _scan(scene: Scene, convex: Convex, direction: Vec3, stride: int) -> int:
+    """For the farthest of some vertices. Each counts as a little lower than the last, so the first wins a tie."""
+    hull = convex.hull
+    quartet = scene.quartets[hull.first_quartet]
+    height, number = dot(quartet.point, direction) - quartet.number * convex.tie, quartet.number
+    for index in range(
+        hull.first_quartet + stride, hull.first_quartet + (hull.vertex_count + LANES - 1) // LANES, stride
+    ):
+        quartet = scene.quartets[index]
+        here = dot(quartet.point, direction) - quartet.number * convex.tie
+        height, number = _higher(height, number, here, quartet.number)
+    return hull.first_vertex + int(at_greatest(height, number))
+
+
+@inlined_kernel
+def _climb(scene: Scene, convex: Convex, direction: Vec3) -> int:
+    """To the farthest vertex, from the latest."""
     vertices, best, tie = scene.vertices, convex.vertex, convex.tie
     height = dot(vertices[best], direction) + tie
-    if convex.hull.vertex_count < CLIMB_FROM and not is_near:
-        for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
-            here = dot(vertices[vertex], direction)
-            best = vertex if here > height else best
-            height = max(height, here + tie)
-        return best
     start = -1
     while start != best:
         start = best
@@ -93,6 +110,15 @@ def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3, is_near: boo
     return best
 
 
+@inlined_kernel
+def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3) -> int:
+    if convex.hull.vertex_count < CLIMB_FROM:
+        return _scan(scene, convex, direction, 1)
+    if convex.vertex < 0:
+        convex.vertex = _scan(scene, convex, direction, convex.hull.vertex_count // CLIMB_FROM + 1)
+    return _climb(scene, convex, direction)
+
+
 @kernel
 def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
     """The farthest point in a direction, without the padding."""
@@ -102,7 +128,7 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
         return best if dot(best - third, direction) > -convex.tie else third
     own = direction @ convex.axes
     if convex.kind == HULL:
-        convex.vertex = _farthest_vertex(scene, convex, own, False)
+        convex.vertex = _farthest_vertex(scene, convex, own)
         point = scene.vertices[convex.vertex]
     else:
         point = Vec3(0.0, 0.0, convex.half_height if own.z > TIE else -convex.half_height)
@@ -115,7 +141,7 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
 @kernel
 def bounding_box(scene: Scene, convex: Convex) -> Box:
     box = NO_BOX
-    if convex.kind == HULL and convex.hull.vertex_count < 2 * CLIMB_FROM:
+    if convex.kind == HULL and convex.hull.vertex_count < CLIMB_FROM:
         axes = convex.axes
         for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
             point = axes @ scene.vertices[vertex]
@@ -131,7 +157,7 @@ def bounding_box(scene: Scene, convex: Convex) -> Box:
 def facing_face(scene: Scene, convex: Convex, direction: Vec3) -> int:
     """Only the faces round the farthest vertex can touch; all the others face away."""
     own = direction @ convex.axes
-    convex.vertex = _farthest_vertex(scene, convex, own, True)
+    convex.vertex = _farthest_vertex(scene, convex, own)
     best, alignment = 0, -2.0
     for spoke in range(scene.spoke_starts[convex.vertex], scene.spoke_starts[convex.vertex + 1]):
         face = scene.spokes[spoke].face

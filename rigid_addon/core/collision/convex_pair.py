@@ -1,16 +1,17 @@
-"""The manifold between two convex bodies."""
+"""The manifold between two convex bodies, or between the wrappers of concave ones where those are the true surface."""
 
 import math
 
 from ..compiled.decorators import kernel
 from ..math.algebra import ZERO, Vec3, square, unit
-from ..state.constants import CLOSE, GRAZE, SKIN
+from ..state.constants import CLOSE, GRAZE, SKIN, VISIBLE
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import TRIANGLE
+from ..state.shapes import HULL, TRIANGLE, Convex
 from .arrival import advance_to_arrival, covering_normal, skimming_normal, slide_before_landing
 from .clipping import face_each_other, propose_points
+from .convex import facing_face
 from .gjk import closing_travel, gap_along, separate, separate_afresh
 from .manifolds import begin_manifold, finish_manifold
 
@@ -27,7 +28,7 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
     normal, gap = separate(scene, search, pair.axis, spare) if pair.searched else (ZERO, -1e300)
     # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
     was_close = pair.searched and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
-    if gap < -GRAZE * search.size and not was_close:
+    if gap < -GRAZE * search.size and not (was_close or (pair.searched and not pair.is_convex)):
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
     pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
     kept.count, pair.axis = min(simplex.count, 3), normal
@@ -38,13 +39,21 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
 
 
 @kernel
-def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
+def _shows_lid(scene: Scene, convex: Convex, outward: Vec3) -> bool:
+    return convex.kind == HULL and scene.faces[facing_face(scene, convex, outward)].is_lid
+
+
+@kernel
+def collide_convex(scene: Scene, search: Search, pair: Pair) -> bool:
+    """Returns False if the pieces within the wrappers have to be searched."""
     # Knowing the gap a little farther out than is needed spares the next few searches.
     normal, gap = _separate_as_before(scene, search, pair, CLOSE * search.size)
     pair.searched_gap = gap
     if gap > search.margin + closing_travel(search, normal):
         pair.searched_to = gap
-        return
+        return True
+    if (gap < -VISIBLE * search.size or pair.bulge > 0) and not pair.is_convex:
+        return False
     level = covering_normal(scene, search, normal)
     if square(level) == 0:
         level = skimming_normal(scene, search, normal, gap)
@@ -54,8 +63,11 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> None:
     elif pair.bulge == 0 or gap > pair.bulge + SKIN * search.size:  # or the smooth surfaces may have arrived already
         normal, gap, slide = advance_to_arrival(scene, search, normal, gap)
         if gap < 0 < pair.searched_gap:  # it has gone past by then
-            return
+            return pair.is_convex
+    if not pair.is_convex and (_shows_lid(scene, search.a, normal) or _shows_lid(scene, search.b, -normal)):
+        return False
     begin_manifold(search, slide, 0, 0)
     normal, from_b = face_each_other(scene, search, normal)
     propose_points(scene, search, normal, from_b, gap, search.margin + closing_travel(search, normal))
     finish_manifold(search, pair, normal, from_b, ZERO)
+    return True

@@ -7,13 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES
 from ..compiled.lists import resize
 from ..compiled.records import dtype_of
 from ..geometry import collider as given
+from ..geometry.wrapper import wrapper_of
 from ..math.algebra import NO_BOX, ZERO, Box, Vec3, grown, norm, swept, union
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull, Patch
+from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Face, Hull, Patch, Quartet
 from ..state.workspace import Workspace
 from .bvh import build_tree, refit_tree
 
@@ -24,6 +26,17 @@ _ROUND_KINDS = {given.Sphere: SPHERE, given.Capsule: CAPSULE, given.Cylinder: CY
 
 def _starts(counts: Any) -> NDArray[np.int64]:
     return np.concatenate([[0], np.cumsum(counts)]).astype(np.int64)
+
+
+def _quartets(table: NDArray[Any], vertices: NDArray[np.float64]) -> NDArray[Any]:
+    """Each hull's last vertex fills its spare lanes."""
+    counts = -(-table["vertex_count"] // LANES)
+    table["first_quartet"], owners = _starts(counts)[:-1], np.repeat(np.arange(len(table)), counts)
+    quartets, hulls = np.zeros(len(owners), dtype_of(Quartet)), table[owners, None]
+    places = (np.arange(len(owners))[:, None] - hulls["first_quartet"]) * LANES + np.arange(LANES)
+    quartets["number"] = numbers = np.minimum(places, hulls["vertex_count"] - 1)
+    quartets["point"] = vertices[hulls["first_vertex"] + numbers].transpose(0, 2, 1)
+    return quartets
 
 
 def _hull_tables(hulls: list[given.Hull]) -> Tables:
@@ -76,15 +89,18 @@ def _load_patches(colliders: Sequence[given.Collider], table: NDArray[Any]) -> N
 
 def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
     """The scene's tables of shapes, by the names of its fields. The hulls' vertices come first."""
-    hulls = [hull for each in colliders if isinstance(each, given.Hulls) for hull in each.hulls]
+    wrappers = [wrapper_of(each) if isinstance(each, given.Hulls) and each.hulls[1:] else None for each in colliders]
+    hulls: list[given.Hull] = []
+    for each, wrapper in zip(colliders, wrappers):
+        hulls += [*(each.hulls if isinstance(each, given.Hulls) else ()), *(wrapper[:1] if wrapper else ())]
     vertices = [np.zeros((0, 3)), *(hull.vertices for hull in hulls)]
     triangles = [np.zeros((0, 3), np.int64)]
     next_vertex, next_hull, next_triangle = sum(map(len, vertices)), 0, 0
     rows = []
-    for each in colliders:
+    for each, wrapper in zip(colliders, wrappers):
         if isinstance(each, given.Hulls):
             rows.append((HULL, next_hull, len(each.hulls), 0, 0.0, 0.0))
-            next_hull += len(each.hulls)
+            next_hull += len(each.hulls) + bool(wrapper)
         elif isinstance(each, given.Triangles):
             rows.append((TRIANGLE, next_triangle, len(each.triangles), next_vertex, 0.0, 0.0))
             vertices.append(each.vertices)
@@ -94,10 +110,20 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
             rows.append((_ROUND_KINDS[type(each)], 0, 1, 0, each.radius, getattr(each, "half_height", 0.0)))
     table = np.zeros(len(colliders), dtype_of(Collider))
     table[["kind", "first_piece", "piece_count", "first_vertex", "round_radius", "half_height"]] = rows or 0
-    return _hull_tables(hulls) | {
+    tables, points = _hull_tables(hulls), np.ascontiguousarray(np.concatenate(vertices))
+    table["wrapper"] = np.where((table["piece_count"] == 1) & (table["kind"] != TRIANGLE), 0, -1)
+    for row, wrapper in zip(table, wrappers):
+        if wrapper:
+            row["wrapper"], first = (
+                row["piece_count"],
+                tables["hulls"]["first_face"][row["first_piece"] + row["piece_count"]],
+            )
+            tables["faces"]["is_lid"][first : first + len(wrapper.is_lid)] = wrapper.is_lid
+    return tables | {
+        "quartets": _quartets(tables["hulls"], points),
         "colliders": table,
         "patches": _load_patches(colliders, table),
-        "vertices": np.ascontiguousarray(np.concatenate(vertices)),
+        "vertices": points,
         "triangles": np.ascontiguousarray(np.concatenate(triangles)),
     }
 

@@ -1,7 +1,7 @@
 """From candidate points to a manifold of at most four, which takes over the forces of the manifold before it."""
 
 from ..compiled.decorators import kernel
-from ..compiled.lists import one_more, resize, zero
+from ..compiled.lists import one_more, resize, zero_through
 from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, norm, square
 from ..state.constants import BEARING, CLEAR_GAIN, GRAZE, HABIT, LEAN, SAME_MANIFOLD, SKIN, TIE
 from ..state.contacts import Manifold, Pair
@@ -20,7 +20,7 @@ def _add_point(search: Search, manifold: Manifold, normal: Vec3, chosen: int) ->
     candidate, point = search.candidates[chosen], manifold.points[manifold.count]
     point.on_a = candidate.on_a
     point.on_b = (candidate.on_a + normal * candidate.gap - search.origin) @ search.axes
-    point.gap, search.chosen[manifold.count] = candidate.gap, chosen
+    point.gap, point.force, search.chosen[manifold.count] = candidate.gap, 0.0, chosen
     manifold.count += 1
     return candidate.on_a
 
@@ -134,7 +134,7 @@ def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool
         _sow(search, normal, carried_by_b, surface_velocity)
         return
     manifold = one_more(pair.manifolds)
-    zero(manifold)
+    zero_through(manifold, manifold.points[0])
     manifold.carried_by_b, manifold.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
     manifold.area, manifold.surface_velocity = search.area, search.world_axes @ surface_velocity
     manifold.slide, manifold.piece_a, manifold.piece_b = norm(search.slide), search.piece_a, search.piece_b

@@ -6,6 +6,7 @@ that turning a scene does not regroup it.
 
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import formula, smaller
+from ..compiled.lists import append
 from ..compiled.team import share
 from ..math.algebra import (
     Mat3,
@@ -22,11 +23,9 @@ from ..state.constants import RETEST_EVERY, ROOM
 from ..state.contacts import Link
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .broad_phase import closest_approach, is_compact
+from .broad_phase import LINKS_A_TICKET, closest_approach, gather_notes, is_compact
 from .convex import nth_axis
-from .narrow_phase import forget_contacts
-
-LINKS_A_TICKET = 256
+from .pairs import close_pair, open_pair
 
 
 @formula
@@ -45,20 +44,18 @@ def _trial_axis(number: int, axes: Mat3) -> Vec3:
 
 @kernel
 def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
-    body_a, body_b, a, b = scene.bodies[link.a], scene.bodies[link.b], scene.starts[link.a], scene.starts[link.b]
-    shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
-    round_a, round_b = scene.broad_phase.proxies[link.a].envelope, scene.broad_phase.proxies[link.b].envelope
-    offset, travel, stray = (
-        b.position - a.position,
-        (b.velocity - a.velocity) * scene.step,
-        round_a.stray + round_b.stray,
-    )
-    spheres_apart = closest_approach(offset, travel) > shape_a.radius + shape_b.radius + stray
-    if spheres_apart or body_a.groups & body_b.groups == 0:
+    one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
+    offset, travel = other.centre - one.centre, other.travel - one.travel
+    if closest_approach(offset, travel) > one.reach + other.reach:
         return False
-    proxies, pace = scene.broad_phase.proxies, norm(travel) + round_a.swing + round_b.swing
+    body_a, body_b, a, b = scene.bodies[link.a], scene.bodies[link.b], scene.starts[link.a], scene.starts[link.b]
+    if body_a.groups & body_b.groups == 0:
+        return False
+    shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
+    round_a, round_b, stray = one.envelope, other.envelope, one.envelope.stray + other.envelope.stray
+    pace = norm(travel) + round_a.swing + round_b.swing
     # The broad phase would part a quick pair sooner or later, as the world's axes happen to lie.
-    stays_linked = is_compact(body_a, proxies[link.a]) and is_compact(body_b, proxies[link.b])
+    stays_linked = is_compact(body_a, one) and is_compact(body_b, other)
     if were_near and (stays_linked or pace * RETEST_EVERY < ROOM * min(body_a.size, body_b.size)):
         return True
     axes, offset, travel = transposed(a.axes) @ b.axes, offset @ a.axes, travel @ a.axes
@@ -80,23 +77,29 @@ def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
 
 
 @task
-def _test_links(scene: Scene, _owner: Workspace, _own: Workspace, first: int, last: int) -> None:
+def _test_links(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     outcomes = scene.outcomes
     for index in range(first, last):
         link = scene.broad_phase.links[index]
         if link.a < 0 or (outcomes[link.a].stands and outcomes[link.b].stands and not link.is_new):
             continue
+        was_near, link.is_new = link.pair >= 0, False
+        if was_near and scene.broad_phase.tags[link.pair].may_close:
+            continue
         # A pair that an attempt at this step has used stays in the next, which restores it.
-        is_in_use = link.near and scene.attempts > 0 and scene.pairs[index].saved_in == scene.number
-        were_touching = link.near and link.may_close
-        near = were_touching or is_in_use or may_touch(scene, link, link.near and scene.number % RETEST_EVERY != 0)
-        if near and not link.near:
-            forget_contacts(scene.pairs[index])
-            link.may_close = False
-        link.near, link.is_new = near, False
+        if was_near and scene.attempts > 0 and scene.pairs[link.pair].saved_in == scene.number:
+            continue
+        if was_near != may_touch(scene, link, was_near and scene.number % RETEST_EVERY != 0):
+            append(own.noted, index)
 
 
 @task
 def find_near_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """Of the bodies that have something to do."""
     share(scene, workspace, _test_links, len(scene.broad_phase.links), LINKS_A_TICKET)
+    gather_notes(scene, workspace.search.order)
+    for index in workspace.search.order:
+        if scene.broad_phase.links[index].pair >= 0:
+            close_pair(scene, index)
+        else:
+            open_pair(scene, index)

@@ -50,35 +50,11 @@ from .broad_phase import closest_approach
 from .concave_pair import collide_concave
 from .convex import choose_piece, place_body
 from .convex_pair import collide_convex
+from .pairs import begin_step, copy_manifolds, lose_touch
 from .settling import measure_curves
 from .smooth_pair import follow_point, refine_pair
 
 PAIRS_A_TICKET = 12
-
-
-@kernel
-def _lose_touch(pair: Pair, gap: float) -> None:
-    resize(pair.manifolds, 0)
-    resize(pair.curves, 0)
-    pair.gap, pair.searched, pair.searched_to, pair.simplex.count = gap, False, -math.inf, 0
-
-
-@kernel
-def forget_contacts(pair: Pair) -> None:
-    _lose_touch(pair, math.inf)
-    pair.glued, pair.may_close, pair.saved_in = False, False, -1
-
-
-@kernel
-def _begin_step(pair: Pair, number: int) -> None:
-    """Saves the manifolds or, if this step is being done again, puts them back."""
-    if pair.saved_in == number:
-        _lose_touch(pair, math.inf)
-        copy_list(pair.manifolds, pair.saved_manifolds)
-        pair.glued = True  # until it is looked at
-    else:
-        copy_list(pair.saved_manifolds, pair.manifolds)
-        pair.saved_in = number
 
 
 @kernel
@@ -114,9 +90,7 @@ def _is_bonded(pair: Pair) -> bool:
 def _search_pieces(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
     resize(pair.curves, 0)
     pair.searched_to = search.margin
-    if pair.is_convex:
-        collide_convex(scene, search, pair)
-    else:
+    if min(shape_a.wrapper, shape_b.wrapper) < 0 or not collide_convex(scene, search, pair):
         collide_concave(scene, search, pair, shape_a, shape_b)
 
 
@@ -148,13 +122,13 @@ def _allow_bulge(foot: Foot, shape: Collider, other_size: float) -> float:
 
 @kernel
 def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
-    copy_list(search.old_manifolds, pair.manifolds)
+    copy_manifolds(search.old_manifolds, pair.manifolds)
     resize(pair.manifolds, 0)
     place_body(search.a, shape_a, IDENTITY, ZERO, search.size)
     place_body(search.b, shape_b, search.axes, search.origin, search.size)
-    if pair.is_convex:
-        choose_piece(scene, search.a, shape_a, 0, 0.0)
-        choose_piece(scene, search.b, shape_b, 0, 0.0)
+    if min(shape_a.wrapper, shape_b.wrapper) >= 0:
+        choose_piece(scene, search.a, shape_a, shape_a.wrapper, 0.0)
+        choose_piece(scene, search.b, shape_b, shape_b.wrapper, 0.0)
     pair.bulge = _allow_bulge(search.refinement.a, shape_a, scene.bodies[pair.b].size)
     pair.bulge += _allow_bulge(search.refinement.b, shape_b, scene.bodies[pair.a].size)
     search.refinement.bulge = pair.bulge
@@ -189,7 +163,7 @@ def _measure_points(pair: Pair, a: State, b: State, axes_a: Mat3, axes_b: Mat3, 
 def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     elapsed, horizon, pair.may_close = search.elapsed, search.horizon, False
     if not _may_collide(scene, pair):
-        _lose_touch(pair, math.inf)
+        lose_touch(pair, math.inf)
         return
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
@@ -224,7 +198,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     if pair.glued or (still_known and len(search.covers) == 0):
         pair.gap = 0.0 if pair.glued else pair.searched_gap - drift
     elif closest_approach(pair.offset, (b.velocity - a.velocity) * horizon) > radii + depth:
-        _lose_touch(pair, norm(pair.offset) - radii)
+        lose_touch(pair, norm(pair.offset) - radii)
     else:
         search.axes, search.origin, search.world_axes = matrix(rotation), origin, axes_a
         search.motion = Twist(motion.linear @ axes_a, motion.angular @ axes_a)
@@ -251,6 +225,11 @@ def holds_firm(scene: Scene, index: int, up: Vec3) -> bool:
 def _note_finding(scene: Scene, pair: Pair, finding: Finding) -> None:
     finding.a, finding.b, finding.may_close, finding.is_narrow = pair.a, pair.b, pair.may_close, pair.is_narrow
     finding.is_meeting = finding.backs_a = finding.backs_b = False
+    finding.count = pair.manifolds[0].count if len(pair.manifolds) == 1 else 0
+    if finding.count:
+        finding.normal, point = pair.manifolds[0].normal, pair.manifolds[0].points[0]
+        finding.reach_a = dot(point.arm + pair.offset, finding.normal)
+        finding.reach_b = point.gap - dot(point.arm, finding.normal)
     for manifold in pair.manifolds:
         if manifold.may_close:
             force = 0.0
@@ -275,19 +254,21 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
             finding.work, finding.is_meeting = 0.0, False
             continue
         prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.8)
-        prefetch(scene.broad_phase.links[pairs[min(place + 6, len(pairs) - 1)]], 1.0)
+        prefetch(scene.broad_phase.tags[pairs[min(place + 6, len(pairs) - 1)]], 1.0)
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
-            prefetch(soon.manifolds[0], 0.8)
+            prefetch(soon.manifolds[0], 0.5)
+        if plan.look == FIRST_LOOK and len(soon.saved_manifolds):
+            prefetch(soon.saved_manifolds[0], 0.5)
         if plan.look == FIRST_LOOK:
-            _begin_step(pair, scene.number)
+            begin_step(pair, scene.number)
         search.work = finding.work if plan.look == SECOND_LOOK else 0.0
         copy_list(search.covers, pair.covers)
         resize(pair.covers, 0)
         _update_pair(scene, search, pair)
-        finding.work, link = search.work, scene.broad_phase.links[pairs[place]]
-        if link.may_close != pair.may_close:  # a write would take the link's neighbours from other cores' caches
-            link.may_close = pair.may_close
+        finding.work, tag = search.work, scene.broad_phase.tags[pairs[place]]
+        if tag.may_close != pair.may_close:  # a write would take the tag's neighbours from other cores' caches
+            tag.may_close = pair.may_close
         _note_finding(scene, pair, finding)
 
 

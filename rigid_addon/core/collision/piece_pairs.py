@@ -7,7 +7,7 @@ left out, a branch at a time. The cost thus follows the size of the contact, and
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.lists import append, one_more, pop, resize
+from ..compiled.lists import append, one_more, pop, prefetch, resize
 from ..math.algebra import (
     ZERO,
     Box,
@@ -31,10 +31,12 @@ from ..state.constants import BRANCH_WORK, FLUSH, GRAZE, LONGEST_TURN, SAME_MANI
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import PiecePair, Search
-from ..state.shapes import TRIANGLE, Collider
+from ..state.shapes import CYLINDER, TRIANGLE, Collider
 from .convex import bounding_box, choose_piece, nth_axis, support, triangle_normal
 from .gjk import closing_travel, gap_along, separate_afresh
 from .leaders import follow_a_leader
+
+FEW_PIECES = 8
 
 
 @kernel
@@ -110,10 +112,27 @@ def _is_shielded(scene: Scene, search: Search, pair: Pair, box_a: Box, box_b: Bo
 
 
 @kernel
+def _gap_over_triangle(scene: Scene, search: Search, normal: Vec3) -> float:
+    """If a is a triangle with this normal, and b's lowest point is right over it. Otherwise -inf."""
+    if search.a.kind != TRIANGLE or search.b.kind == CYLINDER:
+        return -math.inf
+    lowest, p, q, r = support(scene, search.b, -normal), search.a.corners[0], search.a.corners[1], search.a.corners[2]
+    u, v, w = (
+        dot(cross(q - p, lowest - p), normal),
+        dot(cross(r - q, lowest - q), normal),
+        dot(cross(p - r, lowest - r), normal),
+    )
+    search.witness = lowest - normal * dot(lowest - p, normal)
+    return dot(lowest - p, normal) - search.b.padding if min(u, v, w) > 0 or max(u, v, w) < 0 else -math.inf
+
+
+@kernel
 def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
     """Separates the chosen pieces, and queues them if they are near."""
     guess = _first_guess(scene, search, search.b.middle - search.a.middle)
-    normal, gap = separate_afresh(scene, search, guess, 0.0)
+    normal, gap = guess, _gap_over_triangle(scene, search, guess)
+    if gap < -GRAZE * search.size:
+        normal, gap = separate_afresh(scene, search, guess, 0.0)
     if gap > search.margin + closing_travel(search, normal):
         return
     # Of pairs that are equally near, one that is square to a triangle is the surest.
@@ -126,17 +145,25 @@ def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
 
 @kernel
 def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
-    if b.piece_count > 1 or b.kind == TRIANGLE:
+    if b.wrapper < 0:
         return grown(Box(search.origin, search.origin), b.radius)
-    choose_piece(scene, search.b, b, 0, 0.0)
+    choose_piece(scene, search.b, b, b.wrapper, 0.0)
     return bounding_box(scene, search.b)
 
 
 @inlined_kernel
-def _offer(search: Search, a: Collider, b: Collider, node_a: int, node_b: int, placed_b: Box) -> None:
+def _offer(scene: Scene, search: Search, a: Collider, b: Collider, node_a: int, node_b: int, placed_b: Box) -> None:
     """Queues two nodes if they are near along the axes of both bodies, ahead of any pieces that they hold."""
     box_a, box_b = a.tree[node_a].box, b.tree[node_b].box
     if box_gap(box_a, swept(placed_b, search.travel)) > search.margin:
+        return
+    below = a.tree[node_a].child
+    if below >= 0:
+        prefetch(a.tree[below], 2.0)
+    elif a.kind == TRIANGLE:
+        prefetch(scene.triangles[a.first_piece + ~below], 1.0)
+    if a.tree[node_a].count > FEW_PIECES * b.tree[node_b].count and box_gap(box_a, placed_b) < 0:
+        append(search.overlapping, node_a << 32 | node_b)  # so large a branch would pass any finer test
         return
     placed_a = placed(box_a, transposed(search.axes), -search.origin @ search.axes)
     least = max(box_gap(box_a, placed_b), box_gap(placed_a, box_b)) - 2 * TOUCH * search.size
@@ -162,11 +189,12 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
     elif child_a < 0 or (child_b >= 0 and largest(box_b.high - box_b.low) > largest(box_a.high - box_a.low)):
         for child in range(child_b, child_b + 2):
             placed_b = intersection(placed(b.tree[child].box, search.axes, search.origin), whole_b)
-            _offer(search, a, b, node_a, child, placed_b)
+            _offer(scene, search, a, b, node_a, child, placed_b)
     else:
-        placed_b = intersection(placed(box_b, search.axes, search.origin), whole_b)
+        is_whole = b.piece_count == 1 and b.kind != TRIANGLE
+        placed_b = whole_b if is_whole else intersection(placed(box_b, search.axes, search.origin), whole_b)
         for child in range(child_a, child_a + 2):
-            _offer(search, a, b, child, node_b, placed_b)
+            _offer(scene, search, a, b, child, node_b, placed_b)
 
 
 @kernel
@@ -178,7 +206,7 @@ def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: C
     resize(search.queue, 0)
     resize(search.overlapping, 0)
     whole_b, pair.searched_gap = _tight_box(scene, search, b), search.margin
-    _offer(search, a, b, 0, 0, whole_b)
+    _offer(scene, search, a, b, 0, 0, whole_b)
     while len(search.queue) + len(search.overlapping):
         item = pop(search.overlapping) if len(search.overlapping) else dequeue(search.queue)[1]
         search.work += BRANCH_WORK

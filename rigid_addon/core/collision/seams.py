@@ -12,7 +12,7 @@ from ..compiled.team import share
 from ..math.algebra import ZERO, Vec3, dot
 from ..state.bodies import axes_at
 from ..state.constants import FLUSH, GRAZE
-from ..state.contacts import ContactPoint, Manifold, Pair
+from ..state.contacts import ContactPoint, Finding, Manifold, Pair
 from ..state.island import SECOND_LOOK
 from ..state.scene import Scene
 from ..state.search import Search
@@ -68,14 +68,29 @@ def _lies_under(scene: Scene, search: Search, pair: Pair, mover: int, up: Vec3, 
     return False
 
 
+@inlined_kernel
+def _is_clear_of(pair: Pair, mover: int, backer: Finding) -> bool:
+    """Of the plane of a backer's only manifold, which most are. This spares a visit to it."""
+    up, depth = (backer.normal, backer.reach_b) if mover == backer.b else (-backer.normal, backer.reach_a)
+    is_clear = backer.count > 0
+    for manifold in pair.manifolds:
+        is_clear &= (
+            dot(_on_ground(pair, mover, manifold, manifold.points[0]), up) + depth > GRAZE * pair.size + manifold.slide
+        )
+    return is_clear
+
+
 @kernel
 def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, mover: int) -> None:
     """To a pair, from the other contacts of one of its bodies."""
     pairs, chains = workspace.island.pairs, workspace.search.chains
     pair, end = scene.pairs[pairs[place]], chains.firsts[mover]
     while end >= 0:
-        other, is_same, end = scene.pairs[pairs[end // 2]], end // 2 == place, chains.nexts[end]
-        for number in range(0 if is_same else len(other.manifolds)):
+        backer, end = end // 2, chains.nexts[end]
+        if backer == place or _is_clear_of(pair, mover, workspace.findings[backer]):
+            continue
+        other = scene.pairs[pairs[backer]]
+        for number in range(len(other.manifolds)):
             manifold = other.manifolds[number]
             up = manifold.normal if mover == other.b else -manifold.normal
             point = _on_ground(other, mover, manifold, manifold.points[0])

@@ -82,3 +82,19 @@ def sum_of_lanes(_typing: Any, wide: Floats) -> Any:
         return total
 
     return types.float64(wide), emit
+
+
+@intrinsic
+def at_greatest(_typing: Any, keys: Floats, items: Floats) -> Any:
+    """The item in the lane with the greatest key."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        rows = [kind.split(builder, value)[0] for kind, value in zip((keys, items), values)]
+        best = [builder.extract_element(row, _LANE(0)) for row in rows]
+        for lane in range(1, LANES):
+            here = [builder.extract_element(row, _LANE(lane)) for row in rows]
+            is_better = builder.fcmp_ordered(">", here[0], best[0])
+            best = [builder.select(is_better, new, old) for new, old in zip(here, best)]
+        return best[1]
+
+    return types.float64(keys, items), emit

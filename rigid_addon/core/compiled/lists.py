@@ -47,6 +47,29 @@ def zero(_typing: Any, target: RecordType) -> Any:
     return types.none(target), emit
 
 
+def _bytes_through(builder: ir.IRBuilder, whole: ir.Value, part: ir.Value, kind: RecordType) -> ir.Value:
+    start, last = (builder.ptrtoint(address, INTEGER) for address in (whole, part))
+    return builder.add(builder.sub(last, start), INTEGER(kind.target.size))
+
+
+@intrinsic
+def copy_through(_typing: Any, target: RecordType, source: RecordType, part: RecordType) -> Any:
+    """Copies a record as far as the end of one of its parts."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        cgutils.raw_memcpy(builder, values[0], values[1], _bytes_through(builder, values[1], values[2], part), 1)
+
+    return types.none(target, source, part), emit
+
+
+@intrinsic
+def zero_through(_typing: Any, target: RecordType, part: RecordType) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        cgutils.memset(builder, values[0], _bytes_through(builder, values[0], values[1], part), 0)
+
+    return types.none(target, part), emit
+
+
 @intrinsic
 def prefetch(_typing: Any, target: RecordType, share: types.Float) -> Any:
     """Asks for the first part of a record that will soon be needed. Large scenes wait on memory more than on sums."""

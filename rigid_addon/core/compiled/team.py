@@ -29,7 +29,7 @@ from .decorators import Task, cached, kernel, task
 from .records import BYTES, INTEGER, Inline, RecordType, offset, record
 from .waiting import wait
 
-MOST_THREADS = 8  # more would only wait for each other between the solver's colours
+MOST_THREADS = 1024  # there is room for the hands of so many
 
 
 @record
@@ -54,8 +54,9 @@ class Team:
     dismissed: int
     exception: int  # one that a task has raised in this run
     size: int
+    seats: int  # how many hands have been dealt
     cancelled: int  # set from Python, at any time
-    padding: Annotated[Inline[int], 8]
+    padding: Annotated[Inline[int], 5]
     hands: Annotated[Inline[Hand], MOST_THREADS]
 
 
@@ -133,9 +134,9 @@ def _attempt(team: Team, work: int, owner: int, own: int, first: int, last: int)
 
 @kernel
 def _use_tickets(team: Team, member: Member) -> None:
-    used = 0
-    for turn in range(team.size):
-        hand = team.hands[(member.seat + turn) % team.size]
+    used, seats = 0, _read(team, "seats")
+    for turn in range(seats):
+        hand = team.hands[(member.seat + turn) % seats]
         while _read(hand, "tickets") > 0:
             left = _add(hand, "tickets", -1)
             if left > 0:  # only now is the rest of the team's record this thread's to read
@@ -148,10 +149,13 @@ def _use_tickets(team: Team, member: Member) -> None:
 
 @kernel
 def _deal(team: Team, tickets: int) -> None:
-    for seat in range(team.size):
+    """A small task is not worth the news of it reaching every thread."""
+    seats = min(team.size, tickets)
+    _publish(team, "seats", seats)
+    for seat in range(seats):
         hand = team.hands[seat]
-        hand.end = tickets * (seat + 1) // team.size
-        _publish(hand, "tickets", hand.end - tickets * seat // team.size)
+        hand.end = tickets * (seat + 1) // seats
+        _publish(hand, "tickets", hand.end - tickets * seat // seats)
 
 
 @kernel
@@ -189,9 +193,10 @@ def call(scene: Any, workspace: Any, stage: Task) -> None:
 
 
 @task
-def _take_part(team: Team, _owner: Member, member: Member, stage: int, seat: int) -> None:
-    own, member.seat = _address(member), seat
-    if _add(team, "arrivals", 1) == 0:
+def _take_part(team: Team, _owner: Member, member: Member, stage: int, _last: int) -> None:
+    own = _address(member)
+    seat = member.seat = _add(team, "arrivals", 1)
+    if seat == 0:
         member.may_share = team.size > 1
         _attempt(team, stage, own, own, 0, 0)
         member.may_share = False
@@ -208,7 +213,7 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, seat: int
 def _launch(take_part: int, stage: int, scene: int, workspaces: int, workspace_size: int, threads: int) -> None:
     for thread in numba.prange(threads):
         workspace = workspaces + np.int64(thread) * workspace_size
-        call_by_address(take_part, scene, workspace, workspace, stage, np.int64(thread))
+        call_by_address(take_part, scene, workspace, workspace, stage, 0)
 
 
 @cache
@@ -265,6 +270,10 @@ def _allowed_threads() -> int:
     """`numba.set_num_threads` holds only for the Python thread that calls it, so an errand carries the number."""
     errand = _this_thread.errand
     return errand.threads if errand and errand.threads else int(numba.get_num_threads())
+
+
+def most_threads() -> int:
+    return min(int(numba.config.NUMBA_NUM_THREADS), MOST_THREADS)
 
 
 def size() -> int:

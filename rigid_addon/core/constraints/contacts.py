@@ -38,44 +38,42 @@ ABSENT = 1e30  # m: the gap of a point that a lane does not have
 
 
 @inlined_kernel
-def slot_of(scene: Scene, index: int) -> int:
-    return (
-        scene.islands.slots[index]
-        if scene.states[index].mode == DYNAMIC and not scene.rests[index].asleep
-        else IMMOVABLE
-    )
+def carried_motion(state: State) -> Twist:
+    return Twist(state.velocity, state.spin) if state.mode == KINEMATIC else STILL
 
 
 @inlined_kernel
-def carried_motion(state: State) -> Twist:
-    return Twist(state.velocity, state.spin) if state.mode == KINEMATIC else STILL
+def _list_contact(workspace: Workspace, a: int, b: int, pair: int, manifold: int, count: int) -> None:
+    source = one_more(workspace.constraints.sources)
+    source.pair, source.manifold = pair, manifold
+    add_edge(workspace.problem, a, b, count)
 
 
 @kernel
 def list_contacts(scene: Scene, workspace: Workspace) -> None:
     """Those that can move a body, or set off one that is waiting."""
-    problem, found, pairs = workspace.problem, workspace.constraints.manifolds, workspace.island.pairs
-    findings = workspace.findings
+    problem, pairs, work = workspace.problem, workspace.island.pairs, workspace.plan.work
     resize(problem.edges, 0)
-    resize(found, 0)
+    resize(workspace.constraints.sources, 0)
     for place in range(len(pairs)):
-        later, soon = min(place + 16, len(pairs) - 1), min(place + 8, len(pairs) - 1)
-        if findings[later].may_close:
-            prefetch(scene.pairs[pairs[later]], 0.2)
-        if findings[soon].may_close:
-            prefetch(scene.pairs[pairs[soon]].manifolds[0], 0.1)
-        finding, pair = findings[place], scene.pairs[pairs[place]]
-        workspace.plan.work += PAIR_WORK + finding.work
+        finding = workspace.findings[place]
+        work += PAIR_WORK + finding.work
         if not finding.may_close:
             continue
-        a, b = slot_of(scene, finding.a), slot_of(scene, finding.b)
-        if max(a, b) == IMMOVABLE and scene.states[pair.a].mode + scene.states[pair.b].mode != WAITING + KINEMATIC:
+        a, b = scene.islands.slots[finding.a], scene.islands.slots[finding.b]
+        if (
+            max(a, b) == IMMOVABLE
+            and scene.states[finding.a].mode + scene.states[finding.b].mode != WAITING + KINEMATIC
+        ):
             continue
-        for manifold in pair.manifolds:
-            if manifold.may_close:
-                contact = one_more(found)
-                contact.pair, contact.manifold = pair, manifold
-                add_edge(problem, a, b, manifold.count)
+        if finding.count:
+            _list_contact(workspace, a, b, pairs[place], 0, finding.count)
+            continue
+        manifolds = scene.pairs[pairs[place]].manifolds
+        for number in range(len(manifolds)):
+            if manifolds[number].may_close:
+                _list_contact(workspace, a, b, pairs[place], number, manifolds[number].count)
+    workspace.plan.work = work
     assign_lanes(problem)
     resize(workspace.constraints.contacts, len(problem.edge_in_lane))
     resize(workspace.constraints.surveys, len(problem.blocks))
@@ -192,15 +190,25 @@ def _survey_lane(scene: Scene, workspace: Workspace, lane: Block, contact: Conta
     survey.swinging = max(survey.swinging, turning / SMOOTH_TURN)
 
 
+@inlined_kernel
+def _fetch_ahead(scene: Scene, workspace: Workspace, number: int) -> None:
+    """The manifolds of the next block, and the pairs of the one after."""
+    edges, sources = workspace.problem.edge_in_lane, workspace.constraints.sources
+    for place in range((number + 1) * LANES, min((number + 3) * LANES, len(edges))):
+        if edges[place] >= 0:
+            source = sources[edges[place]]
+            if place < (number + 2) * LANES:
+                prefetch(scene.pairs[source.pair].manifolds[source.manifold], 0.6)
+            else:
+                prefetch(scene.pairs[source.pair], 0.3)
+
+
 @task
 def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem, constraints = workspace.problem, workspace.constraints
     for number in range(first, last):
         block = problem.blocks[number]
-        for place in range((number + 1) * LANES, min(number + 2, len(problem.blocks)) * LANES):
-            if problem.edge_in_lane[place] >= 0:
-                prefetch(constraints.manifolds[problem.edge_in_lane[place]].manifold, 0.7)
-                prefetch(constraints.manifolds[problem.edge_in_lane[place]].pair, 0.3)
+        _fetch_ahead(scene, workspace, number)
         zero(block)
         zero(constraints.surveys[number])
         connect_lanes(problem, number)
@@ -211,7 +219,8 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
             for index in range(MOST_POINTS):
                 lane.gap[index] = ABSENT
             if edge >= 0:
-                contact.pair, contact.manifold = constraints.manifolds[edge].pair, constraints.manifolds[edge].manifold
+                contact.pair = scene.pairs[constraints.sources[edge].pair]
+                contact.manifold = contact.pair.manifolds[constraints.sources[edge].manifold]
                 _fill_lane(scene, lane, contact, workspace.plan.horizon)
                 _survey_lane(scene, workspace, lane, contact, constraints.surveys[number])
         note_extent(block)

@@ -15,7 +15,7 @@ from ..state.newton import Row
 from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .contacts import carried_motion, slot_of
+from .contacts import carried_motion
 from .joint_geometry import coordinate, frame_axis, jacobian
 from .rows import mobility, speed_of
 from .tension import whip_rate_squared
@@ -57,7 +57,7 @@ def _length_of(a: Body, b: Body) -> float:
 def _add_rows(scene: Scene, workspace: Workspace, index: int) -> None:
     joint, problem = scene.joints[index], workspace.problem
     a, b = scene.states[joint.a], scene.states[joint.b]
-    slot_a, slot_b = slot_of(scene, joint.a), slot_of(scene, joint.b)
+    slot_a, slot_b = scene.islands.slots[joint.a], scene.islands.slots[joint.b]
     pose_a, pose_b = pose_at(a, workspace.plan.elapsed), pose_at(b, workspace.plan.elapsed)
     joint.state.twist = coordinate(joint, TWIST, pose_a, pose_b)
     for number in range(AXES if max(slot_a, slot_b) != IMMOVABLE else 0):

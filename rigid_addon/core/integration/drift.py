@@ -63,18 +63,16 @@ def _find_trends(scene: Scene, workspace: Workspace) -> None:
         state.trend = state.kick * steady if state.supported else state.kick
 
 
-@kernel
-def _take_sample(scene: Scene, workspace: Workspace, number: int, time: float) -> None:
-    """Without the blows that are yet to come, a path is a parabola through its two ends."""
-    problem, paths, interval = workspace.problem, workspace.paths, workspace.plan.interval
-    to_come, early = problem.start, problem.direction  # the sweeps are done with these
-    fill(to_come, problem.count, STILL)
-    fill(early, problem.count, STILL)
-    for blow in paths.blows:
-        if blow.time > time:
-            to_come[blow.slot] += blow.change
-        early[blow.slot] += blow.change * min(blow.time / time, 1.0)
-    for slot in range(problem.count):
+@task
+def _sample_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    problem, paths, interval, number = (
+        workspace.problem,
+        workspace.paths,
+        workspace.plan.interval,
+        workspace.paths.sample,
+    )
+    to_come, early, time = problem.start, problem.direction, scene.sample_times[number] - workspace.plan.elapsed
+    for slot in range(first, last):
         index = workspace.island.movers[slot]
         body, state, sample = scene.bodies[index], scene.states[index], scene.samples[number * len(scene.order) + index]
         mean = problem.velocities[slot] - early[slot] + state.trend * ((time - interval) / 2)
@@ -84,6 +82,20 @@ def _take_sample(scene: Scene, workspace: Workspace, number: int, time: float) -
         sample.position, sample.rotation = pose.position, pose.rotation
         sample.velocity = velocity.linear * math.exp(-body.linear_damping * time)
         sample.spin = spin_from(body, pose.rotation, momentum * math.exp(-body.angular_damping * time))
+
+
+@kernel
+def _take_sample(scene: Scene, workspace: Workspace, number: int, time: float) -> None:
+    """Without the blows that are yet to come, a path is a parabola through its two ends."""
+    problem, workspace.paths.sample = workspace.problem, number
+    to_come, early = problem.start, problem.direction  # the sweeps are done with these
+    fill(to_come, problem.count, STILL)
+    fill(early, problem.count, STILL)
+    for blow in workspace.paths.blows:
+        if blow.time > time:
+            to_come[blow.slot] += blow.change
+        early[blow.slot] += blow.change * min(blow.time / time, 1.0)
+    share(scene, workspace, _sample_bodies, problem.count, BODIES_A_TICKET)
 
 
 @kernel

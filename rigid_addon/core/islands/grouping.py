@@ -42,9 +42,9 @@ def _unite_bodies(scene: Scene) -> None:
     resize(islands.parents, len(scene.order))
     separate_all(islands.parents)
     fill(islands.pair_starts, len(scene.order) + 1, 0)
-    for link in scene.broad_phase.links:
-        if link.near:
-            islands.pair_starts[_link(scene, link.a, link.b)] += 1
+    for tag in scene.broad_phase.tags:
+        if tag.a >= 0:
+            islands.pair_starts[_link(scene, tag.a, tag.b)] += 1
     for joint in scene.joints:
         if joint.start.broken_at == math.inf:
             _link(scene, joint.a, joint.b)
@@ -53,14 +53,14 @@ def _unite_bodies(scene: Scene) -> None:
 @kernel
 def _list_pairs(scene: Scene) -> None:
     """A counting sort. The pairs of bodies that cannot move come last."""
-    islands, links, count = scene.islands, scene.broad_phase.links, len(scene.order)
+    islands, tags, count = scene.islands, scene.broad_phase.tags, len(scene.order)
     for rank in range(count):
         islands.pair_starts[rank + 1] += islands.pair_starts[rank]
     resize(islands.pairs, islands.pair_starts[count])
     resize(islands.partners, islands.pair_starts[count])
-    for index in range(len(links)):
-        if links[index].near:
-            one, other = islands.ranks[links[index].a], islands.ranks[links[index].b]
+    for index in range(len(tags)):
+        if tags[index].a >= 0:
+            one, other = islands.ranks[tags[index].a], islands.ranks[tags[index].b]
             entry = islands.pair_starts[min(one, other, count)] = islands.pair_starts[min(one, other, count)] - 1
             islands.pairs[entry], islands.partners[entry] = index, max(one, other)
 

@@ -8,6 +8,8 @@ import math
 
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import fill
+from ..compiled.team import share
+from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion
 from ..math.algebra import STILL, ZERO, Quat, Vec3, chord, norm
 from ..math.union_find import root_of
@@ -65,21 +67,30 @@ def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
 
 
 @task
+def _watch_bodies(scene: Scene, _owner: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for rank in range(first, last):
+        index = scene.order[rank]
+        rest, outcome = scene.rests[index], scene.outcomes[index]
+        if not rest.asleep and scene.states[index].mode == DYNAMIC:
+            _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)
+            rest.calm &= rest.overlap == 0 and not outcome.unconverged
+
+
+@task
 def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    share(scene, workspace, _watch_bodies, len(scene.order), BODIES_A_TICKET)
     moods, parents = workspace.search.order, scene.islands.parents
     fill(moods, len(scene.order), CALM)
     for rank in range(len(scene.order)):
         index = scene.order[rank]
-        if scene.states[index].mode == DYNAMIC and not scene.rests[index].asleep:
-            rest, outcome, root = scene.rests[index], scene.outcomes[index], root_of(parents, rank)
-            _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)
-            rest.calm &= rest.overlap == 0 and not outcome.unconverged
+        if not scene.rests[index].asleep and scene.states[index].mode == DYNAMIC:
+            rest, root = scene.rests[index], root_of(parents, rank)
             moods[root] = max(
                 moods[root], CALM if rest.calm else MOVING if rest.pace * WATCH > rest.leeway else WATCHED
             )
     for rank in range(len(scene.order)):
         index = scene.order[rank]
-        if scene.states[index].mode == DYNAMIC and scene.rests[index].calm and not scene.rests[index].asleep:
+        if scene.rests[index].calm and not scene.rests[index].asleep and scene.states[index].mode == DYNAMIC:
             mood = moods[root_of(parents, rank)]
             is_left_alone = scene.first_joints[index] < 0 and scene.islands.shakes[rank].most == 0
             if mood == CALM or (mood == MOVING and is_left_alone):

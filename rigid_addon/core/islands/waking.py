@@ -60,10 +60,10 @@ def _pass_on(giver: Shake, taker: Shake, share: float) -> bool:
 
 
 @kernel
-def _spread(scene: Scene, first: int, last: int) -> bool:
+def _spread(scene: Scene, first: int, last: int, way: int) -> bool:
     """Once over the island's pairs. Returns whether the momentum got any farther."""
     islands, share, spread = scene.islands, min(SPREAD * 2**scene.attempts, 1.0), False
-    for place in range(first, last):
+    for place in range(first, last, way):
         rank = islands.ranks[islands.bodies[place]]
         for entry in range(islands.pair_starts[rank], islands.pair_starts[rank + 1]):
             if islands.partners[entry] < len(islands.shakes):
@@ -83,7 +83,7 @@ def wake_shaken(scene: Scene, number: int) -> None:
         shake.faintest = _faintest_shake(scene, index) if scene.starts[index].mode == DYNAMIC else math.inf
         shake.most, spreading = _own_shake(scene, index), spreading or rest.asleep or rest.calm
     while spreading:
-        spreading = _spread(scene, first, last)
+        spreading = _spread(scene, first, last, 1) and _spread(scene, last - 1, first - 1, -1)
     for place in range(first, last):
         index = islands.bodies[place]
         rest = scene.rests[index]

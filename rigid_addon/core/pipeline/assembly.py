@@ -3,47 +3,58 @@
 import math
 
 from ..compiled.decorators import kernel, task
-from ..compiled.lists import append, fill, one_more, resize, zero
+from ..compiled.lists import append, one_more, resize, zero
+from ..compiled.team import share
 from ..constraints.contacts import fill_blocks, list_contacts
 from ..constraints.joints import list_joint_rows, survey_joints
+from ..integration.drift import BODIES_A_TICKET
 from ..math.algebra import STILL, TINY, ZERO, Twist, in_world, norm, square
 from ..solver.leapfrog import share_blocks
 from ..state.bodies import DYNAMIC
+from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 
 @kernel
 def _give_slots(scene: Scene, workspace: Workspace) -> None:
-    movers, problem, workspace.paths.lag = workspace.island.movers, workspace.problem, 0.0
+    movers, workspace.paths.lag = workspace.island.movers, 0.0
     resize(movers, 0)
-    resize(problem.inertias, 0)
     for index in workspace.island.bodies:
-        body, state = scene.bodies[index], scene.states[index]
+        state = scene.states[index]
+        scene.islands.slots[index] = len(movers) if state.mode == DYNAMIC else IMMOVABLE
         if state.mode == DYNAMIC:
-            scene.islands.slots[index] = len(movers)
             append(movers, index)
-            inertia = one_more(problem.inertias)
-            inertia.mass, inertia.tensor, inertia.size = body.mass, in_world(body.moments, state.axes), body.size
-            inertia.inverse_mass, inertia.inverse_tensor = state.inverse_mass, state.inverse_inertia
             workspace.paths.lag = max(workspace.paths.lag, state.lag)
-    zero(one_more(problem.inertias))
-    problem.count = len(movers)
+    workspace.problem.count = len(movers)
+
+
+@task
+def _fill_slots(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    """Sets every velocity back along its trend, until all lag as much as the most."""
+    problem, paths = workspace.problem, workspace.paths
+    for slot in range(first, last):
+        body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
+        inertia = problem.inertias[slot]
+        inertia.mass, inertia.tensor, inertia.size = body.mass, in_world(body.moments, state.axes), body.size
+        inertia.inverse_mass, inertia.inverse_tensor = state.inverse_mass, state.inverse_inertia
+        paths.trends[slot] = state.trend if state.supported else Twist(body.acceleration, ZERO)
+        problem.velocities[slot] = Twist(state.velocity, state.spin) - paths.trends[slot] * (paths.lag - state.lag)
+        paths.pushes[slot] = paths.offsets[slot] = STILL
 
 
 @kernel
 def _begin_paths(scene: Scene, workspace: Workspace) -> None:
-    """Sets every velocity back along its trend, until all lag as much as the most."""
     problem, paths = workspace.problem, workspace.paths
-    fill(paths.trends, len(problem.velocities), STILL)
-    fill(paths.pushes, len(problem.velocities), STILL)
-    fill(paths.offsets, len(problem.velocities), STILL)
+    for twists in (paths.trends, paths.pushes, paths.offsets):
+        resize(twists, len(problem.velocities))
+        for slot in range(problem.count, len(twists)):
+            twists[slot] = STILL
+    resize(problem.inertias, problem.count)
+    zero(one_more(problem.inertias))
     resize(paths.blows, 0)
     paths.miss = 0.0
-    for slot in range(problem.count):
-        body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
-        paths.trends[slot] = state.trend if state.supported else Twist(body.acceleration, ZERO)
-        problem.velocities[slot] = Twist(state.velocity, state.spin) - paths.trends[slot] * (paths.lag - state.lag)
+    share(scene, workspace, _fill_slots, problem.count, BODIES_A_TICKET)
 
 
 @kernel

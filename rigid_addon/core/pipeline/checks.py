@@ -1,20 +1,25 @@
 """Check and redo. Contacts are found for the motion that bodies have, and this finds where they went further."""
 
-from ..collision.broad_phase import box_in_envelope, find_pairs
+from ..collision.broad_phase import LINKS_A_TICKET, box_in_envelope, find_pairs, gather_notes
+from ..collision.convex import choose_piece, place_body
+from ..collision.gjk import separate
 from ..collision.mid_phase import may_touch
-from ..collision.narrow_phase import PAIRS_A_TICKET, forget_contacts, look_at_pairs
+from ..collision.narrow_phase import PAIRS_A_TICKET, look_at_pairs
+from ..collision.pairs import forget_contacts, open_pair
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import append, resize
+from ..compiled.lists import append
 from ..compiled.team import call, share
-from ..constraints.contacts import slot_of
+from ..integration.drift import BODIES_A_TICKET
 from ..islands.waking import is_struck
-from ..math.algebra import STILL, Twist, dot, norm, stride
+from ..math.algebra import STILL, ZERO, Twist, Vec3, dot, largest, matrix, norm, small_turn, stride, unit
 from ..state.bodies import axes_at, is_movable, pose_at
 from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
-from ..state.contacts import Link, Pair
+from ..state.contacts import Pair
 from ..state.island import LATER_LOOK
 from ..state.problem import IMMOVABLE
 from ..state.scene import NOWHERE, Scene
+from ..state.search import Search
+from ..state.shapes import Convex
 from ..state.workspace import Workspace
 
 
@@ -23,7 +28,7 @@ def _shift_of(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Tw
     """A body's displacement in this interval, and the part of it that its velocity did not foretell."""
     state = scene.states[index]
     foretold = Twist(state.velocity, state.spin) * workspace.plan.interval
-    slot = slot_of(scene, index)
+    slot = scene.islands.slots[index]
     if slot == IMMOVABLE:
         return foretold, STILL
     shift = workspace.paths.shifts[slot] + workspace.paths.pushes[slot]
@@ -38,7 +43,7 @@ def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
 
 
 @kernel
-def _has_outrun(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
+def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     """Whether a pair may have run into each other where they had no contact."""
     (shift_a, stray_a), (shift_b, stray_b) = _shift_of(scene, workspace, pair.a), _shift_of(scene, workspace, pair.b)
     radius_a, radius_b = scene.bodies[pair.a].swing_radius, scene.bodies[pair.b].swing_radius
@@ -56,20 +61,55 @@ def _has_outrun(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     return swung - dot(travel, axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis) > pair.gap + harmless
 
 
-@task
-def _check_pairs(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
-    pairs, outcomes = workspace.island.pairs, scene.outcomes
-    for place in range(first, last):
-        finding = workspace.findings[place]
-        is_suspect = finding.is_narrow or outcomes[finding.a].strayed or outcomes[finding.b].strayed
-        finding.outran = is_suspect and _has_outrun(scene, workspace, scene.pairs[pairs[place]])
+@kernel
+def _place_at_end(scene: Scene, workspace: Workspace, convex: Convex, index: int, origin: Vec3, size: float) -> None:
+    shift, collider = _shift_of(scene, workspace, index)[0], scene.colliders[scene.bodies[index].collider]
+    rotation = small_turn(shift.angular) * pose_at(scene.states[index], workspace.plan.elapsed).rotation
+    place_body(convex, collider, matrix(rotation), origin + shift.linear, size)
+    choose_piece(scene, convex, collider, collider.wrapper, 0.0)
 
 
 @kernel
-def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
-    """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
+def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
+    """Whether the wrappers of two bodies end with a harmless overlap, and cannot have crossed each other."""
+    shift_a, shift_b = _shift_of(scene, workspace, pair.a)[0], _shift_of(scene, workspace, pair.b)[0]
+    a, b, harmless = (
+        scene.bodies[pair.a],
+        scene.bodies[pair.b],
+        _harmless_overlap(scene, pair, workspace.plan.coarseness),
+    )
+    swung = norm(shift_a.angular) * a.swing_radius + norm(shift_b.angular) * b.swing_radius
+    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
+    thickness = (
+        -(largest(shape_a.bounds.low - shape_a.bounds.high) + largest(shape_b.bounds.low - shape_b.bounds.high)) / 2
+    )
+    if (
+        min(shape_a.wrapper, shape_b.wrapper) < 0
+        or norm(shift_b.linear - shift_a.linear) + swung > pair.gap + thickness
+    ):
+        return False
+    _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
+    _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
+    axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis if pair.searched else unit(pair.offset)
+    search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - harmless / 2, 0
+    return separate(scene, search, axis, 0.0)[1] > search.margin
+
+
+@task
+def _check_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
+    pairs, outcomes = workspace.island.pairs, scene.outcomes
+    for place in range(first, last):
+        finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
+        is_suspect = finding.is_narrow or outcomes[finding.a].strayed or outcomes[finding.b].strayed
+        may_have_met = is_suspect and _may_have_met(scene, workspace, pair)
+        finding.outran = may_have_met and not _ends_clear(scene, workspace, own.search, pair)
+
+
+@task
+def _check_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     plan, outcomes = workspace.plan, scene.outcomes
-    for index in workspace.island.movers:
+    for slot in range(first, last):
+        index = workspace.island.movers[slot]
         body, state = scene.bodies[index], scene.states[index]
         stray = stride(_shift_of(scene, workspace, index)[1], body.swing_radius)
         strayed = stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
@@ -79,6 +119,13 @@ def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
         state.stray_speed = max(
             WIDENING * stray / plan.interval, state.stray_speed * 0.5 ** (plan.interval / scene.usual_step)
         )
+
+
+@kernel
+def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
+    """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
+    plan = workspace.plan
+    share(scene, workspace, _check_bodies, workspace.problem.count, BODIES_A_TICKET)
     share(scene, workspace, _check_pairs, len(workspace.findings), 16 * PAIRS_A_TICKET)
     for finding in workspace.findings:
         plan.is_mending |= finding.outran
@@ -94,17 +141,17 @@ def _widen_envelopes(scene: Scene) -> bool:
         if went.stray + max(went.swing - allowed.swing, 0.0) > allowed.stray:
             allowed.stray = max(allowed.stray, WIDENING * went.stray + SKIN * scene.bodies[index].size)
             allowed.swing = max(allowed.swing, WIDENING * went.swing)
-            box_in_envelope(scene, index)
+            box_in_envelope(scene, index, scene.broad_phase.outgrown)
             scene.outcomes[index].escaped = escaped = True
     return escaped
 
 
 @kernel
-def _travel(scene: Scene, link: Link) -> float:
+def _travel(scene: Scene, pair: Pair) -> float:
     """How far two bodies have moved against each other in the step."""
-    a, b = pose_at(scene.states[link.a], scene.step), pose_at(scene.states[link.b], scene.step)
-    travel = b.position - scene.starts[link.b].position - a.position + scene.starts[link.a].position
-    return norm(travel) + scene.outcomes[link.a].envelope.swing + scene.outcomes[link.b].envelope.swing
+    a, b = pose_at(scene.states[pair.a], scene.step), pose_at(scene.states[pair.b], scene.step)
+    travel = b.position - scene.starts[pair.b].position - a.position + scene.starts[pair.a].position
+    return norm(travel) + scene.outcomes[pair.a].envelope.swing + scene.outcomes[pair.b].envelope.swing
 
 
 @kernel
@@ -119,30 +166,37 @@ def _reopen(scene: Scene, index: int) -> None:
 
 
 @task
+def _find_suspects(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
+    for index in range(first, last):
+        link = scene.broad_phase.links[index]
+        has_escaped = link.a >= 0 and (scene.outcomes[link.a].escaped or scene.outcomes[link.b].escaped)
+        if has_escaped and link.pair < 0 and may_touch(scene, link, False):
+            append(own.noted, index)
+
+
+@task
 def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """Among the pairs that were not near, but would have been had the envelopes been known."""
     links, suspects, outcomes, plan = scene.broad_phase.links, workspace.island.pairs, scene.outcomes, workspace.plan
     if not _widen_envelopes(scene):
         return
     call(scene, workspace, find_pairs)
-    resize(suspects, 0)
-    for index in range(len(links)):
-        link = links[index]
-        if link.a >= 0 and not link.near and (outcomes[link.a].escaped or outcomes[link.b].escaped):
-            link.is_new = may_touch(scene, link, False)  # so that it is near in any further attempt
-            if link.is_new:
-                forget_contacts(scene.pairs[index])
-                append(suspects, index)
+    share(scene, workspace, _find_suspects, len(links), 4 * LINKS_A_TICKET)
+    gather_notes(scene, suspects)
+    for place in range(len(suspects)):
+        open_pair(scene, suspects[place])
+        suspects[place] = links[suspects[place]].pair
     plan.elapsed, plan.horizon = scene.step, 0.0
     look_at_pairs(scene, workspace, LATER_LOOK)
     for index in suspects:
-        link, pair = links[index], scene.pairs[index]
+        pair = scene.pairs[index]
         thickness = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness
         across = thickness + min(thickness, pair.size)
-        if pair.gap < -VISIBLE * pair.size or _travel(scene, link) > pair.gap + across:
-            scene.rests[link.a].asleep = scene.rests[link.b].asleep = False
-            _reopen(scene, link.a)
-            _reopen(scene, link.b)
+        if pair.gap < -VISIBLE * pair.size or _travel(scene, pair) > pair.gap + across:
+            scene.rests[pair.a].asleep = scene.rests[pair.b].asleep = False
+            _reopen(scene, pair.a)
+            _reopen(scene, pair.b)
+        forget_contacts(scene, index)  # they are of the step's end
     for index in scene.islands.bodies:
         if not outcomes[index].stands:
             scene.broad_phase.proxies[index].wariness = 1.0

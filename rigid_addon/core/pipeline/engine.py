@@ -80,7 +80,7 @@ class Engine:
         self._scene = np.zeros(1, dtype_of(Scene))
         self._scene["usual_step"], self._scene["logs_impacts"] = usual_step, log_impacts
         self._lent: dict[str, Table] = {}
-        workspaces = np.zeros(team.MOST_THREADS, dtype_of(Workspace))
+        workspaces = np.zeros(team.most_threads(), dtype_of(Workspace))
         order = self.bodies["rank"].argsort().astype(np.int64)
         self._lend(**load_colliders(colliders), **tables.with_world, order=order, workspaces=workspaces)
         self.set_joints(joints)
@@ -101,6 +101,9 @@ class Engine:
     def set_joints(self, joints: Table) -> None:
         self.joints = joints
         self._lend(joints=joints)
+
+    def awake(self) -> NDArray[np.bool_]:
+        return np.asarray((self.states["mode"] == DYNAMIC) & ~self.tables.rests["asleep"])
 
     def wake(self, bodies: Any) -> None:
         """Wakes the bodies that this numpy index picks, and with them their islands."""
@@ -156,6 +159,6 @@ class Engine:
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
-        threads = team.size() if self._scene["moving"][0] >= TEAM_WORK else 1
+        threads = team.size() if np.count_nonzero(self.awake()) >= TEAM_WORK else 1
         team.run(work, self._scene, self._lent["workspaces"], threads)
         self._seconds += time.perf_counter() - began

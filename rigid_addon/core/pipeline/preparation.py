@@ -1,13 +1,17 @@
 """The start of a step: everything that follows from what Python may have changed."""
 
-from ..collision.broad_phase import box_in_envelope
+from ..collision.broad_phase import box_in_envelope, gather_notes
 from ..collision.loading import follow_deformation
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import fill, resize, zero
+from ..compiled.records import List
+from ..compiled.team import share
+from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion, freeze_if_not_finite
 from ..math.algebra import NO_BOX, largest, norm, square
 from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, pose_at
 from ..state.constants import ABSURD, FORGETTING, SKIN, THINNEST
+from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.shapes import SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
@@ -29,7 +33,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
-    resize(scene.islands.slots, world)
+    fill(scene.islands.slots, world + 1, IMMOVABLE)
     for index in range(world):
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         collider = scene.colliders[body.collider]
@@ -51,7 +55,7 @@ def _chain_joints(scene: Scene) -> None:
 
 
 @kernel
-def _allow_envelope(scene: Scene, index: int) -> None:
+def _allow_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     """From its present speeds, and from how far it has strayed of late."""
     body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
     stray = max(state.stray_speed, proxy.wariness * norm(state.velocity)) * scene.step
@@ -61,7 +65,7 @@ def _allow_envelope(scene: Scene, index: int) -> None:
     skin = 0.0 if state.mode == STATIC else SKIN * body.size
     proxy.envelope.stray = skin + (stray + fall + surface if proxy.moves else 0.0)
     proxy.envelope.swing = norm(state.spin) * body.swing_radius * scene.step + min(stray, body.swing_radius)
-    box_in_envelope(scene, index)
+    box_in_envelope(scene, index, outgrown)
 
 
 @kernel
@@ -76,12 +80,9 @@ def sample_standing(scene: Scene, index: int) -> None:
 
 
 @task
-def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    for collider in scene.colliders:
-        if collider.deforms:
-            follow_deformation(scene, collider, workspace.search)
-    scene.number, scene.attempts, scene.moving = scene.number + 1, 0, 0
-    for index in range(len(scene.order)):
+def _prepare_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
+    for rank in range(first, last):
+        index = scene.order[rank]
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         is_awake = state.mode == DYNAMIC and not scene.rests[index].asleep
         if is_awake or proxy.moves or state.mode != scene.starts[index].mode or state.mode == KINEMATIC:
@@ -90,9 +91,19 @@ def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
             scene.starts[index] = state
             speed = square(state.velocity) + square(state.spin) + scene.colliders[body.collider].surface_speed
             proxy.moves = speed > 0 if state.mode == KINEMATIC else is_awake and state.mode == DYNAMIC
-            _allow_envelope(scene, index)
+            _allow_envelope(scene, index, own.noted)
         zero(scene.outcomes[index])
         scene.outcomes[index].stands = not proxy.moves
-        scene.moving += proxy.moves
         sample_standing(scene, index)
+
+
+@task
+def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    for collider in scene.colliders:
+        if collider.deforms:
+            follow_deformation(scene, collider, workspace.search)
+    scene.number, scene.attempts = scene.number + 1, 0
+    fill(scene.islands.slots, len(scene.bodies), IMMOVABLE)
+    share(scene, workspace, _prepare_listed, len(scene.order), BODIES_A_TICKET)
+    gather_notes(scene, scene.broad_phase.outgrown)
     _chain_joints(scene)

@@ -67,9 +67,10 @@ def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int
     call(scene, workspace, prepare_bodies)
     call(scene, workspace, find_pairs)
     call(scene, workspace, find_near_pairs)
-    pairs, links = workspace.island.pairs, scene.broad_phase.links
-    for index in range(len(links)):
-        if links[index].near and scene.bodies[links[index].a].mass + scene.bodies[links[index].b].mass > 0:
+    pairs, tags = workspace.island.pairs, scene.broad_phase.tags
+    resize(pairs, 0)
+    for index in range(len(tags)):
+        if tags[index].a >= 0 and scene.bodies[tags[index].a].mass + scene.bodies[tags[index].b].mass > 0:
             append(pairs, index)
     look_at_pairs(scene, workspace, FIRST_LOOK)
     for index in pairs:

@@ -14,7 +14,7 @@ from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
 from ..motion import UNCONVERGED, Records
 from ..pipeline.engine import Engine, Table
-from ..state.bodies import DYNAMIC, FAILED, KINEMATIC
+from ..state.bodies import FAILED, KINEMATIC
 from . import assembly, ordering
 from .clock import NEVER, Clock, Step
 from .forcing import Forcing
@@ -87,7 +87,7 @@ class Driver:
         animated = self._kinematics is not None and self._kinematics.aim(step)
         if step.seconds:
             self.forcing.begin_step((step.start + step.end) / 2, step.seconds)
-        if step.seconds and (animated or self._awake().any()):
+        if step.seconds and (animated or self.engine.awake().any()):
             times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
             samples = self.engine.step(step.time, step.seconds, times)
             unconverged = self.tables.outcomes["unconverged"]
@@ -116,8 +116,12 @@ class Driver:
 
     def at_rest(self) -> Flags:
         """Asleep, or calm in an island that is awake for another body's sake."""
-        moving = self._awake() & ~self.tables.rests["calm"]
+        moving = self.engine.awake() & ~self.tables.rests["calm"]
         return ~(moving | self._kinematics.moving) if self._kinematics else ~moving
+
+    def has_ended(self) -> bool:
+        """Whether nothing will ever move again."""
+        return self._kinematics is None and self.forcing.is_steady and not self.engine.awake().any()
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet."""
@@ -132,9 +136,6 @@ class Driver:
         records = np.empty(len(bodies), UNCONVERGED)
         records["body"], records["frame"] = bodies, np.ceil(self._unconverged_at[bodies].clip(max=last_frame))
         return np.sort(records, order=["frame", "body"])
-
-    def _awake(self) -> Flags:
-        return np.asarray((self.tables.states["mode"] == DYNAMIC) & ~self.tables.rests["asleep"])
 
 
 def _by_component(positions: Floats, rotations: Floats) -> Floats:

@@ -33,6 +33,10 @@ class Forcing:
         engine.bodies["acceleration"][self._active] = value_at(gravity, 0)
         self._pull_when_awake = engine.bodies["acceleration"][self._active]
 
+    @property
+    def is_steady(self) -> bool:
+        return not (self._motors or self._fields or isinstance(self.gravity, Keyed))
+
     def begin_step(self, frame: float, seconds: float) -> None:
         """`frame` is the middle of the step."""
         for index, number, keyed in self._motors:

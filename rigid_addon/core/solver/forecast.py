@@ -6,10 +6,10 @@ from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lists import resize
 from ..compiled.team import share
-from ..constraints.blocks import lane_at, lane_press
+from ..constraints.blocks import lane_at, lane_press, press_and_slip
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..integration.free_flight import time_to_close
-from ..math.algebra import Vec3, dot
+from ..math.algebra import ZERO, Vec3, dot
 from ..state.constants import FAINT_IMPACT, LONGEST_BLOW, MOST_REBOUNDS, NEARLY, PROMPT, TOUCH, VISIBLE
 from ..state.island import Contact
 from ..state.problem import Block
@@ -40,14 +40,15 @@ def closing_at(workspace: Workspace, lane: Block, time: float) -> tuple[Vec3, Ve
     return opened + lane_press(lane, paths.offsets) if time else opened, start + trend * time, trend
 
 
-@kernel
-def predict(scene: Scene, workspace: Workspace, number: int, time: float) -> float:
-    """Sets when a contact is due, from this time on, and returns the fastest that a point of it will strike."""
+@inlined_kernel
+def predict(
+    scene: Scene, workspace: Workspace, number: int, time: float, opened: Vec3, press: Vec3, trend: Vec3
+) -> float:
+    """Sets when a contact is due, from its closing at this time. Returns the fastest that a point of it will strike."""
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     contact.due, least, fastest = math.inf, least_impact(workspace, contact), 0.0
     if contact.loaded + 1 == 1 << contact.count and workspace.paths.lag > 0:
         return fastest
-    opened, press, trend = closing_at(workspace, lane, time)
     for index in range(contact.count):
         lever = lane.points[index].lever
         gap, approach = lane.gap[index] + dot(lever, opened), -dot(lever, press)
@@ -69,9 +70,14 @@ def _predict_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: 
     for number in range(first, last):
         forecast = workspace.impacts.forecasts[number]
         forecast.soonest = forecast.longest = math.inf
+        block, paths = workspace.problem.blocks[number], workspace.paths
+        block.trend = press_and_slip(block, paths.trends)[0]
+        block.press = (
+            press_and_slip(block, workspace.problem.velocities)[0] + block.carried_press + block.trend * paths.lag
+        )
         for place in range(number * LANES, (number + 1) * LANES):
-            contact = workspace.constraints.contacts[place]
-            speed = predict(scene, workspace, place, 0.0) if contact.count else 0.0
+            contact, lane = workspace.constraints.contacts[place], lane_at(workspace.problem, place)
+            speed = predict(scene, workspace, place, 0.0, ZERO, lane.press, lane.trend) if contact.count else 0.0
             if speed > 0:
                 radius = scene.bodies[contact.pair.b].radius
                 forecast.soonest = min(forecast.soonest, contact.due)

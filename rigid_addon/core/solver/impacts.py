@@ -203,7 +203,8 @@ def _deal_blows(scene: Scene, workspace: Workspace, struck: int) -> None:
 def _requeue(scene: Scene, workspace: Workspace, number: int) -> None:
     contact = workspace.constraints.contacts[number]
     if contact.round != -2 - workspace.impacts.round:
-        predict(scene, workspace, number, workspace.impacts.time)
+        opened, press, trend = closing_at(workspace, lane_at(workspace.problem, number), workspace.impacts.time)
+        predict(scene, workspace, number, workspace.impacts.time, opened, press, trend)
         contact.round = -2 - workspace.impacts.round
         if contact.due < workspace.plan.horizon:
             enqueue(workspace.impacts.queue, contact.due, number)

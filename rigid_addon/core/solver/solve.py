@@ -6,7 +6,7 @@ from ..compiled.decorators import kernel, task
 from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, fill
 from ..compiled.records import List
-from ..compiled.team import call
+from ..compiled.team import call, share
 from ..constraints.blocks import copy_impulses, press_and_slip, whole_impulse
 from ..constraints.rows import apply_row, speed_of
 from ..math.algebra import STILL, Twist, dot
@@ -20,16 +20,24 @@ from .sweeps import conjugate, measure_sweep, share_by_colour, sweep, warm_start
 FEWEST_SWEEPS = 3  # whatever the budget
 SAFETY_SWEEPS = 16  # likewise, while some contact's error is unsafe or the joints do not yet hold
 WALL_SWEEPS = 8
+SLOTS_A_TICKET = 128
+
+
+@task
+def _bodies_go_on(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    problem = workspace.solving
+    beta, remembers = problem.conjugacy, problem.remembers
+    velocities, start, direction = problem.velocities, problem.start, problem.direction
+    for slot in range(first, last):
+        velocities[slot], direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta, remembers)
+        start[slot] = velocities[slot]
 
 
 @kernel
-def _go_on(problem: Problem) -> None:
+def _go_on(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     """The conjugate step, for all but the contacts, which take theirs as the sweep reaches them."""
     beta, remembers = problem.conjugacy, problem.remembers
-    velocities, start, direction = problem.velocities, problem.start, problem.direction
-    for slot in range(problem.count):
-        velocities[slot], direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta, remembers)
-        start[slot] = velocities[slot]
+    share(scene, workspace, _bodies_go_on, problem.count, SLOTS_A_TICKET)
     for row in problem.rows:
         row.impulse, row.direction = conjugate(row.impulse, row.start, row.direction, beta, remembers)
         row.start = row.impulse
@@ -86,7 +94,7 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         begin_joints(problem)
     problem.conjugacy, problem.remembers, sweeps, next_look = 0.0, 0.0, 0, 1
     while True:
-        _go_on(problem)
+        _go_on(scene, workspace, problem)
         joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
         share_by_colour(scene, workspace, sweep, 0)
         sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)

@@ -104,6 +104,9 @@ class Envelope:
 class Proxy:
     """A body in the broad phase."""
 
+    centre: Vec3  # as the step begins
+    travel: Vec3  # in the step, if it goes straight
+    reach: float  # m from that path, within its envelope
     envelope: Envelope  # as allowed for
     moves: bool  # in this step, so far as was known when it began
     box: Box  # holds the envelope, with room to spare

@@ -71,14 +71,23 @@ class Simplex:
 
 @record
 class Link:
-    """A pair as the broad phase knows it: the little that is read of every pair in every step."""
+    """Two bodies whose boxes meet in the broad phase."""
+
+    a: int  # -1 if the link is not in use
+    b: int
+    pair: int  # or -1, unless the bodies are near: they may touch within this step
+    axis: int  # the number of the one that last kept them apart in the mid phase
+    is_new: bool
+
+
+@record
+class Tag:
+    """The little that is read of every pair in every step."""
 
     a: int  # -1 if the pair is not in use
     b: int
-    near: bool  # its bodies may touch within this step
-    is_new: bool
-    may_close: bool  # as its pair's latest update found
-    axis: int  # the number of the one that last kept its bodies apart in the mid phase
+    link: int
+    may_close: bool  # as the pair's latest update found
 
 
 @record
@@ -95,6 +104,12 @@ class Finding:
     backs_b: bool
     is_meeting: bool  # it has a contact that is just found or bears nothing yet, and so may come from a seam
 
+    # Of its manifold, if it has just one.
+    count: int  # of points; otherwise 0
+    normal: Vec3
+    reach_a: float  # m along that, from a's origin to b's surface
+    reach_b: float  # m against it, from b's origin to a's surface
+
 
 @record
 class Cover:
@@ -108,7 +123,7 @@ class Cover:
 
 @record
 class Pair:
-    """A pair as the narrow phase knows it."""
+    """Two bodies that are near."""
 
     a: int  # the larger body
     b: int

@@ -125,8 +125,16 @@ class JointRow:
 
 
 @record
+class Source:
+    """Where a contact's manifold is."""
+
+    pair: int
+    manifold: int
+
+
+@record
 class Constraints:
-    manifolds: List[Contact]  # in the order found
+    sources: List[Source]  # one for each edge of the problem
     contacts: List[Contact]  # by lane
     joint_rows: List[JointRow]
     joint_starts: List[int]  # each joint's first row, and then their number
@@ -159,6 +167,7 @@ class Paths:
     unkicked: List[Twist]  # velocities, before gravity and lasting contact
     miss: float  # sizes by which the joints would still part, on their curved paths
     shifts: List[Twist]  # the whole displacements, in the end
+    sample: int  # the number of the one that is being taken
 
 
 @record

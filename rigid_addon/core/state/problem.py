@@ -87,6 +87,8 @@ class Block:
     leeway: Annotated[Inline[float], MOST_POINTS]  # m by which lasting contact lets a point that is due to strike sink
     carried_press: Vec3  # the relative motion that comes from kinematic bodies and deformation
     carried_slip: Vec3
+    press: Vec3  # at the start of the interval, as last forecast
+    trend: Vec3  # its rate of change
     forces: Impulses  # N, from the last interval
     bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
     lift: float  # m/s²: the same along the normal, between curved surfaces

@@ -6,9 +6,9 @@ from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from ..math.algebra import Vec3
 from .bodies import Body, Outcome, Proxy, Rest, Sample, State
-from .contacts import Impact, Link, Pair
+from .contacts import Impact, Link, Pair, Tag
 from .joints import Joint
-from .shapes import Collider, Face, Hull, Node, Patch, Spoke, Triangle
+from .shapes import Collider, Face, Hull, Node, Patch, Quartet, Spoke, Triangle
 from .workspace import Workspace
 
 PAIRS, SOLVE = range(2)
@@ -16,22 +16,14 @@ NOWHERE = -1  # in place of an island's number
 
 
 @record
-class Find:
-    """Where the new neighbours of an outgrown body are listed."""
-
-    seat: int  # of the thread that found them
-    first: int  # in that thread's list
-    last: int
-
-
-@record
 class BroadPhase:
     proxies: List[Proxy]
     hierarchy: List[Node]
     outgrown: List[int]  # bodies
-    finds: List[Find]  # one for each of those
     outgrown_since_build: int
-    links: List[Link]  # one for each pair
+    links: List[Link]
+    spare_links: List[int]
+    tags: List[Tag]  # one for each pair
     spare_pairs: List[int]
 
 
@@ -56,7 +48,7 @@ class Islands:
     pairs: List[int]  # the near ones, each under the first of its bodies that can move
     partners: List[int]  # for each of those, the other's entry in `ranks`
     shakes: List[Shake]  # by rank
-    slots: List[int]  # by body: its place in its island's problem
+    slots: List[int]  # by body: its place in its island's problem, or IMMOVABLE
     taking_large: bool
 
 
@@ -76,7 +68,6 @@ class Scene:
     samples: List[Sample]  # time by time, one for each body
 
     ticks: Annotated[Inline[int], 2]  # of the processor's clock, spent on each kind of work
-    moving: int  # bodies
 
     # One row for each body, and a last one for the world, which is what a joint with one body holds on to.
     bodies: List[Body]
@@ -97,6 +88,7 @@ class Scene:
     triangles: List[Triangle]
     patches: List[Patch]
     vertices: List[Vec3]
+    quartets: List[Quartet]
     vertex_velocities: List[Vec3]
 
     broad_phase: BroadPhase

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..compiled.records import Inline, List, record
+from ..compiled.records import Inline, List, record, wide_record
 from ..math.algebra import Box, Mat3, Vec3
 
 HULL, TRIANGLE, SPHERE, CAPSULE, CYLINDER = range(5)
@@ -22,6 +22,7 @@ class Collider:
     kind: int  # of its pieces
     first_piece: int  # in the scene's hulls or triangles
     piece_count: int
+    wrapper: int  # the number of a convex piece that holds the whole, which is not counted among several; or -1
     first_vertex: int
     round_radius: float  # m
     half_height: float  # m
@@ -46,6 +47,15 @@ class Hull:
     vertex_count: int
     first_face: int
     face_count: int
+    first_quartet: int
+
+
+@wide_record
+class Quartet:
+    """A hull's vertices, one in each SIMD lane."""
+
+    point: Vec3
+    number: float  # within the hull
 
 
 @record
@@ -53,6 +63,7 @@ class Face:
     normal: Vec3
     first_corner: int
     corner_count: int
+    is_lid: bool  # of a wrapper, over what may be a hollow
 
 
 @record
@@ -91,7 +102,7 @@ class Convex:
     origin: Vec3
     piece: int
     hull: Hull
-    vertex: int  # the hull's latest support, where the next climb starts
+    vertex: int  # the hull's latest support, where the next climb starts; or -1
     corners: Annotated[Inline[Vec3], 3]  # a triangle's, already posed
     padding: float  # m: a sphere is a padded point and a capsule a padded segment
     radius: float  # m, of a cylinder

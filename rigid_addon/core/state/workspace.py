@@ -14,7 +14,7 @@ from .search import Search
 class Workspace:
     member: Member
     search: Search
-    new_neighbours: List[int]
+    noted: List[int]  # what this thread has come across in a shared task, for the leader to deal with
     contact_ticks: int  # of the processor's clock, spent in the narrow phase
     island_ticks: int  # and on islands as a whole
 

@@ -36,7 +36,7 @@ class Stages:
     def links(self, near=False):
         """The broad phase's pairs of bodies, or the mid phase's."""
         links = self.table("broad_phase", "links")
-        chosen = links[links["near"] if near else links["a"] >= 0]
+        chosen = links[links["pair" if near else "a"] >= 0]
         return sorted((min(a, b), max(a, b)) for a, b in chosen[["a", "b"]].tolist())
 
     def contacts(self):
@@ -47,7 +47,7 @@ class Stages:
                 pairs[index].copy(),  # a view would not outlive the engine
                 view(pairs["manifolds"][index : index + 1]).copy(),
             )
-            for index in np.flatnonzero(self.table("broad_phase", "links")["near"])
+            for index in np.flatnonzero(self.table("broad_phase", "tags")["a"] >= 0)
         }
 
     def to_world(self, body, points):
@@ -63,7 +63,7 @@ class Stages:
         span = slice(collider["first_piece"], collider["first_piece"] + collider["piece_count"])
         if collider["kind"] == TRIANGLE:
             return list(vertices[self.table("triangles")["vertices"][span]])
-        return [vertices[first : first + count] for first, count, _, _ in self.table("hulls")[span].tolist()]
+        return [vertices[first : first + count] for first, count, *_ in self.table("hulls")[span].tolist()]
 
     def support(self, body, directions):
         """The points of a convex body that lie farthest along unit directions, all in the world."""

@@ -6,16 +6,20 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from core_scenes import Z, ball, box, capsule, cube, cylinder, matrix, pebble, turn
+from manifold3d import Manifold, Mesh64
+from smooth_scenes import globe, smooth
 from stage_tools import Stages, greatest, unit
 
-from rigid_addon.core import Body
+from rigid_addon import solids
+from rigid_addon.core import Body, Shape
 from rigid_addon.core.pipeline.step import look_around
 from rigid_addon.core.state.constants import PRECISION
 
 SHAPES = {
     "box": box(0.3, 0.2, 0.1),
     "pebble": pebble(np.random.default_rng(0), 0.4),
-    "prism": cylinder(0.15, 0.2, 11),  # enough vertices to be climbed
+    "prism": cylinder(0.15, 0.2, 11),
+    "egg": smooth(globe((0.2, 0.15, 0.1), 16), smooth=False),  # enough vertices to be climbed
     "ball": ball(0.15),
     "capsule": capsule(0.08, 0.1),
     "cylinder": cylinder(0.12, 0.25),
@@ -59,6 +63,26 @@ def test_an_overlap_is_as_deep_as_its_normal_says_and_its_points_lie_on_both_sur
                 place = stages.to_world(body, own)
                 outside = greatest(lambda d, body=body, place=place: d @ place - stages.reach(body, d), random)
                 assert outside < 2e-4
+
+
+@pytest.mark.parametrize("solid", [solids.ring(0.2, 0.06), solids.cup(0.15, 0.2, 0.03)], ids=["ring", "cup"])
+def test_a_wrapper_never_stands_in_for_a_hollow(solid):
+    """Balls all round it, and within its hull, touch it or lie further off than contacts are kept."""
+    random, shape, radius = np.random.default_rng(4), Shape.from_mesh(solid.vertices, solid.triangles), 0.03
+    mesh = Manifold(Mesh64(solid.vertices, solid.triangles.astype(np.uint64)))
+    hull = mesh.hull().to_mesh64()
+    corners = hull.vert_properties[hull.tri_verts]
+    areas = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+    sizes, kinds = np.linalg.norm(areas, axis=1), set()
+    for face in random.choice(len(areas), 40, p=sizes / sizes.sum()):
+        place = corners[face].mean(axis=0) + radius * unit(areas[face])
+        true_gap = mesh.min_gap(Manifold.cube((1e-9,) * 3).translate(place), 1.0) - radius
+        contacts = Stages(Body(shape), Body(ball(radius), place)).contacts().values()
+        found = min((points["gap"][0] for _, manifolds in contacts for points in manifolds["points"]), default=1.0)
+        assert found > true_gap - 0.0026, "pieces stand off by at most 0.5% of the size"
+        assert found < 1e-4 or true_gap > 1e-5
+        kinds.add(true_gap > 0.005)
+    assert kinds == {True, False}
 
 
 @pytest.mark.parametrize("degrees", [0, 10, 45])
