@@ -7,6 +7,8 @@ from manifold3d import Manifold
 from numpy.testing import assert_allclose
 
 from rigid_addon.core import Shape
+from rigid_addon.core.geometry import allowance
+from rigid_addon.core.geometry.collider import Triangles
 
 
 def brick(sides):
@@ -74,6 +76,33 @@ def test_dense_cup_with_a_rounded_corner_keeps_its_flat_bottom():
     shape = Shape.from_mesh(*meshes.lathe([(0, 0), (1, 0), (1, 1), (0.9, 1), *fillet, (0, 0.1)], 96))
     bottom = np.c_[np.random.default_rng(3).uniform(-0.48, 0.48, (200, 2)), np.full(200, 0.1)]
     assert_allclose(meshes.height_above(shape, bottom + np.array([0, 0, 1e-3])), 1e-3, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_faces_of_no_area_do_not_hide_a_hollow(seed):
+    rng = np.random.default_rng(seed)
+    clean = vertices, triangles = meshes.cup(1, 1, 0.2, 6)
+    for share in rng.choice([0, 0.3, 0.5], 30):  # 0 doubles a vertex, as a cancelled extrusion does
+        index, new = rng.integers(len(triangles)), len(vertices)
+        a, b, c = np.roll(triangles[index], rng.integers(3))
+        vertices = np.vstack([vertices, vertices[a] + share * (vertices[b] - vertices[a])])
+        triangles = np.vstack([np.delete(triangles, index, axis=0), (a, new, c), (new, b, c), (a, b, new)])
+    shape = Shape.from_mesh(vertices, triangles)
+    assert len(shape.collider(True).hulls) <= 8
+    meshes.assert_collides_as_drawn(shape, clean, 2e-4)
+
+
+def test_less_work_gives_more_pieces_and_then_triangles_but_no_worse_a_fit(monkeypatch):
+    mesh, counts = lumpy(np.random.default_rng(2), 48), []
+    for per_triangle in 40 * 0.8 ** np.arange(40):
+        monkeypatch.setattr(allowance, "PER_TRIANGLE", per_triangle)
+        shape = Shape.from_mesh(*mesh)
+        if isinstance(collider := shape.collider(True), Triangles):
+            break
+        counts.append(len(collider.hulls))
+        meshes.assert_collides_as_drawn(shape, mesh, 0.005 * np.ptp(mesh[0], axis=0).max())
+    assert len(collider.triangles) == len(mesh[1])
+    assert counts == sorted(counts) and counts[0] < counts[-1]
 
 
 def test_passive_concave_mesh_is_its_own_triangles():

@@ -1,14 +1,17 @@
 """What a moving body that is not convex collides as."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from .collider import Hull, Hulls, Triangles
+from .allowance import Allowance
+from .collider import Floats, Hull, Hulls, Triangles
 from .decomposition import DENSE, THINNING, Work, decomposed, within
 from .hull import convex_hull, noise_of
 from .parts import inside_test
 from .reading import Reading
 from .simplify import simplified
-from .topology import area_vectors, compacted, lengths
+from .topology import area_vectors, compacted, lengths, units
 
 MOST_TRIM = 400  # triangles of sheet on a solid; with more, the whole body collides as a surface
 
@@ -17,13 +20,24 @@ def concave_collider(reading: Reading) -> Work[Hulls | Triangles]:
     """Convex pieces for a solid, and triangles for a shell or a solid too intricate to cut up. In the mesh's axes."""
     if reading.solid:
         trim = _trim(reading.solid, reading.sheets) if reading.sheets else []
-        if trim is not None and (hulls := (yield from within(0.0, 0.95, decomposed(reading.solid)))):
+        cutting = decomposed(reading.solid, Allowance.for_mesh(len(reading.drawn.triangles)))
+        if trim is not None and (hulls := (yield from within(0.0, 0.95, cutting))):
             return Hulls((*hulls, *trim))
     surface = compacted(reading.drawn.vertices, reading.drawn.triangles)
     if len(surface.triangles) > DENSE:
-        thinning = simplified(surface, np.ones(len(surface.triangles)), THINNING)
+        thinning = simplified(surface, np.ones(len(surface.triangles)), THINNING, is_closed=False)
         surface, _ = yield from within(0.95 if reading.solid else 0.0, 1.0, thinning)
     return surface
+
+
+def stretched(collider: Hulls | Triangles, stretch: Floats) -> Hulls | Triangles:
+    """The collider of the same mesh, after a linear map that does not mirror it."""
+    if isinstance(collider, Triangles):
+        return Triangles(collider.vertices @ stretch.T, collider.triangles)
+    inverse = np.linalg.inv(stretch)
+    return Hulls(
+        tuple(replace(h, vertices=h.vertices @ stretch.T, normals=units(h.normals @ inverse)) for h in collider.hulls)
+    )
 
 
 def _trim(solid: Triangles, sheets: Triangles) -> list[Hull] | None:

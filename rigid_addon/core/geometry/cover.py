@@ -4,78 +4,75 @@ A hull fits if none of its probes is outside the solid and far from it. Probes l
 and just above every triangle of the surface that the hull has buried. The second kind finds even a pinhole.
 """
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..compiled.decorators import array_kernel, unfused_kernel
 from ..math.algebra import ZERO, Vec3, cross, dot, norm, unit
-from .collider import Floats, Indices, Triangles
-from .parts import inside_test
+from .allowance import Allowance
+from .box_tree import next_near
+from .collider import Floats, Indices
 from .piece import Piece
-from .points import area_vector, row, store
+from .points import area_vector, bounds, row, store
 from .quickhull import quickhull
-from .topology import Integers, dots, half_edges, lengths, units
 
 LIFT = 1.15  # a probe is this many times the allowed gap above its triangle
+SETUP = 10  # lifting a triangle is as much work as holding it against this many planes
+STRIDE = 7919  # a prime. Probes are taken this far apart, so that the first few are spread over the hull.
 
 
-@dataclass(frozen=True, eq=False)
-class Wrap:
+class Wrap(NamedTuple):
     """A hull as triangles, which is quicker to make than a Hull."""
 
     points: Floats
     triangles: Indices
-    vectors: Floats  # twice the triangles' areas, along their normals
-
-    @classmethod
-    def of(cls, points: Floats, noise: float, coarseness: float) -> "Wrap":
-        triangles, _, vectors = quickhull(points, noise, coarseness)
-        return cls(points, triangles, vectors)
-
-    def bulk(self, coat: float) -> float:
-        """Its volume with a coat of some thickness (m)."""
-        cones = np.vdot(self.vectors, self.points[self.triangles[:, 0]] - self.points[0])
-        return float(cones / 6 + coat * lengths(self.vectors).sum() / 2)
-
-    def planes(self) -> tuple[Floats, Floats]:
-        normals = units(self.vectors)
-        return normals, dots(normals, self.points[self.triangles[:, 0]])
-
-    def middles(self) -> Floats:
-        """Of its edges and its triangles."""
-        starts, ends = half_edges(self.triangles)
-        of_edges = (self.points[starts[starts < ends]] + self.points[ends[starts < ends]]) / 2
-        return np.concatenate([of_edges, self.points[self.triangles.T].sum(axis=0) / 3])
+    planes: Floats  # (T, 4): the unit normal, and the offset along it
+    middles: Floats  # of its triangles and edges
 
 
 class Gauge:
     """Holds hulls against one solid. A hull may stand off a triangle by `gap` (m) divided by the triangle's care."""
 
-    def __init__(self, whole: Piece, gap: float, noise: float) -> None:
-        self.whole, self.gap, self.noise = whole, gap, noise
-        self.is_inside = inside_test(Triangles(whole.vertices, whole.triangles))
-        corners = whole.vertices[whole.triangles.T]
-        self.lows, self.highs = corners.min(axis=0).T.copy() - gap, corners.max(axis=0).T.copy() + gap
+    def __init__(self, whole: Piece, boxes: Floats, gap: float, noise: float, allowance: Allowance) -> None:
+        """The solid's triangles are in the order of the box tree."""
+        self.gap, self.noise, self.allowance = gap, noise, allowance
+        grown = (boxes.reshape(-1, 2, 3) + LIFT * np.array([[-gap], [gap]])).reshape(-1, 3)
+        self.surface = whole.vertices, whole.triangles, gap / whole.care, grown
+
+    def wrap(self, points: Floats, coarseness: float) -> Wrap:
+        triangles, _, vectors = quickhull(points, self.noise, coarseness)
+        self.allowance.pay_for_hull(len(points), len(triangles))
+        return Wrap(points, triangles, *_planes_and_middles(points, triangles, vectors))
 
     def fits(self, wrap: Wrap) -> bool:
-        near = self._near(wrap.points)
-        surface = self.whole.vertices, self.whole.triangles.take(near, axis=0), self.gap / self.whole.care[near]
+        if not self.are_snug(wrap.middles):
+            return False
+        probes, visits = _above_buried(wrap.points, wrap.planes, self.noise, *self.surface)
+        self.allowance.pay_for_burial(visits)
+        return self.are_snug(probes)
 
-        def are_snug(probes: Floats) -> bool:
-            return _are_close(probes[~self.is_inside(probes)], *surface)
+    def are_snug(self, probes: Floats) -> bool:
+        snug, visits = _are_snug(probes, *self.surface)
+        self.allowance.pay_for_probes(visits)
+        return snug
 
-        # Most hulls that fail do so within a few probes.
-        middles = wrap.middles()
-        return (
-            are_snug(middles[::8].copy())
-            and are_snug(middles)
-            and are_snug(_above_buried(*surface, *wrap.planes(), self.noise))
-        )
 
-    def _near(self, points: Floats) -> Integers:
-        overlaps = (self.lows < points.max(axis=0)[:, None]) & (self.highs > points.min(axis=0)[:, None])
-        return np.flatnonzero(overlaps[0] & overlaps[1] & overlaps[2])
+@array_kernel
+def _planes_and_middles(points: Floats, triangles: Indices, vectors: Floats) -> tuple[Floats, Floats]:
+    planes, middles, found = np.empty((len(triangles), 4)), np.empty((4 * len(triangles), 3)), 0
+    for triangle in range(len(triangles)):
+        store(planes, triangle, unit(row(vectors, triangle)))
+        planes[triangle, 3] = dot(row(planes, triangle), row(points, triangles[triangle, 0]))
+        middle = ZERO
+        for side in range(3):
+            start, end = triangles[triangle, side], triangles[triangle, (side + 1) % 3]
+            middle += row(points, start) / 3
+            store(middles, found, (row(points, start) + row(points, end)) / 2)
+            found += start < end
+        store(middles, found, middle)
+        found += 1
+    return planes, middles[:found]
 
 
 @unfused_kernel
@@ -94,31 +91,61 @@ def _clip(polygon: Floats, count: int, normal: Vec3, limit: float, kept: Floats)
     return size
 
 
+@unfused_kernel
+def _plane_beneath(polygon: Floats, planes: Floats, first: int, noise: float) -> int:
+    """A plane that has the whole triangle in front of it, or -1. The search begins at `first`."""
+    a, b, c = row(polygon, 0), row(polygon, 1), row(polygon, 2)
+    for turn in range(len(planes)):
+        plane = first + turn if first + turn < len(planes) else first + turn - len(planes)
+        normal = row(planes, plane)
+        if min(dot(normal, a), dot(normal, b), dot(normal, c)) > planes[plane, 3] + noise:
+            return plane
+    return -1
+
+
 @array_kernel
 def _above_buried(
-    vertices: Floats, triangles: Indices, gaps: Floats, normals: Floats, offsets: Floats, noise: float
-) -> Floats:
-    """Lifts each triangle along its normal, and returns the middle of whatever part of it is still in the hull."""
-    probes, found, first = np.empty((len(triangles), 3)), 0, 0
-    polygon, spare = np.empty((2 * len(normals) + 8, 3)), np.empty((2 * len(normals) + 8, 3))
-    for triangle in range(len(triangles)):
+    points: Floats, planes: Floats, noise: float, vertices: Floats, triangles: Indices, gaps: Floats, boxes: Floats
+) -> tuple[Floats, int]:
+    """Lifts each triangle along its normal, and returns the middle of whatever part of it is still in a hull.
+
+    Also counts how often it held a triangle against a plane.
+    """
+    probes, found, first, triangle, visits = np.empty((len(triangles), 3)), 0, 0, -1, 0
+    polygon, spare = np.empty((2 * len(planes) + 8, 3)), np.empty((2 * len(planes) + 8, 3))
+    centre, half = bounds(points, 0, len(points))
+    while len(planes):
+        triangle = next_near(boxes, len(triangles), triangle, centre - half, centre + half)
+        if triangle < 0:
+            break
         count, up = 3, unit(area_vector(vertices, triangles, triangle))
         for side in range(3):
             store(polygon, side, row(vertices, triangles[triangle, side]) + up * (LIFT * gaps[triangle]))
-        for turn in range(len(normals)):
-            plane = first + turn if first + turn < len(normals) else first + turn - len(normals)
-            count = _clip(polygon, count, row(normals, plane), offsets[plane] + noise, spare)
-            polygon, spare = spare, polygon
-            if count == 0:
-                first = plane  # the next triangle is probably beyond the same one
-                break
-        if count and len(normals):
-            middle = ZERO
-            for index in range(count):
-                middle += row(polygon, index) / count
-            store(probes, found, middle)
-            found += 1
-    return probes[:found]
+        plane = _plane_beneath(polygon, planes, first, noise)
+        visits += SETUP + ((plane - first) % len(planes) if plane >= 0 else 3 * len(planes))
+        if plane >= 0:
+            first = plane  # the next triangle is probably beyond the same one
+            continue
+        for plane in range(len(planes)):
+            if not _is_behind(polygon, count, row(planes, plane), planes[plane, 3] + noise):
+                count = _clip(polygon, count, row(planes, plane), planes[plane, 3] + noise, spare)
+                polygon, spare = spare, polygon
+                if not count:
+                    break
+        middle = ZERO
+        for index in range(count):
+            middle += row(polygon, index) / count
+        store(probes, found, middle)
+        found += count > 0
+    return probes[:found], visits
+
+
+@unfused_kernel
+def _is_behind(polygon: Floats, count: int, normal: Vec3, limit: float) -> bool:
+    top = limit
+    for index in range(count):
+        top = max(top, dot(normal, row(polygon, index)))
+    return top <= limit
 
 
 @unfused_kernel
@@ -136,14 +163,44 @@ def _is_within(point: Vec3, vertices: Floats, triangles: Indices, triangle: int,
     return is_over
 
 
+@unfused_kernel
+def _turn(a: Vec3, b: Vec3) -> int:
+    """1 if an edge passes the z axis anticlockwise, else -1. A tie is broken as if the axis were nudged."""
+    area = a.x * b.y - a.y * b.x
+    if area == 0:
+        area = a.y - b.y if a.y != b.y else b.x - a.x
+    return int(area > 0) - int(area < 0)
+
+
+@unfused_kernel
+def _winding(point: Vec3, vertices: Floats, triangles: Indices, boxes: Floats) -> tuple[int, int]:
+    """How many more times a ray up from the point leaves the solid than enters it, and the triangles tried."""
+    winding, visits, triangle, top = 0, 0, -1, Vec3(point.x, point.y, np.inf)
+    while True:
+        triangle = next_near(boxes, len(triangles), triangle, point, top)
+        if triangle < 0:
+            return winding, visits
+        visits += 1
+        a, b = row(vertices, triangles[triangle, 0]) - point, row(vertices, triangles[triangle, 1]) - point
+        c = row(vertices, triangles[triangle, 2]) - point
+        turn = _turn(a, b)
+        if turn == _turn(b, c) and turn == _turn(c, a) and turn * dot(cross(b - a, c - a), a) > 0:
+            winding += turn
+
+
 @array_kernel
-def _are_close(points: Floats, vertices: Floats, triangles: Indices, gaps: Floats) -> bool:
-    """Whether every point is within the gap of some triangle."""
-    triangle = 0
-    for point in range(len(points)):
-        left = len(triangles)
-        while left and not _is_within(row(points, point), vertices, triangles, triangle, gaps[triangle]):
-            triangle, left = triangle + 1 if triangle + 1 < len(triangles) else 0, left - 1
-        if not left:
-            return False
-    return True
+def _are_snug(probes: Floats, vertices: Floats, triangles: Indices, gaps: Floats, boxes: Floats) -> tuple[bool, int]:
+    """Whether every probe is within the gap of some triangle or else inside the solid, and the triangles tried."""
+    stride, visits = STRIDE if len(probes) % STRIDE else 1, 0
+    for probe in range(len(probes)):
+        point, triangle = row(probes, probe * stride % len(probes)), -1
+        while True:
+            triangle, visits = next_near(boxes, len(triangles), triangle, point, point), visits + 1
+            if triangle < 0 or _is_within(point, vertices, triangles, triangle, gaps[triangle]):
+                break
+        if triangle < 0:
+            winding, tried = _winding(point, vertices, triangles, boxes)
+            visits += tried
+            if winding <= 0:
+                return False, visits
+    return True, visits

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled.decorators import array_kernel, unfused_kernel
-from ..math.algebra import ZERO, Vec3, cross, dot, norm, unit
+from ..math.algebra import ZERO, Vec3, cross, dot, largest, norm, unit
 from ..math.sorting import sort_by
 from .collider import Floats, Hull, Indices
 from .points import area_vector, bounds, row, store
@@ -13,9 +13,10 @@ DENSE = 1000  # points; the hull of more than this is simplified
 DENSE_COARSENESS = 7e-4  # share of the hull's thickness
 
 
+@array_kernel
 def size_of(points: Floats) -> float:
     """The longest side of the box round the points."""
-    return float(np.ptp(points.T.copy(), axis=1).max())
+    return 2 * largest(bounds(points, 0, len(points))[1])
 
 
 @array_kernel

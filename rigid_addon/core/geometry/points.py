@@ -16,6 +16,12 @@ def store(points: Floats, index: int, a: Vec3) -> None:
 
 
 @unfused_kernel
+def triple(table: Indices, index: int) -> tuple[int, int, int]:
+    """Adding 0 widens them. A kernel that is passed both widths of integer is compiled twice."""
+    return table[index, 0] + 0, table[index, 1] + 0, table[index, 2] + 0
+
+
+@unfused_kernel
 def area_vector(points: Floats, triangles: Indices, triangle: int) -> Vec3:
     """The triangle's normal times twice its area."""
     a = row(points, triangles[triangle, 0])
@@ -30,3 +36,10 @@ def bounds(points: Floats, start: int, end: int) -> tuple[Vec3, Vec3]:
         box = union(box, Box(row(points, index), row(points, index)))
     half = (box.high - box.low) * 0.5
     return box.low + half, half
+
+
+@unfused_kernel
+def crossing(points: Floats, heights: Floats, start: int, end: int) -> Vec3:
+    """The point where an edge passes height 0."""
+    share = heights[start] / (heights[start] - heights[end])
+    return row(points, start) + (row(points, end) - row(points, start)) * share

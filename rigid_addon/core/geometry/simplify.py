@@ -14,9 +14,10 @@ from .collider import Floats, Indices, Triangles
 from .hull import noise_of, size_of
 from .points import area_vector, row
 from .quickhull import quickhull
-from .topology import HalfEdges, area_vectors, compacted, dots, lengths, units
+from .topology import HalfEdges, Integers, area_vectors, compacted, lengths, units
 
 OUTLINE_COARSENESS = 1e-3  # the corners of this hull stay, so that the body rests on a plane as drawn
+POINTS_A_CELL = 200  # about, in the grid that sorts them for that hull
 # The grain of a rough scan stalls thinning. It then starts afresh, with smoothed normals and these tolerances.
 STILL_DENSE, ROUGHNESSES = 20_000, (1.0, 2.0, 2.0, 2.0)
 WEIGHT = 10  # the column after a quadric's ten numbers: the area that it stands for, or 0 if the vertex must stay
@@ -94,41 +95,64 @@ def _thin_once(points: Floats, triangles: Indices, quadrics: Floats, tolerance: 
             quadrics[target, column] += quadrics[vertex, column]
 
 
-def _quadrics(points: Floats, triangles: Indices, care: Floats, smooth: bool) -> Floats:
+@array_kernel
+def _add_planes(points: Floats, corners: Indices, normals: Floats, weights: Floats, quadrics: Floats) -> None:
+    """Gives each row of corners the plane through the first of them."""
+    for index in range(len(corners)):
+        normal = row(normals, index)
+        plane, column = (normal.x, normal.y, normal.z, -dot(normal, row(points, corners[index, 0]))), 0
+        for i in range(4):
+            for j in range(i, 4):
+                for corner in range(corners.shape[1]):
+                    quadrics[corners[index, corner], column] += weights[index] * plane[i] * plane[j]
+                column += 1
+
+
+def _quadrics(points: Floats, triangles: Indices, care: Floats, smooth: bool, is_closed: bool) -> Floats:
     vectors, quadrics = area_vectors(points, triangles), np.zeros((len(points), WEIGHT + 1))
-    areas = lengths(vectors)
+    areas, corners = lengths(vectors), triangles.T.astype(np.int64, order="C")
+
+    def at_vertices(values: Floats) -> Floats:
+        return np.sum([np.bincount(each, values, len(points)) for each in corners], axis=0, dtype=np.float64)
+
     for _ in range(2 * smooth):
-        at_vertices = np.stack([np.bincount(triangles.ravel(), np.repeat(axis, 3)) for axis in vectors.T], axis=1)
-        vectors = at_vertices[triangles.T].sum(axis=0)
+        vectors = np.stack([at_vertices(axis).take(corners).sum(axis=0) for axis in vectors.T.copy()], axis=1)
     normals = units(vectors)
-
-    def add_planes(corners: Indices, normals: Floats, weights: Floats) -> None:
-        planes = [*normals.T, -dots(normals, points[corners[:, 0]])]
-        for column, (i, j) in enumerate(zip(*np.triu_indices(4))):
-            terms = weights * planes[i] * planes[j]
-            quadrics[:, column] += sum(np.bincount(each, terms, len(points)) for each in corners.T)
-
-    add_planes(triangles, normals, areas * care**2)
-    quadrics[:, WEIGHT] = np.bincount(triangles.ravel(), np.repeat(areas, 3), len(points))
-    # An open edge is held by a plane that stands upright on it.
-    half = HalfEdges.of(triangles)
-    rim = np.flatnonzero(half.sharing == 1)
-    upright = units(np.cross(points[half.ends[rim]] - points[half.starts[rim]], normals[rim // 3]))
-    add_planes(np.stack([half.starts[rim], half.ends[rim]], axis=1), upright, 30 * areas[rim // 3])
-    quadrics[quickhull(points, noise_of(points), OUTLINE_COARSENESS)[0], WEIGHT] = 0
-    quadrics[np.intersect1d(triangles[care > 1], triangles[care <= 1]), WEIGHT] = 0  # the outlines of large faces
+    _add_planes(points, triangles, normals, areas * care**2, quadrics)
+    quadrics[:, WEIGHT] = at_vertices(areas)
+    if not is_closed:  # an open edge is held by a plane that stands upright on it
+        half = HalfEdges.of(triangles)
+        rim = np.flatnonzero(half.sharing == 1)
+        upright = units(np.cross(points[half.ends[rim]] - points[half.starts[rim]], normals[rim // 3]))
+        ends = np.stack([half.starts[rim], half.ends[rim]], axis=1)
+        _add_planes(points, ends, upright, 30 * areas[rim // 3], quadrics)
+    quadrics[at_vertices(care - 1) * at_vertices(np.where(care > 1, 0.0, 1.0)) > 0, WEIGHT] = 0  # round large faces
     return quadrics
 
 
-def simplified(mesh: Triangles, care: Floats, tolerance: float) -> Generator[float, None, tuple[Triangles, Floats]]:
+def _outline(points: Floats) -> Integers:
+    """The corners of the hull of points within 1 of the origin. It is found far sooner if neighbours come together."""
+    across = int(np.sqrt(len(points) / POINTS_A_CELL)) + 1
+    x, y, z = ((points.T + 1) * across).astype(np.int64)
+    order = np.argsort(x << 40 | y << 20 | z, kind="stable")
+    return order[quickhull(points.take(order, axis=0), noise_of(points), OUTLINE_COARSENESS)[0]]
+
+
+def simplified(
+    mesh: Triangles, care: Floats, tolerance: float, is_closed: bool
+) -> Generator[float, None, tuple[Triangles, Floats]]:
     """Moves the surface by about `tolerance` (root mean square, a share of its size) divided by each triangle's `care`.
 
     Yields its progress, and returns the thinner mesh with the care of the triangles that are left.
     """
     points = (mesh.vertices - mesh.vertices.mean(axis=0)) / size_of(mesh.vertices)
     triangles = mesh.triangles.copy()
+    yield 0.0
+    outline = _outline(points)
     for roughness in ROUGHNESSES:
-        quadrics = _quadrics(points, triangles, care, smooth=roughness > 1)
+        yield 1 - len(triangles) / len(mesh.triangles)
+        quadrics = _quadrics(points, triangles, care, roughness > 1, is_closed)
+        quadrics[outline, WEIGHT] = 0
         for share in (0.25, 1.0):  # the cheapest slides go first
             before = 2 * len(triangles)
             while len(triangles) < 0.98 * before:
