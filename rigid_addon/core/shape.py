@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .geometry import cleanup, rounds
 from .geometry.collider import Collider, Floats, Hull, Hulls, Indices, Patches, Triangles
-from .geometry.concave import concave_collider
+from .geometry.concave import concave_collider, stretched
 from .geometry.decomposition import Work
 from .geometry.hull import convex_hull, noise_of
 from .geometry.outline import outline
@@ -33,6 +33,8 @@ class Shape:
         self._patches = self._smoothing.patches if self._smoothing and is_as_drawn else None
         self._mass = self._round.mass_properties() if self._round else smooth_mass(reading, self._patches)
         self._colliders: dict[bool, Collider] = {}
+        self._pieces: Hulls | Triangles | None = None  # in the mesh's axes
+        self._model: tuple[Callable[[], Shape], Floats] | None = None
         self._surface: Triangles | None = None
         if self._round:
             kind = self._round.kind
@@ -120,6 +122,13 @@ class Shape:
                 began = time.perf_counter()
         yield 1.0
 
+    def take_pieces_from(self, model: Callable[[], "Shape"], stretch: Floats) -> None:
+        """Saves cutting up a copy. `stretch` (3, 3) takes the model's mesh to this one, and must scale it about evenly.
+
+        The model is asked for only if the pieces are needed.
+        """
+        self._model = model, stretch
+
     def surface(self) -> Triangles:
         """The triangles as drawn, in the body frame. Vertices are numbered as they were given."""
         self._surface = self._surface or Triangles(self._in_body_frame(self.vertices), self.triangles)
@@ -152,8 +161,15 @@ class Shape:
             points = compacted(self.vertices, self.triangles).vertices
             collider = self._placed(Hulls((convex_hull(points, noise_of(points)),)))
         else:
-            collider = self._placed((yield from concave_collider(reading)))
+            collider = self._placed((yield from self._cut_up()))
         self._colliders[active] = collider
+
+    def _cut_up(self) -> Work[Hulls | Triangles]:
+        if self._model:
+            model, stretch = self._model
+            return stretched((yield from model()._cut_up()), stretch)
+        self._pieces = self._pieces or (yield from concave_collider(self._reading))
+        return self._pieces
 
     def _in_body_frame(self, points: Floats) -> Floats:
         return (points - self._mass.center) @ self._mass.axes
