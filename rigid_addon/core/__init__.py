@@ -1,6 +1,7 @@
 """Koma's simulator, in SI units. It needs numpy and numba, and never Blender."""
 
 from .animation import Keyed, Track
+from .batch import run_batch
 from .body import Body
 from .field import Field
 from .joint import Axis, Joint
@@ -32,4 +33,5 @@ __all__ = [
     "Track",
     "World",
     "compile_kernels",
+    "run_batch",
 ]

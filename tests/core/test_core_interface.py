@@ -29,6 +29,7 @@ ARGUMENTS = {
     "Settled": "positions rotations unsettled time",
     "Hit": "body point normal distance",
     "compile_kernels": "progress",
+    "run_batch": "worlds run executor make progress total in_flight",
 }
 MEMBERS = {
     "Shape": "from_mesh volume center_of_mass inertia",
