@@ -11,7 +11,7 @@ from . import freshness, review
 from .channels import POSE_PATHS
 from .curves import animated_paths
 from .findings import Finding, counted, finding, publish
-from .jobs import Job, Progress, timed
+from .jobs import Job, Progress, all_or_nothing, each, timed
 from .reading import Reading, read_scene
 from .takeover import view_layer_of
 from .writing import apply_poses, write_keys
@@ -37,11 +37,12 @@ def simulate(scene: Scene, step_size: float | None = None, impacts: bool = False
     return reading, (yield from _record(reading, impacts))
 
 
+@all_or_nothing
 def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) -> Job[Bake]:
     """A `step_size` becomes the scene's own once the bake has succeeded."""
     began = perf_counter()
     reading = yield from read_scene(scene, step_size=step_size)
-    as_read = freshness.fingerprint(scene, step_size)
+    as_read = yield from freshness.fingerprint(scene, step_size)
     motion = yield from _record(reading, impacts)
     timings = {
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
@@ -49,13 +50,13 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
     }
     findings = review.of_motion(reading, motion) + reading.findings
     view_layer_of(scene).update()
-    is_as_read = freshness.still_has(scene, as_read, step_size)
+    is_as_read = yield from freshness.still_has(scene, as_read, step_size)
     writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
     work = yield from timed(writing, timings, "write keys")
     if step_size:
         scene.koma.step_size = step_size
     if work.edited and is_as_read:  # the same keys, but now in the objects' own actions
-        as_read = freshness.fingerprint(scene)
+        as_read = yield from freshness.fingerprint(scene)
     findings += work.findings()
     seconds = perf_counter() - began
     summary = f"Baked {counted(len(reading.placements), 'body', 'bodies')}, {reading.frame_count:,} frames"
@@ -64,6 +65,7 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
     return Bake(summary, findings, seconds, motion, [body.name for body in reading.world.bodies], timings)
 
 
+@all_or_nothing
 def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None) -> Job[Outcome]:
     """Simulates until all is at rest and keeps the poses: of the active bodies, or else of those `dropped`."""
     began = perf_counter()
@@ -71,9 +73,11 @@ def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None)
     settling = reading.world.settling(time_limit, fps=reading.fps)
     yield from _reporting("Settling", settling)
     settled = settling.settled
-    work = apply_poses(scene, reading, settled.positions, settled.rotations)
+    work = yield from apply_poses(scene, reading, settled.positions, settled.rotations)
     names = (reading.world.bodies[body].name for body in settled.unsettled)
-    keyed = (obj.name for obj in reading.active_objects(scene) if not POSE_PATHS.isdisjoint(animated_paths(obj)))
+    moved = {placed.session_uid for placed in reading.placements}
+    objects = sorted((obj for obj in scene.objects if obj.session_uid in moved), key=lambda obj: obj.name)
+    keyed = filter(None, (yield from each("Reporting", objects, _name_if_keyed)))
     findings = review.of_convergence(reading, settled.unconverged)
     findings += finding("RESTLESS", f"Did not settle in {time_limit:g} s", names) + reading.findings + work.findings()
     findings += finding("NOTE", "Their own keys will move these back when the frame changes", keyed)
@@ -83,6 +87,10 @@ def settle(scene: Scene, time_limit: float, dropped: list[Object] | None = None)
     # Whatever is left of a bake was made in another scene than this one.
     publish(scene, summary, findings, outcome.seconds, scene.koma.report.fingerprint if dropped else "")
     return outcome
+
+
+def _name_if_keyed(obj: Object) -> str:
+    return "" if POSE_PATHS.isdisjoint(animated_paths(obj)) else obj.name
 
 
 def _record(reading: Reading, impacts: bool) -> Job[Motion]:

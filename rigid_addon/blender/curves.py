@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Container, Iterable, Iterator
+from functools import cache
 from typing import Any
 
 import bpy
@@ -54,8 +55,9 @@ def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
         return ()
     if not HAS_SLOTS:
         return action.fcurves
+    handle = upgraded(action, handle)
     bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return next((bag.fcurves for bag in bags if bag.slot_handle == upgraded(action, handle)), ())
+    return next((bag.fcurves for bag in bags if bag.slot_handle == handle), ())
 
 
 def editable(action: Action, handle: int = 0) -> tuple[Any, int]:
@@ -124,7 +126,7 @@ def keyframes(curve: FCurve, attribute: str) -> np.ndarray:
 
 
 def set_all(curve: FCurve, attribute: str, item: int) -> None:
-    curve.keyframe_points.foreach_set(attribute, np.full(len(curve.keyframe_points), item, np.uint8))
+    curve.keyframe_points.foreach_set(attribute, np.frombuffer(bytes([item]) * len(curve.keyframe_points), np.uint8))
 
 
 def all_have(curve: FCurve, attribute: str, item: int) -> bool:
@@ -134,8 +136,14 @@ def all_have(curve: FCurve, attribute: str, item: int) -> bool:
 def add_linear(collection: Any, path: str, index: int, points: np.ndarray) -> FCurve:
     """A new curve through an array (keys, 2) of float32 frames and values."""
     curve = collection.new(path, index=index)
-    _fill_linear(curve, points)
+    fill_linear(curve, points)
     return curve
+
+
+def fill_linear(curve: FCurve, points: np.ndarray) -> None:
+    _fill(curve, {"co": points})
+    set_all(curve, "interpolation", LINEAR)
+    curve.update()
 
 
 def insert_keys(curve: FCurve, source: FCurve, frames: np.ndarray) -> None:
@@ -154,7 +162,7 @@ def add_copy(collection: Any, source: FCurve, path: str = "") -> FCurve:
     curve = collection.find(path, index=index) or collection.new(path, index=index)
     _unsample(curve)
     if source.sampled_points:
-        _fill_linear(curve, np.array([point.co for point in source.sampled_points], np.float32))
+        fill_linear(curve, np.array([point.co for point in source.sampled_points], np.float32))
     else:
         _fill(curve, {attribute: keyframes(source, attribute) for attribute in KEYFRAME_FIELDS})
     while curve.modifiers:
@@ -183,10 +191,18 @@ def digest(curve: FCurve) -> str:
 
 def plain_settings(struct: Any) -> Iterator[tuple[str, Any]]:
     """The numbers, switches and choices of any Blender struct that a user can set."""
-    for field in struct.bl_rna.properties:
-        if not (field.is_readonly or field.type in ("POINTER", "COLLECTION") or field.identifier in INTERFACE_ONLY):
-            value = getattr(struct, field.identifier)
-            yield field.identifier, value[:] if getattr(field, "is_array", False) else value
+    for name, is_array in _plain_fields(type(struct)):
+        value = getattr(struct, name)
+        yield name, value[:] if is_array else value
+
+
+@cache
+def _plain_fields(kind: Any) -> list[tuple[str, bool]]:
+    return [
+        (field.identifier, getattr(field, "is_array", False))
+        for field in kind.bl_rna.properties
+        if not (field.is_readonly or field.type in ("POINTER", "COLLECTION") or field.identifier in INTERFACE_ONLY)
+    ]
 
 
 def _fill(curve: FCurve, fields: dict[str, np.ndarray]) -> None:
@@ -195,12 +211,6 @@ def _fill(curve: FCurve, fields: dict[str, np.ndarray]) -> None:
     keys.add(len(fields["co"]))
     for attribute, values in fields.items():
         keys.foreach_set(attribute, values.ravel())
-
-
-def _fill_linear(curve: FCurve, points: np.ndarray) -> None:
-    _fill(curve, {"co": points})
-    set_all(curve, "interpolation", LINEAR)
-    curve.update()
 
 
 def _unsample(curve: FCurve) -> None:

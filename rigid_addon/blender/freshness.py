@@ -6,6 +6,7 @@ remembered until Blender reports a change to it, so that checking a large scene 
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from bpy.types import ID, Armature, Collection, Curve, Key, Lattice, Mesh, MetaB
 from . import curves, takeover
 from .channels import POSE_PATHS, SCALE_PATHS, channel_names
 from .dependencies import node_inputs, targets
+from .jobs import Job, Progress, finish
 from .settings.body import KomaBody
 from .settings.joint import AXES
 from .takeover.authorship import Edits
@@ -31,6 +33,7 @@ BOOKKEEPING = {  # settings that change no motion
     *("select_control_point", "select_left_handle", "select_right_handle"),
 }
 ADDED = {"surface": "AUTO"}  # since 1.0.0. At their defaults they are left out, so that its bakes stay fresh.
+SCALARS = int | float | str | None
 BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
 
 _known: dict[int, bytes] = {}  # digests by session_uid
@@ -44,29 +47,36 @@ def forget(block: ID | None = None) -> None:
 
 
 def is_stale(scene: Scene) -> bool:
+    return finish(checking(scene))
+
+
+def checking(scene: Scene) -> Job[bool]:
+    """`is_stale` as a job."""
     baked = scene.koma.report.fingerprint
-    return bool(baked) and not still_has(scene, baked)
+    return bool(baked) and not (yield from still_has(scene, baked))
 
 
-def still_has(scene: Scene, earlier: str, step_size: float | None = None) -> bool:
-    return earlier == _fingerprint(scene, step_size or scene.koma.step_size)
+def still_has(scene: Scene, earlier: str, step_size: float | None = None) -> Job[bool]:
+    return earlier == (yield from _fingerprint(scene, step_size or scene.koma.step_size))
 
 
-def fingerprint(scene: Scene, step_size: float | None = None) -> str:
+def fingerprint(scene: Scene, step_size: float | None = None) -> Job[str]:
     forget()
-    return _fingerprint(scene, step_size or scene.koma.step_size)
+    return (yield from _fingerprint(scene, step_size or scene.koma.step_size))
 
 
-def _fingerprint(scene: Scene, step_size: float) -> str:
+def _fingerprint(scene: Scene, step_size: float) -> Job[str]:
     waiting: list[ID] = [obj for obj in takeover.view_layer_of(scene).objects if _takes_part(obj)]
     digests: dict[ID, bytes] = {}
     while waiting:
+        yield Progress("Noting the scene", len(digests) / (len(digests) + len(waiting)), holds_scene=True)
         block = waiting.pop()
-        if block not in digests:
-            if block.session_uid not in _known:
-                _known[block.session_uid] = _digest(_description(block, scene))
-            digests[block] = _known[block.session_uid]
-            waiting.extend(_sources(block))
+        with suppress(ReferenceError):  # a script has deleted it meanwhile
+            if block not in digests:
+                if block.session_uid not in _known:
+                    _known[block.session_uid] = _digest(_description(block, scene))
+                digests[block] = _known[block.session_uid]
+                waiting.extend(_sources(block))
     return _digest([float(np.float32(step_size)), *_description(scene, scene), *sorted(digests.values())]).hex()
 
 
@@ -185,7 +195,7 @@ def _settings(struct: Any, animated: set[str]) -> list[Any]:
 
 def _plain(value: Any) -> Any:
     """A form whose text is the same in every session."""
-    if isinstance(value, int | float | str | None):
+    if isinstance(value, SCALARS):
         return value
     if isinstance(value, ID):
         return value.name

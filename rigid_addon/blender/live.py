@@ -15,7 +15,7 @@ from .baking import Outcome
 from .channels import Channels
 from .findings import counted, publish
 from .hand import Hand
-from .jobs import Job, Progress
+from .jobs import Job, Progress, all_or_nothing
 from .reading import Reading, read_scene
 from .takeover.starts import sighting_kept
 from .writing import apply_poses, show_poses, write_keys
@@ -74,6 +74,7 @@ class Performance:
         return Progress(stage, share, holds_scene=True, is_waiting=True)
 
 
+@all_or_nothing
 def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter) -> Job[Outcome]:
     """Plays until the hand is done, then keeps the poses or the recorded keys. Closing the job restores everything."""
     reading = yield from read_scene(scene, still=not record)
@@ -96,7 +97,7 @@ def perform(scene: Scene, hand: Hand, record: bool, clock: Clock = perf_counter)
         work = yield from write_keys(scene, reading, *map(np.array, zip(*performance.poses)))
         summary = f"Recorded {bodies}, {counted(len(performance.poses), 'frame', 'frames')}"
     else:
-        work = apply_poses(scene, reading, *performance.poses[-1])
+        work = yield from apply_poses(scene, reading, *performance.poses[-1])
         summary = f"Kept the poses of {bodies}"
     findings = review.of_convergence(reading, performance.simulation.unconverged) + reading.findings + work.findings()
     publish(scene, summary, findings)

@@ -5,6 +5,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from . import freshness, readout
+from .jobs import Job, take_slice
 from .operators.sliced import SlicedOperator
 from .takeover import starts, trail
 
@@ -13,6 +14,7 @@ PAUSE = 0.3  # s without a change before the scene is compared with its bake
 _is_stale = False
 _is_checked = False
 _has_edited_keys = False
+_checking: Job[bool] | None = None
 
 
 def bake_is_stale() -> bool:
@@ -23,24 +25,31 @@ def bake_is_stale() -> bool:
 
 
 def _check() -> float | None:
-    global _is_stale, _is_checked
+    global _is_stale, _is_checked, _checking
     if SlicedOperator.running:
+        _checking = None
         return PAUSE
-    _is_stale, _is_checked = freshness.is_stale(bpy.context.scene), True
-    readout.redraw()
-    return None
+    job, _checking = _checking or freshness.checking(bpy.context.scene), None
+    try:
+        take_slice(job)
+    except StopIteration as end:
+        _is_stale, _is_checked = end.value, True
+        readout.redraw()
+        return None
+    _checking = job
+    return 0.01
 
 
 def _check_later() -> None:
-    global _is_checked
-    _is_checked = False
+    global _is_checked, _checking
+    _is_checked, _checking = False, None
     if bpy.app.timers.is_registered(_check):
         bpy.app.timers.unregister(_check)
         bpy.app.timers.register(_check, first_interval=PAUSE, persistent=True)
 
 
 def _follow_edited_keys(depsgraph: Depsgraph) -> None:
-    for update in depsgraph.updates:
+    for update in depsgraph.updates if trail.is_watched() else ():
         if isinstance(update.id, Object) and trail.note_edits(update.id.original):
             starts.forget_sighting()
 
@@ -94,6 +103,8 @@ def _after_replacing_data(*_: object) -> None:
 
 @handlers.persistent
 def _before_replacing_data(*_: object) -> None:
+    global _checking
+    _checking = None
     if SlicedOperator.running:
         SlicedOperator.running.stop()
 

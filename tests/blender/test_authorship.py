@@ -22,6 +22,7 @@ from props import (
 )
 
 from rigid_addon.blender import curves, review, takeover
+from rigid_addon.blender.jobs import finish
 
 
 def curve(obj, path="location", index=2):
@@ -227,7 +228,7 @@ def test_clear_makes_as_many_calls_for_each_body_however_many_there_are(tmp_path
         scene, calls = reopen(tmp_path) if is_reopened else bpy.context.scene, []
         sys.setprofile(lambda _, event, function: calls.append(function.__name__ if event == "c_call" else event))
         try:
-            takeover.give_back(scene.objects, scene)
+            finish(takeover.give_back(scene.objects, scene))
         finally:
             sys.setprofile(None)
         assert not bpy.data.actions and calls.count("batch_remove") <= 1  # which visits the whole file

@@ -214,7 +214,7 @@ def test_saving_undoing_or_opening_a_file_stops_a_bake_that_holds_the_scene(scen
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo_push()
     run = SlicedOperator.running = Run(baking.bake(scene), bpy.context)
-    run.progress = next(run.job)
+    run.progress = next(progress for progress in run.job if progress.stage == "Reading meshes")
     assert state(scene) != before
     if event == "undo":
         bpy.ops.ed.undo()

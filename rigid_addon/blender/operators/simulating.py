@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context
+from bpy.types import Context, Scene
 
 from .. import readout, takeover
 from ..findings import SceneError, counted, publish
-from ..jobs import Job
+from ..jobs import Job, all_or_nothing
 from ..settings.world import step_size_field, time_limit_field
-from .editing import EditingOperator
+from ..takeover.own_work import KeptWork
 from .sliced import SlicedOperator, tell
 
 
@@ -87,20 +87,26 @@ class KOMA_OT_measure(SlicedOperator):
         readout.redraw()
 
 
-class KOMA_OT_clear(EditingOperator):
+class KOMA_OT_clear(SlicedOperator):
     """Remove the baked keyframes, and give each object back its pose and its own animation"""
 
     bl_idname = "koma.clear"
     bl_label = "Clear"
+    needs_core = False
 
-    @classmethod
-    def poll(cls, _context: Context) -> bool:
-        return SlicedOperator.running is None
+    def job(self, context: Context) -> Job[Any]:
+        return clear(context.scene)
 
-    def edit(self, context: Context) -> None:
-        count, work = takeover.give_back(context.scene.objects, context.scene)
-        publish(context.scene, "")
+    def conclude(self, outcome: tuple[int, KeptWork]) -> None:
+        count, work = outcome
         tell(self, f"Cleared {counted(count, 'body', 'bodies')}", work.findings())
+
+
+@all_or_nothing
+def clear(scene: Scene) -> Job[tuple[int, KeptWork]]:
+    outcome = yield from takeover.give_back(scene.objects, scene)
+    publish(scene, "")
+    return outcome
 
 
 CLASSES = (KOMA_OT_bake, KOMA_OT_settle, KOMA_OT_drop_selected, KOMA_OT_measure, KOMA_OT_clear)

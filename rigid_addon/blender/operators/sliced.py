@@ -9,9 +9,8 @@ from bpy.types import Context, Event, Operator
 from .. import compiling, foreign_numba, readout
 from ..failures import explain
 from ..findings import Finding
-from ..jobs import Job, Progress, finish
+from ..jobs import Job, Progress, finish, take_slice
 
-SLICE = 0.08  # s of work between two redraws
 LOOKING_AROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
@@ -28,6 +27,11 @@ def fail(operator: Operator, error: Exception) -> set[str]:
     return {"CANCELLED"}
 
 
+def _only_looks_around(event: Event) -> bool:
+    """With Alt the wheel changes frame, and with Ctrl the field under the pointer."""
+    return event.type in LOOKING_AROUND and not (event.type.startswith("WHEEL") and (event.alt or event.ctrl))
+
+
 class Run:
     """The one job in progress. It is apart from its operator, which Blender may free at any time."""
 
@@ -39,16 +43,15 @@ class Run:
 
     def work(self) -> None:
         """Raises StopIteration, which carries the job's result, at the end."""
-        deadline = perf_counter() + SLICE
-        self.progress = next(self.job)
-        while perf_counter() < deadline and not self.progress.is_waiting:
-            self.progress = next(self.job)
+        self.progress = take_slice(self.job)
 
     def show(self) -> None:
-        self.workspace.status_text_set(f"Koma: {self.progress.stage}, {self.progress.share:.0%}. Esc cancels")
+        hint = "" if self.progress.is_final else ". Esc cancels"
+        self.workspace.status_text_set(f"Koma: {self.progress.stage}, {self.progress.share:.0%}{hint}")
         readout.redraw()
 
     def stop(self) -> None:
+        """Cancels the job, or finishes it at once if it is too late for that."""
         if SlicedOperator.running is self:
             SlicedOperator.running = None
             bpy.context.window_manager.event_timer_remove(self.timer)
@@ -60,6 +63,7 @@ class Run:
 class SlicedOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
     running: ClassVar[Run | None] = None
+    needs_core: ClassVar[bool] = True
 
     def job(self, context: Context) -> Job[Any]:
         raise NotImplementedError
@@ -77,7 +81,8 @@ class SlicedOperator(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            foreign_numba.check()
+            if self.needs_core:
+                foreign_numba.check()
             self.conclude(finish(self.job(context)))
         except Exception as error:  # noqa: BLE001
             return fail(self, error)
@@ -94,17 +99,21 @@ class SlicedOperator(Operator):
         return {"RUNNING_MODAL"}
 
     def _after_compiling(self) -> Job[Any]:
-        yield from compiling.in_background()
+        if self.needs_core:
+            yield from compiling.in_background()
         return (yield from self.job(bpy.context))
 
     def modal(self, _context: Context, event: Event) -> set[str]:
         run = self._run
-        if event.type == "ESC" or SlicedOperator.running is not run:
+        is_stopped = SlicedOperator.running is not run
+        if is_stopped and run.progress.is_final:
+            return {"FINISHED"}
+        if is_stopped or (event.type == "ESC" and not run.progress.is_final):
             run.stop()
             self.report({"INFO"}, "Cancelled: nothing has changed")
             return {"CANCELLED"}
         if event.type != "TIMER":
-            is_blocked = run.progress.holds_scene and event.type not in LOOKING_AROUND
+            is_blocked = run.progress.holds_scene and not _only_looks_around(event)
             return {"RUNNING_MODAL" if is_blocked else "PASS_THROUGH"}
         return self._take_a_turn(run)
 

@@ -19,7 +19,7 @@ class KOMA_PT_bake(SidebarPanel):
             row = layout.row()
             row.scale_y = 1.5
             row.progress(factor=progress.share, text=f"{progress.share:.0%}")
-            paragraph(layout, context, f"{progress.stage}. Esc cancels.")
+            paragraph(layout, context, f"{progress.stage}." + ("" if progress.is_final else " Esc cancels."))
             return
         row = layout.row(align=True)
         row.scale_y = 1.5

@@ -1,15 +1,16 @@
 """Scene -> World. This package imports the core, so the add-on imports it only once there is work to do."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
-from bpy.types import Object, Scene
+from bpy.types import Depsgraph, Object, Scene
 
 from ...core import Body, World, limits
 from ...core.run.ordering import body_order
 from .. import compiling, units
 from ..dependencies import Changes
 from ..findings import Finding, SceneError, finding, refusal
-from ..jobs import Job, Progress, timed
+from ..jobs import Job, Progress, each, timed
 from ..takeover import view_layer_of
 from . import placement, poses, shapes
 from .bodies import BodyReader
@@ -23,6 +24,7 @@ from .timeline import Timeline
 
 MAX_KEYS = 100_000_000  # about 7 GB in Blender
 CURVES_PER_BODY = 7
+POSES_AT_ONCE = 256
 
 
 @dataclass
@@ -51,7 +53,7 @@ def read_scene(
 ) -> Job[Reading]:
     """With `still`, all animation is held at the start frame. With `dropped`, those are the only active bodies."""
     view_layer_of(scene).update()
-    cast = from_settings(scene) if dropped is None else from_selection(scene, dropped)
+    cast = yield from (from_settings(scene) if dropped is None else from_selection(scene, dropped))
     frame_count = 1 if still else scene.frame_end - scene.frame_start + 1
     step_size = step_size or scene.koma.step_size
     if len(cast.bodies) > limits.MAX_BODIES:
@@ -60,7 +62,8 @@ def read_scene(
         _check_size(scene, cast, frame_count, step_size)
     compiling.announce()
     reading = Reading(scene.frame_start, frame_count, units.frame_rate(scene), findings=cast.findings)
-    yield from timed(_read(scene, cast, reading, step_size, still), reading.timings, "read meshes")
+    read = partial(_read, scene, cast, reading, step_size, still)
+    yield from timed(staged(scene, cast, read), reading.timings, "read meshes")
     world = reading.world
     world.order = body_order(world.bodies, world.joints, [world.ends(joint) for joint in world.joints])
     reading.timings["read meshes"] -= reading.timings["shapes"]
@@ -83,18 +86,20 @@ def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) ->
             raise SceneError(f"This bake would take {size:,} {what}, and the limit is {limit:,}: {remedy}")
 
 
-def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: bool) -> Job[None]:
-    with staged(scene, cast) as depsgraph:
-        timeline, changes = Timeline(scene, reading.frame_count), Changes(scene)
-        bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
-        world = WorldReader(timeline)
-        joints = [JointReader(obj, timeline) for obj in cast.joints]
-        fields = [FieldReader(obj, timeline, changes) for obj in cast.fields]
-        yield from timeline.play()
-        reading.world = world.world(step_size, still)
-        added = yield from timed(_add_bodies(bodies, cast, reading, still), reading.timings, "shapes")
-        for item in [joint.joint(added) for joint in joints] + [force.field() for force in fields]:
-            reading.world.add(item)
+def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: bool, depsgraph: Depsgraph) -> Job[None]:
+    timeline, changes = Timeline(scene, reading.frame_count), Changes(scene)
+    bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
+    world = WorldReader(timeline)
+    joints = yield from each("Reading joints", cast.joints, lambda obj: JointReader(obj, timeline))
+    fields = [FieldReader(obj, timeline, changes) for obj in cast.fields]
+    yield from timeline.play()
+    reading.world = world.world(step_size, still)
+    added = yield from timed(_add_bodies(bodies, cast, reading, still), reading.timings, "shapes")
+    for done, joint in enumerate(joints):
+        yield Progress("Making joints", done / len(joints), holds_scene=True)
+        reading.world.add(joint.joint(added))
+    for force in fields:
+        reading.world.add(force.field())
 
 
 def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Changes) -> Job[list[BodyReader]]:
@@ -109,10 +114,14 @@ def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Ch
         elif len(surface.triangles):
             unusable.append(obj.name)
     cast.findings += finding("NOTE", "No obstacles, having zero scale or numbers that are not finite", unusable)
-    readers = []
-    for (obj, surface), *pose in zip(usable.items(), *poses.split(list(usable))):
-        readers.append(BodyReader(obj, obj in cast.active, surface, pose, timeline.scene))
-        readers[-1].watch(timeline, changes, surfaces, cast.parts.get(obj, ()))
+    readers: list[BodyReader] = []
+    objects = list(usable)
+    for begin in range(0, len(objects), POSES_AT_ONCE):
+        some = objects[begin : begin + POSES_AT_ONCE]
+        for obj, *pose in zip(some, *poses.split(some)):
+            readers.append(BodyReader(obj, obj in cast.active, usable[obj], pose, timeline.scene))
+            readers[-1].watch(timeline, changes, surfaces, cast.parts.get(obj, ()))
+            yield Progress("Reading poses", len(readers) / len(objects), holds_scene=True)
     return readers
 
 

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 from bpy.types import Object, Scene
 
 from ..findings import Finding, SceneError, finding, refusal
+from ..jobs import Job, Progress, each
 from ..roles import ancestors, can_be_body, has_surface
 from ..takeover import view_layer_of
-from .vetting import check_bodies, check_joint
+from .vetting import STAGE, check_bodies, check_joint
 
 FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
 
@@ -32,7 +33,7 @@ class Cast:
         yield from (joint.koma_joint.anchor for joint in self.joints if joint.koma_joint.anchor)
 
 
-def from_settings(scene: Scene) -> Cast:
+def from_settings(scene: Scene) -> Job[Cast]:
     """Every object that has a role, a joint or a force field."""
     present = set(view_layer_of(scene).objects)
     objects = _by_name(present)
@@ -46,20 +47,21 @@ def from_settings(scene: Scene) -> Cast:
     if not active:
         because = f" ({cast.findings[0].text})" if excluded else ""
         raise SceneError(f"The scene has no active bodies: select a mesh and press Active{because}")
+    yield Progress(STAGE, 0.0, holds_scene=True)
     _add_fields(cast, scene, objects)
-    cast.findings += check_bodies(bodies, active, scene)
+    cast.findings += yield from check_bodies(bodies, active, scene)
     members = set(bodies)
-    for joint in cast.joints:
-        check_joint(joint, members, scene)
+    yield from each(STAGE, cast.joints, lambda joint: check_joint(joint, members, scene))
     return cast
 
 
-def from_selection(scene: Scene, selected: Iterable[Object]) -> Cast:
+def from_selection(scene: Scene, selected: Iterable[Object]) -> Job[Cast]:
     """The selection as active bodies, their children as parts of them, and every other visible mesh as an obstacle."""
     layer = view_layer_of(scene)
     surfaces = [obj for obj in layer.objects if obj.visible_get(view_layer=layer) and has_surface(obj)]
     cutters = {cutter for obj in surfaces for cutter in _cutters(obj)}
     surfaces = [obj for obj in surfaces if obj not in cutters]
+    yield Progress(STAGE, 0.0, holds_scene=True)
     with_surfaces = {holder for obj in surfaces for holder in (obj, *ancestors(obj))}
     chosen = {obj for obj in selected if can_be_body(obj) and obj in with_surfaces and obj.koma.role != "PASSIVE"}
     active = {obj for obj in chosen if chosen.isdisjoint(ancestors(obj))}
@@ -68,7 +70,7 @@ def from_selection(scene: Scene, selected: Iterable[Object]) -> Cast:
     parts = {obj for obj in surfaces if not active.isdisjoint(ancestors(obj))}
     bodies = _by_name(active | set(surfaces) - parts)
     cast = Cast(bodies, active, _parts_by_body(_by_name(parts), active), as_seen=True)
-    cast.findings += check_bodies(bodies, active, scene)
+    cast.findings += yield from check_bodies(bodies, active, scene)
     return cast
 
 

@@ -1,7 +1,7 @@
 """Borrows the scene to read it as it would be without a bake, and puts everything back."""
 
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import closing
 
 import bpy
 from bpy.types import Depsgraph, Object, Scene
@@ -9,44 +9,66 @@ from bpy.types import Depsgraph, Object, Scene
 from .. import takeover
 from ..channels import Channels
 from ..curves import animated_paths
-from ..takeover import starts
+from ..jobs import PAUSE, Job, Undo, each
+from ..takeover import starts, trail
+from ..takeover.lending import lend_back
 from ..takeover.playback import is_taken_over
 from .cast import Cast
 from .meshes import makes_instances
+from .vetting import STAGE
 
 
-@contextmanager
-def staged(scene: Scene, cast: Cast) -> Iterator[Depsgraph]:
-    """The scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
+def staged(scene: Scene, cast: Cast, read: Callable[[Depsgraph], Job[None]]) -> Job[None]:
+    """Reads the scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
     layer = takeover.view_layer_of(scene)
     if cast.as_seen:
-        yield layer.depsgraph
+        yield from read(layer.depsgraph)
         return
-    takeover.check_can_give_back(layer.objects)
-    baked = {obj: starts.start_of(obj, scene) for obj in layer.objects if is_taken_over(obj)}
-    # Changing frame throws away a move that has not been keyed, so those are put back last.
-    shown = [
-        (obj, Channels.of(obj)) for obj in layer.objects if obj in baked or (obj.animation_data and obj.is_editable)
-    ]
-    with starts.sighting_kept(), ExitStack() as undo:
-        undo.callback(_return_to, scene, scene.frame_current, scene.frame_subframe, shown)
-        takeover.lend_back(baked, undo)
-        hidden = [obj for obj in cast.everyone() if not obj.visible_get(view_layer=layer) or _may_hide(obj)]
-        for obj in filter(makes_instances, hidden):
-            _reveal(obj, scene, undo)
-        if hidden:
-            watcher = bpy.data.objects.new("Koma is reading", None)
-            undo.callback(bpy.data.objects.remove, watcher)
-            _depend_on(watcher, hidden, scene)
-        scene.frame_set(scene.frame_start)
-        yield layer.depsgraph
+    with starts.sighting_kept(), trail.unwatched(), closing(Undo()) as undo:
+        yield from _stage(scene, cast, undo)
+        yield from read(layer.depsgraph)
+        yield from undo.unwinding()
+
+
+def _stage(scene: Scene, cast: Cast, undo: Undo) -> Job[None]:
+    layer = takeover.view_layer_of(scene)
+    baked: list[tuple[Object, Channels]] = []
+    hidden: list[Object] = []
+
+    def note_pose(obj: Object) -> None:
+        if is_taken_over(obj):
+            takeover.check_can_give_back([obj])
+            baked.append((obj, starts.start_of(obj, scene)))
+        if is_taken_over(obj) or (obj.animation_data and obj.is_editable):
+            # Changing frame throws away a move that has not been keyed, so those are put back last.
+            undo.callback(Channels.of(obj).put_on, obj)
+
+    def note_if_hidden(obj: Object) -> None:
+        if not obj.visible_get(view_layer=layer) or _may_hide(obj):
+            hidden.append(obj)
+
+    yield from each("Finding start poses", layer.objects, note_pose)
+    undo.pause()
+    undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+    undo.pause()
+    yield from lend_back(baked, undo)
+    yield from each(STAGE, cast.everyone(), note_if_hidden)
+    for obj in filter(makes_instances, hidden):
+        _reveal(obj, scene, undo)
+    if hidden:
+        watcher = bpy.data.objects.new("Koma is reading", None)
+        undo.callback(bpy.data.objects.remove, watcher)
+        _depend_on(watcher, hidden, scene)
+    yield PAUSE
+    scene.frame_set(scene.frame_start)
+    yield PAUSE
 
 
 def _may_hide(obj: Object) -> bool:
     return "hide_viewport" in animated_paths(obj)
 
 
-def _reveal(obj: Object, scene: Scene, undo: ExitStack) -> None:
+def _reveal(obj: Object, scene: Scene, undo: Undo) -> None:
     """Blender lists no instances of a hidden object, even if it evaluates it."""
     layer = takeover.view_layer_of(scene)
     if obj.hide_get(view_layer=layer):
@@ -66,10 +88,3 @@ def _depend_on(watcher: Object, hidden: list[Object], scene: Scene) -> None:
     for obj in hidden:
         constraint = watcher.constraints.new("SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION")
         constraint.name, constraint.target, constraint.influence = str(obj.session_uid), obj, 0.0
-
-
-def _return_to(scene: Scene, frame: int, subframe: float, shown: list[tuple[Object, Channels]]) -> None:
-    scene.frame_set(frame, subframe=subframe)
-    for obj, channels in shown:
-        with suppress(ReferenceError):  # a script has deleted it meanwhile
-            channels.put_on(obj)

@@ -6,16 +6,20 @@ from ..channels import DELTA_PATHS, POSE_PATHS
 from ..curves import animated_paths
 from ..dependencies import blender_moves, targets
 from ..findings import Finding, finding, refusal
+from ..jobs import Job, each
 from ..roles import ancestors, body_of, can_be_body
 from ..takeover import view_layer_of
 
+STAGE = "Checking the scene"
 
-def check_bodies(bodies: list[Object], active: set[Object], scene: Scene) -> list[Finding]:
+
+def check_bodies(bodies: list[Object], active: set[Object], scene: Scene) -> Job[list[Finding]]:
     editing = view_layer_of(scene).objects.active
     if editing and editing.mode == "EDIT":
         raise refusal(editing, "is in Edit Mode: go back to Object Mode first")
-    followers = []
-    for obj in bodies:
+    followers, contested = [], []
+
+    def check(obj: Object) -> None:
         if not can_be_body(obj):
             raise refusal(obj, f"is a body, but an object of type {obj.type.title()} has no surface")
         carrier = next((ancestor for ancestor in ancestors(obj) if ancestor in active), None)
@@ -26,12 +30,15 @@ def check_bodies(bodies: list[Object], active: set[Object], scene: Scene) -> lis
             )
         if obj in active:
             _check_can_be_keyed(obj)
+            if blender_moves(obj, scene):
+                contested.append(obj.name)
         if leader := _leader(obj, active):
             if obj in active:
                 raise refusal(obj, f'has a parent that is constrained to the active body "{leader.name}": use a joint')
             followers.append(obj.name)
+
+    yield from each(STAGE, bodies, check)
     findings = finding("NOTE", "Obstacles that collide without following their active target", followers)
-    contested = (obj.name for obj in bodies if obj in active and blender_moves(obj, scene))
     return findings + finding(
         "NOTE", "Blender's own rigid-body world would move these too, so switch it off", contested
     )

@@ -9,9 +9,9 @@ may have left it in the object's fields (`starts`). Neither asks what the user h
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from contextlib import ExitStack, suppress
-from typing import Any
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Action, Object, Scene
@@ -19,10 +19,23 @@ from bpy.types import Action, Object, Scene
 from .. import curves
 from ..channels import Channels
 from ..findings import refusal
+from ..jobs import NO_RETURN, PAUSE, Job, each
 from . import authorship, removal, starts, trail
-from .authorship import Edits
+from .authorship import Keys
 from .own_work import KeptWork, keep_own_work, mark_original
-from .playback import FIRST_FRAME, SLOT, Playback, baked_action, baked_slot, is_taken_over, own_playback
+from .playback import Playback, baked_action, is_taken_over, kept_playback, own_playback, play, sole_bake
+
+
+class Take(NamedTuple):
+    obj: Object
+    start: Channels
+    keys: Keys
+
+
+class Swap(NamedTuple):
+    obj: Object
+    bake: Action | None  # the one that it leaves
+    playback: Playback | None  # None leaves it with no animation data
 
 
 def view_layer_of(scene: Scene) -> Any:
@@ -35,83 +48,99 @@ def check_can_give_back(objects: Iterable[Object]) -> None:
             raise refusal(obj, "has an NLA strip in Tweak Mode: leave Tweak Mode first")
 
 
-def blank_action() -> tuple[Action, int]:
-    """With its slot's handle. Making a slot visits every data-block in the file, so a bake copies this one."""
-    # Blender sorts from the end of its list, so renaming the copies is quick only if their new names come later.
-    action = bpy.data.actions.new("Koma !")
-    action[FIRST_FRAME] = 0
-    action[SLOT] = handle = curves.editable(action)[1]
-    return action, handle
+def take_over(takes: Sequence[Take], first_frame: int) -> Job[KeptWork]:
+    """Gives each object its keys, in the baked action that it has if that is its alone."""
+    swaps: list[Swap] = []
+
+    def prepare(take: Take) -> None:
+        _keep_as_found(take.obj, take.start)
+        if not _can_refill(take.obj):
+            swaps.append(Swap(take.obj, baked_action(take.obj), Playback(*blanks.new(take.keys))))
+
+    yield NO_RETURN
+    work = yield from keep_own_work(obj for obj, _, _ in takes if _exists(obj))
+    with closing(removal.Blanks()) as blanks:
+        yield from each("Making actions", takes, prepare)
+        yield from _swap(swaps)
+    yield PAUSE
+    yield from each("Storing keys", takes, lambda take: _fill(take, first_frame))
+    return work
 
 
-def can_refill(obj: Object, handle: int) -> bool:
-    """Whether its baked action is its alone. Making, naming or removing an action visits all the others."""
-    action = baked_action(obj)
-    if not (action and action.is_editable):
-        return False
-    return action.users == 1 and curves.slot_handle(obj.animation_data) == handle
-
-
-def take_over(bakes: Mapping[Object, tuple[Channels, Action]]) -> None:
-    """Comes after `keep_own_work`, with each object's start and an action that `authorship.write` has filled."""
-    replaced = (old for obj, (_, new) in bakes.items() if (old := baked_action(obj)) and old != new)
-    owns = [own_playback(obj) for obj in bakes]
-    with removal.leaving(Counter(replaced)):
-        for (obj, (start, action)), own in zip(bakes.items(), owns):
-            _take_over(obj, own, start, action)
-
-
-def _take_over(obj: Object, own: Playback, start: Channels, action: Action) -> None:
-    kept, handle = obj.koma_before_bake, baked_slot(action)
-    authorship.copy_other_curves(own, action, handle)
-    for name, value in own._asdict().items():
+def _keep_as_found(obj: Object, start: Channels) -> None:
+    kept = obj.koma_before_bake
+    for name, value in own_playback(obj)._asdict().items():
         if getattr(kept, name) != value:
             setattr(kept, name, value)
     if not kept.is_kept:
         kept.is_kept, kept.had_animation_data = True, obj.animation_data is not None
-    kept.rotation_mode, kept.location, kept.rotation = start.mode, start.values[:3], (*start.values[3:], 0.0)[:4]
-    trail.begin(obj, action)
-    start.put_on(obj)  # or a hidden object would keep a pose of the last bake, which is in no record now
+    if Channels.before_bake(obj) != start:
+        kept.rotation_mode, kept.location, kept.rotation = start.mode, start.values[:3], (*start.values[3:], 0.0)[:4]
     mark_original(obj)
-    Playback(action, handle).put_on(obj)
 
 
-def give_back(objects: Iterable[Object], scene: Scene) -> tuple[int, KeptWork]:
+def _can_refill(obj: Object) -> bool:
+    """Making, naming or removing an action visits all the others."""
+    return bool(sole_bake(obj) and curves.slot_handle(obj.animation_data))
+
+
+def _fill(take: Take, first_frame: int) -> None:
+    obj, start, keys = take
+    action, handle = Playback.of(obj)[:2]
+    authorship.write(action, handle, keys, first_frame, kept_playback(obj))
+    if action.name != (name := f"Koma {obj.name}"):
+        action.name = name
+    trail.begin(obj, action)
+    Playback(action, handle).blend(obj)
+    _start_from(obj, start)  # or a hidden object would keep a pose of the last bake, which is in no record now
+
+
+def give_back(objects: Iterable[Object], scene: Scene) -> Job[tuple[int, KeptWork]]:
     """Removes the bake from those that have one. Returns how many did, and what was kept of the user's."""
-    taken = {obj: starts.start_of(obj, scene) for obj in objects if is_taken_over(obj)}
-    check_can_give_back(taken)
-    work = keep_own_work(taken)
-    owns = [own_playback(obj) for obj in taken]
-    with removal.leaving(Counter(filter(None, map(baked_action, taken)))):
-        for (obj, start), own in zip(taken.items(), owns):
-            own.put_on(obj)
-            data, kept = obj.animation_data, obj.koma_before_bake
-            if not (kept.had_animation_data or data.action or data.drivers or data.nla_tracks):
-                obj.animation_data_clear()
-            kept.action = None
-            obj.property_unset("koma_before_bake")
-            start.put_on(obj)
-    removal.remove_unused()
+    baked = list(filter(is_taken_over, objects))
+    check_can_give_back(baked)
+    taken = yield from each("Finding start poses", baked, lambda obj: (obj, starts.start_of(obj, scene)))
+    yield NO_RETURN
+    work = yield from keep_own_work(filter(_exists, baked))
+    yield from _swap((yield from each("Removing keys", baked, _way_back)))
+    if baked:
+        yield PAUSE
+    yield from each("Restoring poses", taken, lambda pair: _release(*pair))
+    yield from removal.remove_unused()
     return len(taken), work
 
 
-def lend_back(baked: Mapping[Object, Channels], undo: ExitStack) -> None:
-    """Makes baked objects, given with their starts, play what `give_back` would leave them with until `undo` closes."""
-    drafts: list[Action] = []
-    undo.callback(bpy.data.batch_remove, drafts)
-    for obj, start in baked.items():
-        own = own_playback(obj)
-        if edits := Edits.on(obj):
-            drafts.append(own.action.copy() if own.action else bpy.data.actions.new("Koma is reading"))
-            own = own._replace(action=drafts[-1], slot_handle=edits.carry_to(drafts[-1], own.slot_handle))
-        undo.callback(_restore, obj, Playback.of(obj) if obj.animation_data else None)
-        own.put_on(obj)
-        start.put_on(obj)
+def _way_back(obj: Object) -> Swap:
+    own, data = own_playback(obj), obj.animation_data
+    needs_data = obj.koma_before_bake.had_animation_data or own.action or (data and (data.drivers or data.nla_tracks))
+    return Swap(obj, baked_action(obj), own if needs_data else None)
 
 
-def _restore(obj: Object, playback: Playback | None) -> None:
-    with suppress(ReferenceError):  # a script has deleted it meanwhile
-        if playback:
-            playback.put_on(obj)
-        else:
-            obj.animation_data_clear()
+def _release(obj: Object, start: Channels) -> None:
+    if obj.koma_before_bake.action:
+        obj.koma_before_bake.action = None
+    obj.property_unset("koma_before_bake")
+    _start_from(obj, start)
+
+
+def _start_from(obj: Object, start: Channels) -> None:
+    """What it plays is applied over that at the next update."""
+    start.put_on(obj)
+    obj.update_tag(refresh={"TIME"})
+
+
+def _swap(swaps: Sequence[Swap]) -> Job[None]:
+    """All in one turn, so that Blender rebuilds its dependency graph once."""
+    if swaps:
+        yield PAUSE
+        present = [swap for swap in swaps if _exists(swap.obj)]
+        with removal.leaving(Counter(swap.bake for swap in present if swap.bake)):
+            for obj, _, playback in present:
+                play(obj, playback)
+
+
+def _exists(obj: Object) -> bool:
+    """A script may delete one between two slices."""
+    with suppress(ReferenceError):
+        return bool(obj.name)
+    return False

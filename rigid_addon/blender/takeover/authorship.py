@@ -25,21 +25,29 @@ FEW_KEYS = 3  # new values for this many keys of a curve were keyed by hand, how
 Keys = dict[tuple[str, int], np.ndarray]  # one body's float32 frames and values, by data path and index
 
 
-def write(action: Action, handle: int, keys: Keys, first_frame: int) -> None:
-    """Replaces all that the slot holds."""
+def write(action: Action, handle: int, keys: Keys, first_frame: int, own: Playback) -> None:
+    """Replaces all that the slot holds with the keys and a copy of the user's other curves."""
     collection, _ = curves.editable(action, handle)
-    collection.clear()
+    others = [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
+    wanted = {*keys, *map(curves.name_of, others)}
+    # Curves are used again where they can be, since a new one has Blender rebuild its dependency graph.
+    for curve in [curve for curve in collection if curves.name_of(curve) not in wanted or not _is_as_new(curve)]:
+        collection.remove(curve)
     action.pop(COPIED, None)
     action[FIRST_FRAME], action[SLOT], action[WRITTEN] = first_frame, handle, packed(keys)
     for (path, index), points in keys.items():
-        curves.set_all(curves.add_linear(collection, path, index, points), "type", curves.GENERATED)
-
-
-def copy_other_curves(own: Playback, action: Action, handle: int) -> None:
-    others = [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
+        curve = collection.find(path, index=index) or collection.new(path, index=index)
+        curves.fill_linear(curve, points)
+        curves.set_all(curve, "type", curves.GENERATED)
     if others:
-        collection, _ = curves.editable(action, handle)
         action[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
+    action.update_tag()
+
+
+def _is_as_new(curve: FCurve) -> bool:
+    """But for its keys."""
+    is_marked = curve.mute or curve.lock or curve.hide or not curve.is_valid
+    return not (is_marked or curve.group or curve.sampled_points or _has_effects(curve))
 
 
 def unpacked(record: Mapping[str, bytes]) -> Keys:

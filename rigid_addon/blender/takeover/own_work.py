@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import closing
 from dataclasses import dataclass, field
 
 import bpy
@@ -9,8 +10,12 @@ from bpy.types import Action, Object
 
 from .. import curves
 from ..findings import Finding, finding
+from ..jobs import Job, each
 from .authorship import Edits
 from .playback import baked_action, is_taken_over, kept_playback, own_playback
+from .removal import Blanks
+
+STAGE = "Keeping your edits"
 
 # A custom property of `Object.koma_before_bake`: the object's name when it was baked, which a duplicate inherits.
 BAKED_AS = "baked_as"
@@ -40,28 +45,35 @@ def mark_original(obj: Object) -> None:
     obj.koma_before_bake[BAKED_AS] = obj.name
 
 
-def keep_own_work(objects: Iterable[Object]) -> KeptWork:
+def keep_own_work(objects: Iterable[Object]) -> Job[KeptWork]:
     """The objects must lose their bake next, or their edits would be carried again."""
     work = KeptWork()
     groups: dict[tuple[Action, Action | None, int], list[Object]] = {}
-    taken = [obj for obj in objects if is_taken_over(obj)]
+    taken = list(filter(is_taken_over, objects))
     if not taken:
         return work
-    _separate_duplicates()
-    for obj in taken:
+
+    def sort(obj: Object) -> None:
         if action := baked_action(obj):
             groups.setdefault((action, *_own_slot(obj)), []).append(obj)
         else:
             _keep_displaced_action(obj, work)
-    players = Counter(_own_slot(obj) for obj in bpy.data.objects)
-    for (action, own, handle), group in groups.items():
+
+    def keep(slots: tuple[Action, Action | None, int]) -> None:
+        (action, own, handle), group = slots, groups[slots]
         edits = Edits.on(group[0])
         if edits.is_reworked and action.is_editable:
             action.use_fake_user = True
             work.reworked += (obj.name for obj in group)
         if edits:
             players[own, handle] -= len(group)
-            _carry(edits, group, players[own, handle] > 0, work)
+            _carry(edits, group, players[own, handle] > 0, work, blanks)
+
+    yield from _separate_duplicates()
+    yield from each(STAGE, taken, sort)
+    players = Counter((yield from each(STAGE, bpy.data.objects, _own_slot)))
+    with closing(Blanks()) as blanks:
+        yield from each(STAGE, groups, keep)
     return work
 
 
@@ -70,20 +82,26 @@ def _own_slot(obj: Object) -> tuple[Action | None, int]:
     return action, curves.upgraded(action, handle) if action else 0
 
 
-def _separate_duplicates() -> None:
+def _separate_duplicates() -> Job[None]:
     """Shift+D copies the action that an object plays, but not the one that waits for it. Alt+D copies neither."""
     families: dict[tuple[Action, str], dict[Action | Object, list[Object]]] = {}
-    for obj in filter(is_taken_over, bpy.data.objects):
+
+    def sort(obj: Object) -> None:
         kept = obj.koma_before_bake
-        if kept.action and BAKED_AS in kept and own_playback(obj) == kept_playback(obj):
+        if is_taken_over(obj) and kept.action and BAKED_AS in kept and own_playback(obj) == kept_playback(obj):
             family = families.setdefault((kept.action, kept[BAKED_AS]), {})
             family.setdefault(baked_action(obj) or obj, []).append(obj)
-    for (action, name), family in families.items():
-        original_first = sorted(family.values(), key=lambda twins: all(obj.name != name for obj in twins))
+
+    def separate(origin: tuple[Action, str]) -> None:
+        action, name = origin
+        original_first = sorted(families[origin].values(), key=lambda twins: all(obj.name != name for obj in twins))
         for twins in original_first[1:]:
             copy = _copy(action)
             for obj in twins:
                 obj.koma_before_bake.action = copy
+
+    yield from each(STAGE, bpy.data.objects, sort)
+    yield from each(STAGE, families, separate)
 
 
 def _keep_displaced_action(obj: Object, work: KeptWork) -> None:
@@ -96,11 +114,13 @@ def _keep_displaced_action(obj: Object, work: KeptWork) -> None:
             work.displaced.append(obj.name)
 
 
-def _carry(edits: Edits, group: list[Object], is_shared: bool, work: KeptWork) -> None:
+def _carry(edits: Edits, group: list[Object], is_shared: bool, work: KeptWork, blanks: Blanks) -> None:
     """An edit goes only to the objects that showed it."""
     own, names = own_playback(group[0]), [obj.name for obj in group]
+    handle = own.slot_handle
     if own.action is None:
-        action = bpy.data.actions.new(f"{names[0]}Action")
+        action, handle = blanks.new()
+        action.name = f"{names[0]}Action"
     elif is_shared or not own.action.is_editable:
         action = _copy(own.action)
     else:
@@ -109,7 +129,7 @@ def _carry(edits: Edits, group: list[Object], is_shared: bool, work: KeptWork) -
             earlier = action.copy()
             earlier.name, earlier.use_fake_user = f"{action.name} before bake", True
             work.displaced += names
-    handle = edits.carry_to(action, own.slot_handle)
+    handle = edits.carry_to(action, handle)
     for obj in group:
         obj.koma_before_bake.action, obj.koma_before_bake.slot_handle = action, handle
     work.edited += names

@@ -30,9 +30,20 @@ class Playback(NamedTuple):
 
     def put_on(self, obj: Object) -> None:
         curves.assign(obj, self.action, self.slot_handle)
+        self.blend(obj)
+
+    def blend(self, obj: Object) -> None:
         data = obj.animation_data
         if (data.action_blend_type, data.action_extrapolation, data.action_influence) != self[2:]:
             data.action_blend_type, data.action_extrapolation, data.action_influence = self[2:]
+
+
+def play(obj: Object, playback: Playback | None) -> None:
+    """None leaves it with no animation data."""
+    if playback:
+        playback.put_on(obj)
+    else:
+        obj.animation_data_clear()
 
 
 def is_taken_over(obj: Object) -> bool:
@@ -56,9 +67,15 @@ def baked_action(obj: Object) -> Action | None:
     return action if is_playing and is_taken_over(obj) else None
 
 
+def sole_bake(obj: Object) -> Action | None:
+    """The bake that it plays, if changing that changes nothing else."""
+    action = baked_action(obj)
+    return action if action and action.is_editable and action.users == 1 else None
+
+
 def kept_playback(obj: Object) -> Playback:
     kept = obj.koma_before_bake
-    return Playback(*(getattr(kept, name) for name in Playback._fields))
+    return Playback(kept.action, kept.slot_handle, kept.blend_type, kept.extrapolation, kept.influence)
 
 
 def own_playback(obj: Object) -> Playback:

@@ -1,25 +1,49 @@
-"""Removing baked actions, in time proportional to their number.
+"""Making and removing actions, in time proportional to their number.
 
 For each data-block that it removes, Blender searches the notifications that it has yet to give its editors, and every
 change to an object adds one. In a window there are none when an operator starts, so actions go before objects change.
 With no window they pile up for good, so the search is skipped for the actions that no editor can know of.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import bpy
 from bpy.types import Action
 
 from .. import curves
+from ..jobs import Job, each
 from .authorship import COPIED, WRITTEN, Edits
 from .playback import FIRST_FRAME, SLOT, baked_slot, is_bake
 
 _never_drawn: set[int] = set()  # session_uid of the actions made with no window. Loading a file gives out new ones
 
 
-def copy_of(blank: Action) -> Action:
-    action = blank.copy()
+class Blanks:
+    """Makes actions with a slot and empty curves. They are copies, since a new slot visits every data-block."""
+
+    def __init__(self) -> None:
+        self._originals: dict[tuple[tuple[str, int], ...], tuple[Action, int]] = {}
+
+    def new(self, names: Iterable[tuple[str, int]] = ()) -> tuple[Action, int]:
+        """With its slot's handle."""
+        names = tuple(names)
+        if names not in self._originals:
+            # Blender sorts from the end of its list, so a copy is renamed quickly only if its new name comes later.
+            original = bpy.data.actions.new("Koma !")
+            collection, handle = curves.editable(original)
+            for path, index in names:
+                collection.new(path, index=index)
+            self._originals[names] = _noted(original), handle
+        original, handle = self._originals[names]
+        return _noted(original.copy()), handle
+
+    def close(self) -> None:
+        with leaving({original: 0 for original, _ in self._originals.values()}):
+            self._originals.clear()
+
+
+def _noted(action: Action) -> Action:
     if bpy.app.background:
         _never_drawn.add(action.session_uid)
     return action
@@ -29,8 +53,8 @@ def copy_of(blank: Action) -> Action:
 def leaving(users: Mapping[Action, int]) -> Iterator[None]:
     """Around the work that takes so many users from each baked action. What nobody else uses is removed."""
     local = [action for action in users if action.is_editable]
-    with_guests = [action for action in local if _has_other_slots(action)]
-    spent = [action for action in local if action.users == users[action] and not _has_other_slots(action)]
+    with_guests = set(filter(_has_other_slots, local))
+    spent = [action for action in local if action.users == users[action] and action not in with_guests]
     pointed_at = _in_action_editors()
     unknown = {action for action in spent if action.session_uid in _never_drawn and action not in pointed_at}
     if known := [action for action in spent if action not in unknown]:
@@ -43,11 +67,17 @@ def leaving(users: Mapping[Action, int]) -> Iterator[None]:
         _move_out(action)
 
 
-def remove_unused() -> None:
-    """The bakes of deleted objects and of cancelled work, unless something in them is the user's."""
-    unused = (action for action in bpy.data.actions if not action.users and is_bake(action))
-    edits = {action: Edits.within(action) for action in unused}
-    with leaving({action: 0 for action, its in edits.items() if not (its.whole or its.pose_keys or its.is_reworked)}):
+def remove_unused() -> Job[None]:
+    """The bakes of deleted objects, unless something in them is the user's."""
+    spent: dict[Action, int] = {}
+
+    def judge(action: Action) -> None:
+        edits = Edits.within(action)
+        if not (edits.whole or edits.pose_keys or edits.is_reworked):
+            spent[action] = 0
+
+    yield from each("Tidying up", (a for a in bpy.data.actions if not a.users and is_bake(a)), judge)
+    with leaving(spent):
         pass
 
 
@@ -58,7 +88,7 @@ def _in_action_editors() -> set[Action | None]:
 
 
 def _has_other_slots(action: Action) -> bool:
-    return curves.HAS_SLOTS and any(slot.handle != baked_slot(action) for slot in action.slots)
+    return curves.HAS_SLOTS and is_bake(action) and any(slot.handle != baked_slot(action) for slot in action.slots)
 
 
 def _move_out(action: Action) -> None:

@@ -1,5 +1,8 @@
 """Every pose that a bake's keys may have left in an object. It is noted on the object, since it outlives the keys."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 from bpy.types import Action, FCurve, Object
@@ -12,6 +15,23 @@ from .playback import baked_action
 
 # A custom property of `Object.koma_before_bake`, beside a copy of the action's `WRITTEN`.
 EDITED = "koma_edited"  # the curves that have played with other keys since, as they last were
+
+_unwatching = 0
+
+
+@contextmanager
+def unwatched() -> Iterator[None]:
+    """Around Koma's own changes to baked actions and the update that follows them, which would read every key."""
+    global _unwatching
+    _unwatching += 1
+    try:
+        yield
+    finally:
+        _unwatching -= 1
+
+
+def is_watched() -> bool:
+    return not _unwatching
 
 
 def begin(obj: Object, action: Action) -> None:

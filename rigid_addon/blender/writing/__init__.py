@@ -1,84 +1,83 @@
 """Simulated poses -> objects: as keys, or as they stand. Poses are the core's: in metres, for all bodies."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Object, Scene
 
 from ...core.inputs.checks import Floats
 from .. import takeover
 from ..channels import Channels, channel_names
 from ..findings import SceneError
-from ..jobs import Job, Progress
+from ..jobs import PAUSE, Job, Progress, each
 from ..reading import MAX_KEYS, Reading
-from ..takeover import authorship, removal, starts
+from ..takeover import Take, starts, trail
 from ..takeover.authorship import Keys
-from ..takeover.own_work import KeptWork, keep_own_work
+from ..takeover.own_work import KeptWork
 from .joints import carry_joints
 from .sampling import Batch, Samples
 
-POSES_PER_BATCH = 16_000  # small enough for a live interface and for the processor's cache
+POSES_PER_BATCH = 8_000  # small enough for a live interface and for the processor's cache
+BODIES_PER_BATCH = 500
 
 
 def write_keys(
     scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
 ) -> Job[KeptWork]:
-    """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Until its last turn it changes no object."""
-    objects = dict(zip((placed.body for placed in reading.placements), reading.active_objects(scene)))
+    """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Whatever may refuse comes before any change."""
+    keys: dict[int, Keys] = {}
+    for batch in _keys_in_batches(reading, positions, rotations, subframes):
+        yield Progress("Writing keys", len(keys) / len(reading.placements), holds_scene=True)
+        keys |= batch
+    objects = reading.active_objects(scene)
     takeover.check_can_give_back(scene.objects)
-    made: dict[int, Action] = {}
-    refills: list[tuple[int, Keys]] = []
-    blank, handle = takeover.blank_action()
-
-    def fill(body: int, keys: Keys) -> None:
-        obj = objects[body]
-        made[body] = obj.animation_data.action if takeover.can_refill(obj, handle) else removal.copy_of(blank)
-        authorship.write(made[body], handle, keys, reading.first_frame)
-
-    try:
-        for batch in _keys_in_batches(reading, positions, rotations, subframes):
-            yield Progress("Writing keys", (len(made) + len(refills)) / len(objects), holds_scene=True)
-            for body, keys in batch.items():
-                if takeover.can_refill(objects[body], handle):
-                    refills.append((body, keys))
-                else:
-                    fill(body, keys)
-        work = keep_own_work(objects.values())
-        for body, keys in refills:
-            fill(body, keys)
-        takeover.take_over({objects[placed.body]: (placed.start, made[placed.body]) for placed in reading.placements})
-        work += takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene)[1]
-    finally:
-        removal.remove_unused()
-    for body, action in made.items():
-        if action.name != (name := f"Koma {objects[body].name}"):
-            action.name = name  # the previous bake may have had this name until now
-    takeover.view_layer_of(scene).update()
+    takes = [Take(obj, placed.start, keys[placed.body]) for obj, placed in zip(objects, reading.placements)]
+    with trail.unwatched():
+        work = yield from takeover.take_over(takes, reading.first_frame)
+        work += (yield from takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene))[1]
+        yield from _updating(scene)
     starts.sight(scene)
     return work
 
 
-def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> KeptWork:
+def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> Job[KeptWork]:
     """Leaves the active bodies in these poses, arrays (bodies, 3 and 4), without their bake."""
     objects = reading.active_objects(scene)
-    _, work = takeover.give_back(objects, scene)
-    takeover.view_layer_of(scene).update()  # or their own animation, coming back, would be evaluated over the poses
-    carry_joints(scene, reading, positions, rotations)
-    show_poses(objects, reading, positions, rotations)
-    takeover.view_layer_of(scene).update()
+    by_body = dict(zip((placed.body for placed in reading.placements), objects))
+    poses: list[tuple[Object, Channels]] = []
+    for batch in _batches(reading, BODIES_PER_BATCH):
+        yield Progress("Working out poses", len(poses) / len(objects), holds_scene=True)
+        poses += ((by_body[body], pose) for body, pose in _poses(batch, reading, positions, rotations))
+    _, work = yield from takeover.give_back(reading.active_objects(scene), scene)
+    yield from _updating(scene)  # or their own animation, coming back, would be evaluated over the poses
+    yield from carry_joints(scene, reading, positions, rotations)
+    yield from each("Setting poses", poses, lambda pair: pair[1].put_on(pair[0]))
+    yield from _updating(scene)
     return work
+
+
+def _updating(scene: Scene) -> Job[None]:
+    yield PAUSE
+    takeover.view_layer_of(scene).update()
 
 
 def show_poses(objects: Sequence[Object], reading: Reading, positions: Floats, rotations: Floats) -> None:
     """Only sets the transforms of `reading.active_objects`."""
     by_body = dict(zip((placed.body for placed in reading.placements), objects))
     for batch in _batches(reading, len(objects)):
-        bodies = [reading.world.bodies[i] for i in batch.indices]
-        rows, zeros = np.arange(len(bodies)), np.zeros(len(bodies))
-        start = Samples(rows, zeros, np.array([b.position for b in bodies]), np.array([b.rotation for b in bodies]))
-        end = Samples(rows, zeros, positions[batch.indices], rotations[batch.indices])
-        for body, values in zip(batch.indices.tolist(), batch.values(start.merged_with(end))[1::2].tolist()):
-            Channels(batch.mode, tuple(values)).put_on(by_body[body])
+        for body, pose in _poses(batch, reading, positions, rotations):
+            pose.put_on(by_body[body])
+
+
+def _poses(batch: Batch, reading: Reading, positions: Floats, rotations: Floats) -> Iterator[tuple[int, Channels]]:
+    """With each one's body."""
+    bodies = [reading.world.bodies[i] for i in batch.indices]
+    rows, zeros = np.arange(len(bodies)), np.zeros(len(bodies))
+    start = Samples(rows, zeros, np.array([b.position for b in bodies]), np.array([b.rotation for b in bodies]))
+    end = Samples(rows, zeros, positions[batch.indices], rotations[batch.indices])
+    for body, values in zip(batch.indices.tolist(), batch.values(start.merged_with(end))[1::2].tolist()):
+        yield body, Channels(batch.mode, tuple(values))
 
 
 def _batches(reading: Reading, size: int) -> Iterator[Batch]:
@@ -93,7 +92,7 @@ def _keys_in_batches(
 ) -> Iterator[dict[int, Keys]]:
     """By body."""
     key_count = 0
-    for batch in _batches(reading, max(POSES_PER_BATCH // len(positions), 1)):
+    for batch in _batches(reading, min(max(POSES_PER_BATCH // len(positions), 1), BODIES_PER_BATCH)):
         samples = batch.samples(positions, rotations)
         if subframes is not None and len(subframes):
             samples = samples.merged_with(batch.subframes(subframes))
@@ -112,4 +111,5 @@ def _points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarr
     begins = np.diff(samples.bodies, prepend=-1) != 0
     changes = (points[:, 1] != np.roll(points[:, 1], 1)) & ~begins
     needed = begins | changes | np.roll(changes, -1)
-    return np.split(points[needed], np.flatnonzero(begins[needed])[1:])
+    points, bounds = points[needed], np.flatnonzero(begins[needed]).tolist()
+    return [points[begin:end] for begin, end in pairwise([*bounds, len(points)])]

@@ -1,0 +1,67 @@
+"""Sets a bake aside while the scene is read."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+import bpy
+from bpy.types import Action, Object
+
+from .. import curves
+from ..channels import Channels
+from ..jobs import PAUSE, Job, Undo, each
+from .authorship import Edits
+from .playback import Playback, own_playback, play, sole_bake
+from .removal import Blanks
+
+STAGE = "Setting the bake aside"
+
+Playbacks = list[tuple[Object, Playback | None]]
+
+
+def lend_back(baked: Sequence[tuple[Object, Channels]], undo: Undo) -> Job[None]:
+    """Makes baked objects, given with their starts, play what `give_back` would leave them with, until `undo`."""
+    drafts: list[Action] = []
+    blanks = Blanks()
+    owns: Playbacks = []
+    bakes: Playbacks = []
+
+    def set_aside(obj: Object) -> None:
+        own, edits, data = own_playback(obj), Edits.on(obj), obj.animation_data
+        if sole_bake(obj) and not (own.action or edits or data.nla_tracks):
+            # With nothing to play in its place, muting does as well, and spares Blender two rebuilds of its graph.
+            undo.callback(_mute, obj, [curve.mute for curve in curves.playing(obj)])
+            _mute(obj, [True] * len(curves.playing(obj)))
+            return
+        if edits:
+            draft, handle = (own.action.copy(), own.slot_handle) if own.action else blanks.new()
+            drafts.append(draft)
+            own = own._replace(action=draft, slot_handle=edits.carry_to(draft, handle))
+        owns.append((obj, own))
+        bakes.append((obj, Playback.of(obj) if data else None))
+
+    undo.callback(blanks.close)
+    undo.callback(_remove, drafts)
+    yield from each(STAGE, (obj for obj, _ in baked), set_aside)
+    if owns:
+        yield PAUSE
+        undo.callback(_play_all, bakes)
+        undo.pause()
+        _play_all(owns)
+        yield PAUSE
+    yield from each(STAGE, baked, lambda pair: pair[1].put_on(pair[0]))
+
+
+def _mute(obj: Object, mutes: list[bool]) -> None:
+    for curve, mute in zip(curves.playing(obj), mutes):
+        curve.mute = mute
+
+
+def _play_all(playbacks: Playbacks) -> None:
+    for obj, playback in playbacks:
+        with suppress(ReferenceError):  # a script has deleted it meanwhile
+            play(obj, playback)
+
+
+def _remove(drafts: list[Action]) -> None:
+    if drafts:
+        bpy.data.batch_remove(drafts)
