@@ -1,6 +1,6 @@
 """The first compile. In a window it runs in a child process, which leaves its result in the kernel cache.
 
-If the child cannot do it, Blender's own process compiles each kernel when it is first needed, as it does for a script.
+If the child cannot do it, Blender's own process compiles: on a thread for a button, and as it goes for a script.
 """
 
 import ctypes
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import time
 import uuid
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import distributions
@@ -24,6 +25,7 @@ from .jobs import Job, Progress
 
 PACKAGE = kernel_cache.__package__ or ""
 ANNOUNCEMENT = "Compiling Koma (first use only)"
+LOADING = Progress("Loading Koma", 0.0, is_waiting=True)
 USUAL_SECONDS = 60  # only paces the progress bar
 
 # Compiled code remembers its package's name, so the child imports the same files under the same name.
@@ -76,6 +78,7 @@ def _dll_folders() -> list[str]:
 
 _compiler: Compiler | None = None
 _child_had_its_turn = False
+_loading: Future[None] | None = None
 
 
 def is_done() -> bool:
@@ -85,14 +88,20 @@ def is_done() -> bool:
 
 def poll() -> Progress | None:
     """Starts the compile if it is needed, and says how far it is. None means that the core can be used."""
+    if progress := _poll_waits():
+        return progress
+    foreign_numba.check()
+    return None
+
+
+def _poll_waits() -> Progress | None:
     global _child_had_its_turn
     if not is_done():
         with suppress(OSError):  # the child cannot be started, or the cache is read-only
             if progress := _poll_child():
                 return progress
         _child_had_its_turn = True
-    foreign_numba.check()
-    return None
+    return LOADING if _loading and not _loading.done() else None
 
 
 def _poll_child() -> Progress | None:
@@ -110,8 +119,24 @@ def _poll_child() -> Progress | None:
 
 
 def in_background() -> Job[None]:
-    while progress := poll():
+    """Compiles if need be, and then loads the result on a thread, which takes seconds once in each session."""
+    global _loading
+    while progress := _poll_waits():
         yield progress
+    if _loading is None or _loading.exception():
+        worker = ThreadPoolExecutor(1, "Koma")
+        _loading = worker.submit(_load)
+        worker.shutdown(wait=False)
+    while not wait([_loading], timeout=0.01).done:
+        yield LOADING
+    _loading.result()
+
+
+def _load() -> None:
+    foreign_numba.check()
+    from ..core import compile_kernels
+
+    compile_kernels()
 
 
 def announce() -> None:
