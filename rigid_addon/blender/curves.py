@@ -133,14 +133,8 @@ def all_have(curve: FCurve, attribute: str, item: int) -> bool:
     return not keyframes(curve, attribute).tobytes().strip(bytes([item]))
 
 
-def add_linear(collection: Any, path: str, index: int, points: np.ndarray) -> FCurve:
-    """A new curve through an array (keys, 2) of float32 frames and values."""
-    curve = collection.new(path, index=index)
-    fill_linear(curve, points)
-    return curve
-
-
 def fill_linear(curve: FCurve, points: np.ndarray) -> None:
+    """Replaces its keys with an array (keys, 2) of float32 frames and values."""
     _fill(curve, {"co": points})
     set_all(curve, "interpolation", LINEAR)
     curve.update()
@@ -191,7 +185,8 @@ def digest(curve: FCurve) -> str:
 
 def plain_settings(struct: Any) -> Iterator[tuple[str, Any]]:
     """The numbers, switches and choices of any Blender struct that a user can set."""
-    for name, is_array in _plain_fields(type(struct)):
+    kind: Any = type(struct)
+    for name, is_array in _plain_fields(kind):
         value = getattr(struct, name)
         yield name, value[:] if is_array else value
 

@@ -79,6 +79,8 @@ def _before_changing_frame(scene: Scene, *_: object) -> None:
 
 @handlers.persistent
 def _after_changing_frame(scene: Scene, depsgraph: Depsgraph | None) -> None:
+    if not trail.is_watched():
+        return
     if depsgraph and depsgraph.mode == "VIEWPORT":  # a render runs in another thread, and moves only copies
         if _has_edited_keys:
             _follow_edited_keys(depsgraph)
@@ -110,6 +112,15 @@ def _before_replacing_data(*_: object) -> None:
 
 
 @handlers.persistent
+def _before_undoing(*_: object) -> None:
+    """Blender restores only what differs between two steps, so a job that had to be finished needs its own."""
+    run = SlicedOperator.running
+    _before_replacing_data()
+    if run and run.progress.is_final:
+        bpy.ops.ed.undo_push(message="Koma")
+
+
+@handlers.persistent
 def _before_saving(*_: object) -> None:
     if SlicedOperator.running and SlicedOperator.running.progress.holds_scene:
         SlicedOperator.running.stop()
@@ -121,7 +132,8 @@ HANDLERS = (
     (handlers.frame_change_post, _after_changing_frame),
     (handlers.load_post, _after_loading),
     (handlers.save_pre, _before_saving),
-    *((event, _before_replacing_data) for event in (handlers.undo_pre, handlers.redo_pre, handlers.load_pre)),
+    (handlers.load_pre, _before_replacing_data),
+    *((event, _before_undoing) for event in (handlers.undo_pre, handlers.redo_pre)),
     *((event, _after_replacing_data) for event in (handlers.undo_post, handlers.redo_post, handlers.load_post)),
 )
 

@@ -55,11 +55,12 @@ def take_over(takes: Sequence[Take], first_frame: int) -> Job[KeptWork]:
     def prepare(take: Take) -> None:
         _keep_as_found(take.obj, take.start)
         if not _can_refill(take.obj):
-            swaps.append(Swap(take.obj, baked_action(take.obj), Playback(*blanks.new(take.keys))))
+            blank = blanks.new(authorship.curve_names(take.keys, kept_playback(take.obj)))
+            swaps.append(Swap(take.obj, baked_action(take.obj), Playback(*blank)))
 
     yield NO_RETURN
     work = yield from keep_own_work(obj for obj, _, _ in takes if _exists(obj))
-    with closing(removal.Blanks()) as blanks:
+    with closing(removal.Blanks("Koma !")) as blanks:  # just before the names that they are given
         yield from each("Making actions", takes, prepare)
         yield from _swap(swaps)
     yield PAUSE
@@ -101,8 +102,9 @@ def give_back(objects: Iterable[Object], scene: Scene) -> Job[tuple[int, KeptWor
     check_can_give_back(baked)
     taken = yield from each("Finding start poses", baked, lambda obj: (obj, starts.start_of(obj, scene)))
     yield NO_RETURN
-    work = yield from keep_own_work(filter(_exists, baked))
-    yield from _swap((yield from each("Removing keys", baked, _way_back)))
+    with trail.unwatched():
+        work = yield from keep_own_work(filter(_exists, baked))
+        yield from _swap((yield from each("Removing keys", baked, _way_back)))
     if baked:
         yield PAUSE
     yield from each("Restoring poses", taken, lambda pair: _release(*pair))

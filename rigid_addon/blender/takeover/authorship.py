@@ -28,8 +28,7 @@ Keys = dict[tuple[str, int], np.ndarray]  # one body's float32 frames and values
 def write(action: Action, handle: int, keys: Keys, first_frame: int, own: Playback) -> None:
     """Replaces all that the slot holds with the keys and a copy of the user's other curves."""
     collection, _ = curves.editable(action, handle)
-    others = [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
-    wanted = {*keys, *map(curves.name_of, others)}
+    others, wanted = _others(own), set(curve_names(keys, own))
     # Curves are used again where they can be, since a new one has Blender rebuild its dependency graph.
     for curve in [curve for curve in collection if curves.name_of(curve) not in wanted or not _is_as_new(curve)]:
         collection.remove(curve)
@@ -42,6 +41,15 @@ def write(action: Action, handle: int, keys: Keys, first_frame: int, own: Playba
     if others:
         action[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
     action.update_tag()
+
+
+def curve_names(keys: Keys, own: Playback) -> list[tuple[str, int]]:
+    """Of the curves that `write` fills."""
+    return [*keys, *dict.fromkeys(map(curves.name_of, _others(own)))]
+
+
+def _others(own: Playback) -> list[FCurve]:
+    return [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
 
 
 def _is_as_new(curve: FCurve) -> bool:
@@ -182,6 +190,11 @@ class Edits:
         made = [curve for curve in self.whole.values() if curve.data_path in POSE_PATHS]
         return made + [keys.curve for keys in self.pose_keys]
 
+    def curve_names(self) -> list[tuple[str, int]]:
+        """Of the curves that `carry_to` fills."""
+        carried = (*self.whole.values(), *(keys.curve for keys in self.pose_keys))
+        return list(dict.fromkeys(map(curves.name_of, carried)))
+
     def overwrites_hidden_keys(self, own: Playback) -> bool:
         """A bake hides the user's keys on the pose, and an earlier take also hides what they have keyed since."""
         for curve in curves.in_slot(*own[:2]):
@@ -209,9 +222,10 @@ class Edits:
 
 
 def _insert(collection: Any, keys: PoseKeys) -> None:
-    curve = collection.find(keys.curve.data_path, index=keys.curve.array_index)
-    if curve is None:
+    path, index = curves.name_of(keys.curve)
+    curve = collection.find(path, index=index) or collection.new(path, index=index)
+    if curve.is_empty:
         # On its own, a later key would hold the object in that pose from the start.
         anchors = keys.start[None] if keys.frames[0] > keys.start[0] else np.empty((0, 2), np.float32)
-        curve = curves.add_linear(collection, *curves.name_of(keys.curve), anchors)
+        curves.fill_linear(curve, anchors)
     curves.insert_keys(curve, keys.curve, keys.frames)

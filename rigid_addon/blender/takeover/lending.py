@@ -21,7 +21,7 @@ Playbacks = list[tuple[Object, Playback | None]]
 def lend_back(baked: Sequence[tuple[Object, Channels]], undo: Undo) -> Job[None]:
     """Makes baked objects, given with their starts, play what `give_back` would leave them with, until `undo`."""
     drafts: list[Action] = []
-    blanks = Blanks()
+    blanks = Blanks("~Koma is reading")
     owns: Playbacks = []
     bakes: Playbacks = []
 
@@ -29,11 +29,12 @@ def lend_back(baked: Sequence[tuple[Object, Channels]], undo: Undo) -> Job[None]
         own, edits, data = own_playback(obj), Edits.on(obj), obj.animation_data
         if sole_bake(obj) and not (own.action or edits or data.nla_tracks):
             # With nothing to play in its place, muting does as well, and spares Blender two rebuilds of its graph.
-            undo.callback(_mute, obj, [curve.mute for curve in curves.playing(obj)])
-            _mute(obj, [True] * len(curves.playing(obj)))
+            mutes = [curve.mute for curve in curves.playing(obj)]
+            undo.callback(_mute, obj, mutes)
+            _mute(obj, [True] * len(mutes))
             return
         if edits:
-            draft, handle = (own.action.copy(), own.slot_handle) if own.action else blanks.new()
+            draft, handle = (own.action.copy(), own.slot_handle) if own.action else blanks.new(edits.curve_names())
             drafts.append(draft)
             own = own._replace(action=draft, slot_handle=edits.carry_to(draft, handle))
         owns.append((obj, own))

@@ -72,7 +72,7 @@ def keep_own_work(objects: Iterable[Object]) -> Job[KeptWork]:
     yield from _separate_duplicates()
     yield from each(STAGE, taken, sort)
     players = Counter((yield from each(STAGE, bpy.data.objects, _own_slot)))
-    with closing(Blanks()) as blanks:
+    with closing(Blanks("~Koma")) as blanks:
         yield from each(STAGE, groups, keep)
     return work
 
@@ -119,7 +119,7 @@ def _carry(edits: Edits, group: list[Object], is_shared: bool, work: KeptWork, b
     own, names = own_playback(group[0]), [obj.name for obj in group]
     handle = own.slot_handle
     if own.action is None:
-        action, handle = blanks.new()
+        action, handle = blanks.new(edits.curve_names())
         action.name = f"{names[0]}Action"
     elif is_shared or not own.action.is_editable:
         action = _copy(own.action)

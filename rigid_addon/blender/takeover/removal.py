@@ -22,15 +22,16 @@ _never_drawn: set[int] = set()  # session_uid of the actions made with no window
 class Blanks:
     """Makes actions with a slot and empty curves. They are copies, since a new slot visits every data-block."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str) -> None:
+        """Blender sorts from the end of its list, so making or renaming an action is quick only if its name is late."""
+        self._name = name
         self._originals: dict[tuple[tuple[str, int], ...], tuple[Action, int]] = {}
 
-    def new(self, names: Iterable[tuple[str, int]] = ()) -> tuple[Action, int]:
+    def new(self, names: Iterable[tuple[str, int]]) -> tuple[Action, int]:
         """With its slot's handle."""
         names = tuple(names)
         if names not in self._originals:
-            # Blender sorts from the end of its list, so a copy is renamed quickly only if its new name comes later.
-            original = bpy.data.actions.new("Koma !")
+            original = bpy.data.actions.new(self._name)
             collection, handle = curves.editable(original)
             for path, index in names:
                 collection.new(path, index=index)
