@@ -7,8 +7,9 @@ Assigning an action, making a curve or removing a data-block has Blender rebuild
 slice, however few were changed. So such changes are avoided, or made together in one turn between two `PAUSE`s.
 """
 
-from collections.abc import Callable, Generator, Iterable
-from contextlib import ExitStack, closing, suppress
+import gc
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial, wraps
 from time import perf_counter
 from typing import Any, NamedTuple, ParamSpec, TypeVar
@@ -71,7 +72,7 @@ def all_or_nothing(start: Callable[Arguments, Job[Result]]) -> Callable[Argument
     @wraps(start)
     def guarded(*arguments: Arguments.args, **options: Arguments.kwargs) -> Job[Result]:
         is_final = False
-        with closing(start(*arguments, **options)) as job:
+        with _short_collections(), closing(start(*arguments, **options)) as job:
             while True:
                 try:
                     progress = next(job)
@@ -86,6 +87,16 @@ def all_or_nothing(start: Callable[Arguments, Job[Result]]) -> Callable[Argument
                     raise
 
     return guarded
+
+
+@contextmanager
+def _short_collections() -> Iterator[None]:
+    """A full garbage collection spends over 0.1 s on numba's objects, so it is kept to those made from here on."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class Undo:
