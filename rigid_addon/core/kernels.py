@@ -5,7 +5,7 @@ from collections.abc import Callable
 from . import geometry
 from .pipeline.engine import compile_engine
 
-GEOMETRY_SHARE = 0.25  # of the time
+GEOMETRY_SHARE = 0.27  # of the time
 
 
 def compile_kernels(progress: Callable[[float], None] | None = None) -> None:

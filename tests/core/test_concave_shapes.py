@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from manifold3d import Manifold
 from numpy.testing import assert_allclose
+from smooth_scenes import globe
 
 from rigid_addon.core import Shape
 from rigid_addon.core.geometry import allowance
@@ -128,3 +129,10 @@ def test_preparing_reports_progress_and_survives_a_cancel(monkeypatch):
     assert shares[0] >= 0 and shares == sorted(shares) and shares[-1] == 1
     assert list(shape.preparing(True)) == [1]
     assert len(shape.collider(True).hulls) == 16
+
+
+@pytest.mark.parametrize(("bend", "is_whole"), [(25, True), (60, False)])
+def test_a_bean_is_one_piece_for_as_long_as_its_hull_fits(bend, is_whole):
+    vertices, triangles = globe((0.011, 0.006, 0.006), 16)
+    vertices[:, 1] += bend * vertices[:, 0] ** 2
+    assert (len(Shape.from_mesh(vertices, triangles).collider(True).hulls) == 1) == is_whole

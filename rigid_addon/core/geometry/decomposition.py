@@ -54,6 +54,9 @@ def decomposed(solid: Triangles, allowance: Allowance) -> Work[list[Hull] | None
     face_shares, has_flat_faces = _faces(whole, edges)
     has_few_grooves = np.count_nonzero(edges[:, BEND] == GROOVE) <= (MANY_GROOVES if has_flat_faces else FEW_GROOVES)
     if has_few_grooves and allowance.buys_tree(len(solid.triangles), EXACT.most_work):
+        gauge = _Cutter(whole, CLOSE, allowance).gauge if face_shares.max() < LARGE_FACE else None
+        if gauge and gauge.fits(gauge.wrap(solid.vertices, 0.0)):  # one piece is several times as quick as any cut
+            return [convex_hull(solid.vertices, noise_of(solid.vertices))]
         exact = _Cutter(whole, EXACT, allowance)
         if clouds := (yield from within(0.0, 0.3, exact.cut_to_fit())):
             return (yield from within(0.3, 1.0, exact.merged(clouds)))
