@@ -107,7 +107,8 @@ def rattleback(end):
 
 def tippe_top(end):
     (top,) = bodies("Tippe Top")
-    assert position(top, end)[2] == pytest.approx(0.024, abs=2e-4) and axis(top, 2)[2] < -0.95
+    height, upright = position(top, end)[2], -axis(top, 2)[2]
+    assert upright > 0.95 and height == pytest.approx(0.004 + 0.02 * upright, abs=5e-5), "on the round tip of its stem"
 
 
 @pytest.mark.parametrize("example", examples.EXAMPLES)

@@ -116,8 +116,10 @@ def pile(seed):
     random, world = np.random.default_rng(seed), World()
     for place in itertools.product(range(7), range(7), range(1, 7)):
         world.add(Body(cube, 0.3 * np.array(place), random.normal(size=4)))
+    world.add(Body(cube, (3, 3, 0.1)))  # it begins in the floor
     world.add(Body(floor, passive=True))
-    return world.simulate(frames=16, fps=24).positions.tobytes()
+    motion = world.simulate(frames=16, fps=24)
+    return motion.positions.tobytes() + motion.overlaps.tobytes()
 
 
 def piles_on_python_threads():

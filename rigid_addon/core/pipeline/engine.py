@@ -146,7 +146,7 @@ class Engine:
 
     def _overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that begin visibly inside each other, and by how many metres."""
-        found = lists.view(self._scene["pairs"])[lists.view(self._lent["workspaces"]["island"]["pairs"])]
+        found = lists.view(self._scene["pairs"])[lists.view(self._scene["broad_phase"]["tags"])["a"] >= 0]
         movable = np.isin(self.states["mode"], (DYNAMIC, WAITING))
         is_deep = found["gap"] + found["bulge"] < -VISIBLE * found["size"]  # a mesh may be placed on its facets
         found = found[is_deep & (movable[found["a"]] | movable[found["b"]])]
