@@ -70,7 +70,8 @@ def store_patches(patches: given.Patches, collider: Any, all_patches: NDArray[An
     table["corners"] = patches.vertices[patches.triangles].reshape(-1, 9)
     table["starts"], table["ends"] = patches.offsets.reshape(2, -1, 9)
     table["twins"], table["is_flat"] = np.where(patches.twins < 0, -1, patches.twins + 3 * first), patches.is_flat
-    table["ruling"], table["bulge"] = patches.rulings, (bulges := np.maximum(table["bulge"], patches.bulges))
+    bulges = np.maximum(table["bulge"], patches.bulges)
+    table["ruling"], table["bulge"] = patches.rulings, bulges
     collider["bulge"], collider["least_bulge"] = bulges.max(), bulges.min(where=bulges > 0, initial=np.inf)
     collider["is_rounded"] = patches.is_rounded
     return table
@@ -114,10 +115,8 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
     table["wrapper"] = np.where((table["piece_count"] == 1) & (table["kind"] != TRIANGLE), 0, -1)
     for row, wrapper in zip(table, wrappers):
         if wrapper:
-            row["wrapper"], first = (
-                row["piece_count"],
-                tables["hulls"]["first_face"][row["first_piece"] + row["piece_count"]],
-            )
+            row["wrapper"] = row["piece_count"]
+            first = tables["hulls"]["first_face"][row["first_piece"] + row["wrapper"]]
             tables["faces"]["is_lid"][first : first + len(wrapper.is_lid)] = wrapper.is_lid
     return tables | {
         "quartets": _quartets(tables["hulls"], points),

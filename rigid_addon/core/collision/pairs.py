@@ -35,12 +35,8 @@ def open_pair(scene: Scene, number: int) -> None:
     link.pair = pop(broad.spare_pairs)
     pair, tag, a, b = scene.pairs[link.pair], broad.tags[link.pair], scene.bodies[link.a], scene.bodies[link.b]
     pair.a, pair.b = tag.a, tag.b = link.a, link.b
-    shape_a, shape_b, tag.link, pair.size = (
-        scene.colliders[a.collider],
-        scene.colliders[b.collider],
-        number,
-        min(a.size, b.size),
-    )
+    pair.size = min(a.size, b.size)
+    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
     pair.is_convex = shape_a.piece_count + shape_b.piece_count == 2 and TRIANGLE not in (shape_a.kind, shape_b.kind)
     pair.bulge = 0.0
     forget_contacts(scene, link.pair)

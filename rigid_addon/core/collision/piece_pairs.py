@@ -36,7 +36,7 @@ from .convex import bounding_box, choose_piece, nth_axis, support, triangle_norm
 from .gjk import closing_travel, gap_along, separate_afresh
 from .leaders import follow_a_leader
 
-FEW_PIECES = 8
+FEW_PIECES = 8  # times the other's: a branch of more pieces is opened without the finer test of its box
 
 
 @kernel

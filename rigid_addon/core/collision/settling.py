@@ -20,7 +20,7 @@ from ..state.constants import (
     SEARCH_WORK,
     SETTLED,
 )
-from ..state.contacts import Curve, Manifold, Pair
+from ..state.contacts import Manifold, Pair
 from ..state.curved import Seed, Touch
 from ..state.scene import Scene
 from ..state.search import Search
@@ -119,15 +119,11 @@ def settle(scene: Scene, search: Search, seed: Seed, touch: Touch, a: Collider, 
 
 
 @kernel
-def note_curve(search: Search, pair: Pair, manifold: Manifold, of_a: Mat3, of_b: Mat3) -> Curve:
+def note_curve(search: Search, pair: Pair, manifold: Manifold, of_a: Mat3, of_b: Mat3) -> None:
     curve = one_more(pair.curves)
-    curve.of_a, curve.of_b, manifold.curve = (
-        turned(of_a, search.world_axes),
-        turned(of_b, search.world_axes),
-        len(pair.curves),
-    )
+    curve.of_a, curve.of_b = turned(of_a, search.world_axes), turned(of_b, search.world_axes)
     curve.is_alone = False
-    return curve
+    manifold.curve = len(pair.curves)
 
 
 @kernel

@@ -9,7 +9,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from .collider import Floats, Triangles
-from .topology import Flags, HalfEdges, Integers, area_vectors, crosses, dots, following, groups, lengths, units
+from .topology import (
+    Flags,
+    HalfEdges,
+    Integers,
+    area_vectors,
+    crosses,
+    dots,
+    following,
+    groups,
+    lengths,
+    sums_by,
+    units,
+)
 
 CREASE = np.radians(40)  # an edge that bends more is sharp, however it is shaded
 TIP = 0.75 * CREASE  # four quads that meet in no crease lean less
@@ -67,13 +79,13 @@ def find_fans(mesh: Triangles, is_smooth: Flags, noise: float, deforms: bool) ->
 
 def _mean_lengths(facets: Integers, normals: Floats, areas: Floats) -> Floats:
     """By triangle, that of its facet's mean normal, which is 1 in a plane."""
-    sums = np.stack([np.bincount(facets, part * areas) for part in normals.T], axis=1)
+    sums = sums_by(facets, normals * areas[:, None])
     return np.asarray(lengths(sums)[facets] / (np.bincount(facets, areas)[facets] + 1e-300))
 
 
 def _are_tips(labels: Integers, normals: Floats) -> Flags:
     """By corner. At the tip of a cone the triangles lean far from their mean, and each keeps its own normal."""
-    means = units(np.stack([np.bincount(labels, part) for part in normals.T], axis=1))
+    means = units(sums_by(labels, normals))
     return np.asarray(np.bincount(labels, dots(means[labels], normals) > np.cos(TIP))[labels] == 0)
 
 

@@ -14,7 +14,7 @@ from ..math.algebra import TINY, Vec3, cross, dot, no_longer_than, norm, perpend
 from .collider import Floats
 from .creases import Fans
 from .points import row, store
-from .topology import Flags, Integers, crosses, dots, following, lengths, units
+from .topology import Flags, Integers, crosses, dots, following, lengths, sums_by, units
 
 TERMS = 8
 POLE = 64  # triangles: beyond a fan of more, as on a fine lathe, every fan would meet every other
@@ -24,7 +24,7 @@ def fan_normals(points: Floats, edges: Floats, face_normals: Floats, fans: Fans)
     """The arguments are by corner. The first guess is the mean of a fan's triangles, weighted by their angles."""
     behind = -edges[following(following(np.arange(len(edges))))]
     weights = np.arctan2(lengths(crosses(edges, behind)), dots(edges, behind)) * fans.counted
-    guesses = units(np.stack([np.bincount(fans.of_corners, weights * part) for part in face_normals.T], axis=1))
+    guesses = units(sums_by(fans.of_corners, face_normals * weights[:, None]))
     places = np.empty_like(guesses)
     places[fans.of_corners] = points
     starts = np.append(0, np.cumsum(np.bincount(fans.of_corners)))
@@ -35,11 +35,8 @@ def fan_normals(points: Floats, edges: Floats, face_normals: Floats, fans: Fans)
 @array_kernel
 def _fitted(places: Floats, guesses: Floats, pinned: Flags, starts: Integers, triangles: Integers) -> Floats:
     """The triangles of each fan, as their three fans, begin at its start."""
-    normals, rings, seen_by = (
-        np.empty((len(places), 3)),
-        np.empty(len(places), np.int64),
-        np.empty(len(places), np.int64),
-    )
+    normals = np.empty((len(places), 3))
+    rings, seen_by = np.empty(len(places), np.int64), np.empty(len(places), np.int64)
     sums = np.empty((TERMS + 1, TERMS + 1))
     for fan in range(len(places)):
         seen_by[fan] = -1

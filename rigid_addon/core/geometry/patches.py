@@ -32,11 +32,12 @@ def patches_on(mesh: Triangles, fans: Fans) -> Patches:
     is_level = fans.is_level.repeat(3)
     normals = np.where(is_level[:, None], face_normals.repeat(3, axis=0), normals[fans.of_corners])
     offsets = _offsets(edges, normals, is_level, fans.opposites, noise / 16).reshape(2, -1, 3, 3)
-    would_show = (_bulges(offsets, face_normals) > MOST_BULGE * size_of(points)).repeat(3)
+    size = size_of(points)
+    would_show = (_bulges(offsets, face_normals) > MOST_BULGE * size).repeat(3)
     offsets[:, (would_show | would_show[fans.opposites[0]]).reshape(-1, 3)] = 0
     is_flat = abs(np.einsum("etki,ti->tek", offsets, face_normals)).max(axis=(1, 2)) < 10 * noise
     bulges = _by_region(_bulges(offsets, face_normals), fans)
-    rulings, is_rounded = _straight_lines(edges, offsets, size_of(points))
+    rulings, is_rounded = _straight_lines(edges, offsets, size)
     twins, is_held_flat = fans.twins.reshape(-1, 3), bool(would_show.any())
     return Patches(mesh.vertices, mesh.triangles, offsets, twins, is_flat, rulings, bulges, is_held_flat, is_rounded)
 

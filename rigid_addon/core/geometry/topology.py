@@ -76,6 +76,10 @@ def units(vectors: Floats) -> Floats:
     return vectors / np.maximum(lengths(vectors), 1e-300)[:, None]
 
 
+def sums_by(labels: Integers, vectors: Floats) -> Floats:
+    return np.stack([np.bincount(labels, part) for part in vectors.T], axis=1, dtype=np.float64)
+
+
 def half_edges(triangles: Indices) -> tuple[Indices, Indices]:
     """Their starts and their ends."""
     return triangles.ravel(), triangles.take([1, 2, 0], axis=1).ravel()

@@ -65,12 +65,8 @@ def _find_trends(scene: Scene, workspace: Workspace) -> None:
 
 @task
 def _sample_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
-    problem, paths, interval, number = (
-        workspace.problem,
-        workspace.paths,
-        workspace.plan.interval,
-        workspace.paths.sample,
-    )
+    problem, paths, interval = workspace.problem, workspace.paths, workspace.plan.interval
+    number = paths.sample
     to_come, early, time = problem.start, problem.direction, scene.sample_times[number] - workspace.plan.elapsed
     for slot in range(first, last):
         index = workspace.island.movers[slot]

@@ -73,11 +73,7 @@ def _place_at_end(scene: Scene, workspace: Workspace, convex: Convex, index: int
 def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
     """Whether the wrappers of two bodies end with a harmless overlap, and cannot have crossed each other."""
     shift_a, shift_b = _shift_of(scene, workspace, pair.a)[0], _shift_of(scene, workspace, pair.b)[0]
-    a, b, harmless = (
-        scene.bodies[pair.a],
-        scene.bodies[pair.b],
-        _harmless_overlap(scene, pair, workspace.plan.coarseness),
-    )
+    a, b = scene.bodies[pair.a], scene.bodies[pair.b]
     swung = norm(shift_a.angular) * a.swing_radius + norm(shift_b.angular) * b.swing_radius
     shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
     thickness = (
@@ -91,6 +87,7 @@ def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) 
     _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
     _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
     axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis if pair.searched else unit(pair.offset)
+    harmless = _harmless_overlap(scene, pair, workspace.plan.coarseness)
     search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - harmless / 2, 0
     return separate(scene, search, axis, 0.0)[1] > search.margin
 

@@ -86,7 +86,6 @@ class Tag:
 
     a: int  # -1 if the pair is not in use
     b: int
-    link: int
     may_close: bool  # as the pair's latest update found
 
 

@@ -130,9 +130,7 @@ class Problem:
     safe_error: float  # sizes per second: the most for any one contact, whatever the tolerance
     cheap: float  # work, until which it is held to less than that
     budget: float  # work
-    credit: (
-        float  # work that sweeps have spent in vain on this and the last such problems, and Newton's method may match
-    )
+    credit: float  # work that sweeps have spent in vain on this and earlier problems, for Newton's method to match
 
     # Colouring
     edges: List[Edge]
