@@ -36,6 +36,7 @@ class Reading:
     fps: float
     world: World = field(default_factory=World)
     placements: list[Placement] = field(default_factory=list)  # of the active bodies
+    appearances: dict[int, int] = field(default_factory=dict)  # the first frame that shows an object, by session_uid
     findings: list[Finding] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)  # seconds, by stage
 

@@ -6,9 +6,9 @@ Files outlive versions: never rename a property, change a default or reuse an en
 import bpy
 from bpy.props import PointerProperty
 
-from . import body, joint, world
+from . import before_bake, body, joint, world
 
-CLASSES = (*body.CLASSES, *joint.CLASSES, *world.CLASSES)
+CLASSES = (*body.CLASSES, *before_bake.CLASSES, *joint.CLASSES, *world.CLASSES)
 
 
 def register() -> None:
@@ -16,7 +16,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     bpy.types.Object.koma = PointerProperty(type=body.KomaBody)
     bpy.types.Object.koma_joint = PointerProperty(type=joint.KomaJoint)
-    bpy.types.Object.koma_before_bake = PointerProperty(type=body.KomaBeforeBake)
+    bpy.types.Object.koma_before_bake = PointerProperty(type=before_bake.KomaBeforeBake)
     bpy.types.Scene.koma = PointerProperty(type=world.KomaWorld)
 
 

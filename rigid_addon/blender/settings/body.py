@@ -1,15 +1,7 @@
-"""`Object.koma`, and what a bake remembers in order to give the object back."""
+"""`Object.koma`."""
 
-from bpy.props import (
-    BoolProperty,
-    BoolVectorProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
-from bpy.types import Action, PropertyGroup
+from bpy.props import BoolVectorProperty, FloatVectorProperty, IntProperty
+from bpy.types import PropertyGroup
 
 from .fields import choice, number, setting, switch
 
@@ -37,6 +29,7 @@ STARTS = (
     ("AT_ONCE", "At Once", "Is simulated from the first frame", 0),
     ("RELEASE", "On Release", "Follows its own animation until a frame, and leaves with that velocity and spin", 1),
     ("WHEN_HIT", "When Hit", "Stays where it is until something hits it", 2),
+    ("APPEAR", "Appear", "Is absent, to the simulation and to the render, until a frame", 3),
 )
 
 
@@ -100,19 +93,4 @@ class KomaBody(PropertyGroup):
     )
 
 
-class KomaBeforeBake(PropertyGroup):
-    """The object as its owner left it. It lives on the object, so it follows a copy or a new name."""
-
-    is_kept: BoolProperty(options={"HIDDEN"})
-    location: FloatVectorProperty(options={"HIDDEN"})
-    rotation_mode: StringProperty(options={"HIDDEN"})
-    rotation: FloatVectorProperty(size=4, options={"HIDDEN"})  # the channels of that mode; Euler angles use three
-    had_animation_data: BoolProperty(options={"HIDDEN"})
-    action: PointerProperty(type=Action)  # counts as a user, so the action is saved with the file
-    slot_handle: IntProperty(options={"HIDDEN"})  # 0 is no slot
-    blend_type: StringProperty(default="REPLACE", options={"HIDDEN"})
-    extrapolation: StringProperty(default="HOLD", options={"HIDDEN"})
-    influence: FloatProperty(default=1, options={"HIDDEN"})
-
-
-CLASSES = (KomaBody, KomaBeforeBake)
+CLASSES = (KomaBody,)

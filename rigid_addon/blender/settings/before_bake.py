@@ -1,0 +1,22 @@
+"""`Object.koma_before_bake`: what a bake remembers in order to give the object back."""
+
+from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Action, PropertyGroup
+
+
+class KomaBeforeBake(PropertyGroup):
+    """The object as its owner left it. It lives on the object, so it follows a copy or a new name."""
+
+    is_kept: BoolProperty(options={"HIDDEN"})
+    location: FloatVectorProperty(options={"HIDDEN"})
+    rotation_mode: StringProperty(options={"HIDDEN"})
+    rotation: FloatVectorProperty(size=4, options={"HIDDEN"})  # the channels of that mode; Euler angles use three
+    had_animation_data: BoolProperty(options={"HIDDEN"})
+    action: PointerProperty(type=Action)  # counts as a user, so the action is saved with the file
+    slot_handle: IntProperty(options={"HIDDEN"})  # 0 is no slot
+    blend_type: StringProperty(default="REPLACE", options={"HIDDEN"})
+    extrapolation: StringProperty(default="HOLD", options={"HIDDEN"})
+    influence: FloatProperty(default=1, options={"HIDDEN"})
+
+
+CLASSES = (KomaBeforeBake,)
