@@ -3,12 +3,14 @@
 from .animation import Keyed, Track
 from .batch import run_batch
 from .body import Body
+from .crowd import Crowd
 from .field import Field
 from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
 from .math import quaternions as quaternions  # examples/dice_batch.py has shown scripts the way to it
 from .motion import Motion
+from .pour import Pour
 from .recording import Recording
 from .run.rays import Hit
 from .settling import Settled, Settling
@@ -20,11 +22,13 @@ __all__ = [
     "DEFAULT_STEP_SIZE",
     "Axis",
     "Body",
+    "Crowd",
     "Field",
     "Hit",
     "Joint",
     "Keyed",
     "Motion",
+    "Pour",
     "Recording",
     "Settled",
     "Settling",

@@ -17,6 +17,7 @@ from numba import cloudpickle
 
 from .inputs import checks
 from .run.background import PATIENCE
+from .run.roster import needed_colliders
 from .world import Progress, World
 
 Result = TypeVar("Result")
@@ -160,7 +161,7 @@ def _spread(
 
 def _send(job: _Job[Result], item: Any, number: int, executor: Executor, tell: Callable[[], None]) -> Future[Result]:
     if isinstance(item, World):
-        item = _snapshot(item)
+        item = copy.copy(item)  # a generator may change it and yield it again, before the executor has read it
         for _ in _preparing(item):
             tell()
     try:
@@ -173,19 +174,11 @@ def _send(job: _Job[Result], item: Any, number: int, executor: Executor, tell: C
         return refused
 
 
-def _snapshot(world: World) -> World:
-    """A generator may change a world and yield it again, before the executor has read it. Its bodies cannot change."""
-    snapshot = copy.copy(world)
-    for name in ("gravity", "order", "bodies", "joints", "fields", "_indices"):
-        setattr(snapshot, name, copy.copy(getattr(world, name)))
-    return snapshot
-
-
 def _preparing(world: World) -> Iterator[float]:
     """Colliders travel with their shapes. Left to the workers, they would be made again for every world."""
     with suppress(Exception):  # the world's own run meets the same fault, and reports it
-        for shape, passive in dict.fromkeys((b.shape, b.passive) for b in world.bodies if not b.deformation):
-            yield from (share for share in shape.preparing(not passive) if share < 1)
+        for shape, is_active in needed_colliders(world.bodies, world.crowds):
+            yield from (share for share in shape.preparing(is_active) if share < 1)
 
 
 def _outcome_of(work: Callable[[], Result]) -> Result | Exception:

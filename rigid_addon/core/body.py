@@ -36,13 +36,12 @@ class Body:
     release_frame: float | None = None  # an active body is held until then; with a track, its last frame by default
     waits_for_hit: bool = False  # stays where it is, once released, until something moving touches it
     deformation: Keyed | None = None  # passive only: (vertices, 3) a frame, like those given to Shape.from_mesh
+    appears: bool = False  # it is absent until its release, even if it is passive
 
     def __post_init__(self) -> None:
-        try:
+        with checks.naming("Body", self.name):
             self._check_state_and_material()
             self._check_animation()
-        except ValueError as error:
-            raise ValueError(f"{checks.label('Body', self.name)}: {error}") from None
 
     def _check_state_and_material(self) -> None:
         checks.instance("shape", self.shape, Shape)

@@ -49,10 +49,8 @@ class Field:
     name: str = ""  # for messages
 
     def __post_init__(self) -> None:
-        try:
+        with checks.naming("Field", self.name):
             self._check()
-        except ValueError as error:
-            raise ValueError(f"{checks.label('Field', self.name)}: {error}") from None
 
     def push_and_drag(self, frame: float, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Three arrays with a row for each point. The force on a body there is push − (linear + quadratic |v|) v."""

@@ -68,11 +68,9 @@ class Joint:
     name: str = ""  # for messages
 
     def __post_init__(self) -> None:
-        try:
+        with checks.naming("Joint", self.name):
             self._check_attachment()
             self._check_settings()
-        except ValueError as error:
-            raise ValueError(f"{checks.label('Joint', self.name)}: {error}") from None
 
     @property
     def spans_two_points(self) -> bool:

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .animation import Track
+from .inputs import checks
 from .inputs.checks import Flags, Floats, Indices
 from .math import quaternions
 
@@ -29,7 +30,7 @@ SUBFRAME = np.dtype([("body", "i4"), ("frame", "f8"), ("position", "f8", 3), ("r
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Motion:
-    """What every body did, frame by frame. Frame 0 is the start, and bodies are in the order added."""
+    """What every body did, frame by frame. Frame 0 is the start, and bodies are in the order added, crowds last."""
 
     times: Floats  # (frames,) s of simulated time
     positions: Floats  # (frames, bodies, 3) m, of each mesh's own origin
@@ -50,9 +51,20 @@ class Motion:
     timings: dict[str, float]  # s of computing, by stage
     # UNCONVERGED, by frame: each body whose island ran out of budget with a visible error, and when it first did
     unconverged: Records = dataclasses.field(default_factory=lambda: np.empty(0, UNCONVERGED))
+    # (bodies, 2): the frame from which each is in the world, and the one from which it is gone. Infinity is never.
+    lifetimes: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
+
+    def __post_init__(self) -> None:
+        if len(self.lifetimes) == 0:
+            checks.store(self, lifetimes=np.tile((0.0, np.inf), (len(self.masses), 1)))
 
     def __repr__(self) -> str:
         return f"<Motion of {len(self.masses)} bodies over {len(self.times)} frames>"
+
+    @property
+    def present(self) -> Flags:
+        """(frames, bodies)"""
+        return self._present_at(np.arange(len(self.times))[:, None])
 
     @property
     def kinetic_energy(self) -> Floats:
@@ -108,13 +120,18 @@ class Motion:
         """Worked out only when asked for, and a frame at a time to need little memory."""
         return np.array([self._totals_at(frame) for frame in range(len(self.times))])
 
+    def _present_at(self, frame: int | Indices) -> Flags:
+        return np.asarray((self.lifetimes[:, 0] <= frame) & (frame < self.lifetimes[:, 1]))
+
     def _totals_at(self, frame: int) -> Floats:
-        q, v, w = self.rotations[frame], self.linear_velocities[frame], self.angular_velocities[frame]
+        is_present = self._present_at(frame)
+        q, v = self.rotations[frame], self.linear_velocities[frame]
+        masses, w = self.masses * is_present, self.angular_velocities[frame] * is_present[:, None]
         x = self.positions[frame] + quaternions.rotate(q, self.centers_of_mass)
         # P = m v and L = R I₀ Rᵀ ω
-        p = self.masses[:, None] * v
+        p = masses[:, None] * v
         spin_in_mesh_axes = quaternions.rotate(quaternions.inverse(q), w)
         own = quaternions.rotate(q, np.einsum("bij,bj->bi", self.inertias, spin_in_mesh_axes))
         kinetic = (np.vdot(p, v) + np.vdot(own, w)) / 2
-        potential = -self.masses @ x @ self.gravity[frame]
+        potential = -masses @ x @ self.gravity[frame]
         return np.concatenate(([kinetic, potential], p.sum(axis=0), (np.cross(x, p) + own).sum(axis=0)))

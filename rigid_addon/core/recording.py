@@ -3,10 +3,12 @@
 import math
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .animation import value_at
-from .motion import BREAK, IMPACT, OVERLAP, SUBFRAME, Motion, Records
+from .motion import BREAK, OVERLAP, SUBFRAME, Motion, Records
 from .pipeline.engine import Table
+from .pour import Pour
 from .run.background import Turns, Work
 from .run.driver import Driver, Setup
 from .run.subframes import Subframes
@@ -15,8 +17,8 @@ from .run.subframes import Subframes
 class Recording(Turns[Motion]):
     """An iterator that gives one frame a turn and yields the share done. Then `motion` has the result."""
 
-    def __init__(self, setup: Setup, frames: int, impacts: bool, subframes: bool) -> None:
-        super().__init__(_record(setup, frames, impacts, subframes))
+    def __init__(self, setup: Setup, frames: int, impacts: bool, subframes: bool, dtype: DTypeLike) -> None:
+        super().__init__(_record(setup, frames, impacts, subframes, dtype))
 
     @property
     def motion(self) -> Motion:
@@ -25,10 +27,10 @@ class Recording(Turns[Motion]):
         return self._result
 
 
-def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool) -> Work[Motion]:
+def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dtype: DTypeLike) -> Work[Motion]:
     driver = Driver(setup, impacts)
     subframes = Subframes(driver) if wants_subframes else None
-    sheet, frame = Sheet(driver, frames, subframes), 1
+    sheet, frame = Sheet(driver, frames, subframes, dtype), 1
     sheet.write(0, driver.start())
     if frames > 1:
         yield 1 / frames
@@ -51,17 +53,18 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool) -> 
             sheet.repeat(rest)
         if rest + 1 < frames:
             yield (rest + 1) / frames
+    yield from sheet.pose_the_unborn()
     return _motion(driver, sheet, subframes)
 
 
 class Sheet:
     """The rows of a motion, one for each frame."""
 
-    def __init__(self, driver: Driver, frames: int, subframes: Subframes | None) -> None:
-        self._driver, self._subframes, count = driver, subframes, len(driver.bodies)
+    def __init__(self, driver: Driver, frames: int, subframes: Subframes | None, dtype: DTypeLike) -> None:
+        self._driver, self._subframes, count = driver, subframes, len(driver.roster)
         # Zeros that are never written take no memory, so a body that sleeps costs none for its velocities.
         self.positions, self.rotations, self.velocities, self.spins = (
-            np.zeros((frames, count, n)) for n in (3, 4, 3, 3)
+            np.zeros((frames, count, n), dtype) for n in (3, 4, 3, 3)
         )
         self.times, self.at_rest = np.zeros(frames), np.empty((frames, count), bool)
 
@@ -82,11 +85,26 @@ class Sheet:
             rows[frame] = rows[frame - 1]
         self.times[frame] = self._driver.clock.time_at(frame)
 
+    def pose_the_unborn(self) -> Work[None]:
+        """A poured body has tried many spots, and is shown at the one where it came out."""
+        driver = self._driver
+        for span in (span for crowd, span in driver.roster.spans() if isinstance(crowd, Pour)):
+            for frame in range(len(self.times)):
+                is_unborn = driver.lifetimes[span, :1] >= frame
+                if not is_unborn.any():
+                    break
+                for rows, first in zip((self.positions, self.rotations), driver.first_poses):
+                    np.copyto(rows[frame, span], first[span], where=is_unborn)
+                is_due = driver.lifetimes[span, :1] == frame
+                for rows, name in (self.velocities, "linear_velocity"), (self.spins, "angular_velocity"):
+                    np.copyto(rows[frame, span], driver.roster.rows[name][span] * is_due, where=is_unborn)
+                yield None
+
 
 def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion:
     """The last step may have gone past the last frame, and what happened there is left out."""
-    own, models, end = driver.frames, driver.engine.bodies, sheet.times[-1]
-    impacts, breaks = _impacts(driver), _broken_joints(driver)
+    own, models, end = driver.roster, driver.engine.bodies, sheet.times[-1]
+    breaks = _broken_joints(driver)
     return Motion(
         times=sheet.times,
         positions=sheet.positions,
@@ -95,27 +113,19 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion
         angular_velocities=sheet.spins,
         at_rest=sheet.at_rest,
         gravity=np.array([value_at(driver.forcing.gravity, frame) for frame in range(len(sheet.times))]),
-        names=np.array([body.name for body in driver.bodies], str),
+        names=own.names(),
         masses=models["mass"].copy(),
         centers_of_mass=own.centers,
         inertias=own.axes * models["moments"][:, None] @ own.axes.transpose(0, 2, 1),
-        impacts=impacts[impacts["time"] <= end],
+        impacts=driver.impacts(end),
         subframes=subframes.records() if subframes else np.empty(0, SUBFRAME),
         overlaps=np.array(driver.engine.overlaps, OVERLAP),
-        broken_joints=breaks[breaks["time"] <= end],
+        broken_joints=breaks[(breaks["time"] >= 0) & (breaks["time"] <= end)],
         failed=driver.failed(),
         timings={"shapes": driver.setup_time} | driver.engine.timings,
         unconverged=driver.unconverged(len(sheet.times) - 1),
+        lifetimes=np.where(driver.lifetimes > len(sheet.times) - 1, np.inf, driver.lifetimes),
     )
-
-
-def _impacts(driver: Driver) -> Records:
-    log = driver.engine.impacts()
-    impacts = np.empty(len(log), IMPACT)
-    impacts["body_a"], impacts["body_b"] = np.sort((log["a"], log["b"]), axis=0)
-    impacts["normal"] = log["normal"] * np.sign(log["b"] - log["a"])[:, None]
-    impacts["time"], impacts["point"], impacts["impulse"] = log["time"], log["point"], log["impulse"]
-    return impacts
 
 
 def _broken_joints(driver: Driver) -> Records:

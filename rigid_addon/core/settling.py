@@ -17,6 +17,7 @@ class Settled:
     unsettled: Indices  # active bodies that were still moving or held at the time limit, or had failed
     time: float  # s of simulated time that it took
     unconverged: Records = field(default_factory=lambda: np.empty(0, UNCONVERGED))  # as in a Motion
+    absent: Indices = field(default_factory=lambda: np.empty(0, np.intp))  # bodies that had not come in by then
 
 
 class Settling(Turns[Settled]):
@@ -45,5 +46,6 @@ def _settle(setup: Setup, last_frame: float) -> Work[Settled]:
             yield frame / last_frame
     unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
     positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.states))
-    unsettled = np.union1d(unsettled, driver.failed())
-    return Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame))
+    absent = np.flatnonzero(~driver.present(driver.frame))
+    unsettled = np.setdiff1d(np.union1d(unsettled, driver.failed()), absent)
+    return Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame), absent)

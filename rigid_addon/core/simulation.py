@@ -65,6 +65,19 @@ class Simulation:
         return self._driver.at_rest()
 
     @property
+    def passive(self) -> Flags:
+        return self._driver.roster.rows["passive"].copy()
+
+    @property
+    def present(self) -> Flags:
+        return self._driver.present(self._frame)
+
+    @property
+    def impacts(self) -> Records:
+        """As in a `Motion`, so far."""
+        return self._driver.impacts(self.time)
+
+    @property
     def unconverged(self) -> Records:
         """As in a `Motion`, so far."""
         return self._driver.unconverged(self._frame)
@@ -102,10 +115,10 @@ class Simulation:
 
     def grab(self, body: int, point: Vector) -> None:
         """Takes hold of an active body by a point in the world, and lets go of any other."""
-        bodies = self._driver.bodies
-        index = checks.whole_number("body", body, 0, len(bodies) - 1)
-        if bodies[index].passive:
-            raise ValueError(f"{checks.label('Body', bodies[index].name)} is passive, so it cannot be held")
+        roster = self._driver.roster
+        index = checks.whole_number("body", body, 0, len(roster) - 1)
+        if roster.rows["passive"][index]:
+            raise ValueError(f"{checks.label('Body', roster.names()[index])} is passive, so it cannot be held")
         held_at = np.array(checks.vector("point", point))
         self.release()
         self._grip = Grip(self._driver.engine, index, held_at, self._shown)

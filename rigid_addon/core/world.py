@@ -1,12 +1,15 @@
-"""A world: bodies, joints and fields, and the ways to run them."""
+"""A world: bodies, crowds, joints and fields, and the ways to run them."""
 
+import copy
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from .animation import Keyed, keyable_number, keyable_vector
 from .body import Body
+from .crowd import Crowd
 from .field import Field
 from .inputs import checks
 from .inputs.checks import Vector
@@ -40,15 +43,45 @@ class World:
         self.time_scale = time_scale  # simulated seconds in one second of frames
         self._check_settings()
         self.bodies: list[Body] = []
+        self.crowds: list[Crowd] = []
         self.joints: list[Joint] = []
         self.fields: list[Field] = []
         self._indices: dict[Body, int] = {}
 
-    def add(self, item: Body | Joint | Field) -> int:
-        """Returns its index among the bodies, the joints or the fields. A joint's bodies must be added first."""
+    def __copy__(self) -> "World":
+        """One that changes to this leave alone. What it holds cannot be changed, and so is shared."""
+        twin = object.__new__(type(self))
+        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
+        return twin
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update({"crowds": []} | state)  # version 1.0.0 pickled none
+
+    @property
+    def body_count(self) -> int:
+        """Those of its crowds included."""
+        return len(self.bodies) + sum(map(len, self.crowds))
+
+    def span(self, crowd: Crowd) -> slice:
+        """The indices of a crowd's bodies in the results. They come after all single bodies, even those added later."""
+        if crowd not in self.crowds:
+            raise ValueError(f"{checks.label('Crowd', crowd.name)} is not in this world")
+        first = len(self.bodies) + sum(map(len, self.crowds[: self.crowds.index(crowd)]))
+        return slice(first, first + len(crowd))
+
+    def add(self, item: Body | Crowd | Joint | Field) -> int:
+        """Returns its index among its kind. A joint's bodies must be added first."""
+        if (
+            isinstance(item, Body | Crowd)
+            and self.body_count + (len(item) if isinstance(item, Crowd) else 1) > MAX_BODIES
+        ):
+            raise ValueError(f"A world holds at most {MAX_BODIES:,} bodies")
+        if isinstance(item, Crowd):
+            if item in self.crowds:
+                raise ValueError(f"{checks.label('Crowd', item.name)} is in this world already")
+            self.crowds.append(item)
+            return len(self.crowds) - 1
         if isinstance(item, Body):
-            if len(self.bodies) == MAX_BODIES:
-                raise ValueError(f"A world holds at most {MAX_BODIES:,} bodies")
             if item in self._indices:
                 raise ValueError(f"{checks.label('Body', item.name)} is in this world already")
             self._indices[item] = len(self.bodies)
@@ -63,7 +96,7 @@ class World:
         if isinstance(item, Field):
             self.fields.append(item)
             return len(self.fields) - 1
-        raise ValueError(f"item must be a Body, a Joint or a Field, not {type(item).__name__}")
+        raise ValueError(f"item must be a Body, a Crowd, a Joint or a Field, not {type(item).__name__}")
 
     def simulate(
         self,
@@ -73,15 +106,27 @@ class World:
         impacts: bool = False,
         subframes: bool = False,
         progress: Progress | None = None,
+        dtype: DTypeLike = np.float64,
     ) -> Motion:
-        """Frame 0 is the start. `impacts` asks for a log of them, and `subframes` for poses between frames."""
-        recording = self._recording(frames, fps, impacts, subframes, progress)
+        """Frame 0 is the start. `impacts` asks for a log of them, and `subframes` for poses between frames.
+
+        A `dtype` of float32 halves the memory that the result takes, and does not change the simulation.
+        """
+        recording = self._recording(frames, fps, impacts, subframes, dtype, progress)
         _finish(recording, progress)
         return recording.motion
 
-    def recording(self, frames: int, fps: float = 24, *, impacts: bool = False, subframes: bool = False) -> Recording:
+    def recording(
+        self,
+        frames: int,
+        fps: float = 24,
+        *,
+        impacts: bool = False,
+        subframes: bool = False,
+        dtype: DTypeLike = np.float64,
+    ) -> Recording:
         """The work of `simulate`, a frame at a time."""
-        return self._recording(frames, fps, impacts, subframes, None)
+        return self._recording(frames, fps, impacts, subframes, dtype, None)
 
     def settle(self, time_limit: float = 30.0, progress: Progress | None = None, *, fps: float = 24) -> Settled:
         """Runs until every body has been released and all are at rest, or for `time_limit` seconds."""
@@ -93,9 +138,9 @@ class World:
         """The work of `settle`, a frame at a time."""
         return self._settling(time_limit, fps, None)
 
-    def start(self, fps: float = 24) -> Simulation:
+    def start(self, fps: float = 24, *, impacts: bool = False) -> Simulation:
         """A run to step by hand. `fps` says how long the frames of keyed values are."""
-        return Simulation(Driver(self._setup(fps)))
+        return Simulation(Driver(self._setup(fps), impacts))
 
     def overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that start inside each other, with the depth in metres."""
@@ -119,24 +164,26 @@ class World:
 
     def _setup(self, fps: float) -> Setup:
         self._check_settings()
-        every, clock = np.arange(len(self.bodies)), Clock(fps, self.step_size, self.time_scale)
+        every, clock = np.arange(self.body_count), Clock(fps, self.step_size, self.time_scale)
         order = every if self.order is None else checks.array("order", self.order)
         if order.ndim != 1 or not np.array_equal(np.sort(order), every):
             raise ValueError("order must hold the index of each body once")
         ends = [self.ends(joint) for joint in self.joints]
         bodies, joints, fields = tuple(self.bodies), tuple(self.joints), tuple(self.fields)
-        return Setup(bodies, order.astype(np.intp), joints, ends, fields, self.gravity, clock)
+        return Setup(bodies, tuple(self.crowds), order.astype(np.intp), joints, ends, fields, self.gravity, clock)
 
     def _recording(
-        self, frames: int, fps: float, impacts: bool, subframes: bool, progress: Progress | None
+        self, frames: int, fps: float, impacts: bool, subframes: bool, dtype: DTypeLike, progress: Progress | None
     ) -> Recording:
         frames, setup = checks.whole_number("frames", frames, 1, MAX_FRAMES), self._setup(fps)
-        if frames * len(self.bodies) > MAX_POSES:
+        if dtype not in (np.float32, np.float64, float):
+            raise ValueError(f"dtype must be numpy's float32 or float64, not {dtype!r}")
+        if frames * self.body_count > MAX_POSES:
             raise ValueError(
-                f"{frames:,} frames of {len(self.bodies):,} bodies is more than the limit of {MAX_POSES:,} poses"
+                f"{frames:,} frames of {self.body_count:,} bodies is more than the limit of {MAX_POSES:,} poses"
             )
         setup.clock.refuse_too_many_steps(0, frames - 1)
-        return Recording(prepared(setup, progress), frames, impacts, subframes)
+        return Recording(prepared(setup, progress), frames, impacts, subframes, dtype)
 
     def _settling(self, time_limit: float, fps: float, progress: Progress | None) -> Settling:
         setup = self._setup(fps)

@@ -18,6 +18,9 @@ ARGUMENTS = {
     "Body": "shape position rotation linear_velocity angular_velocity density mass friction restitution "
     "rolling_friction linear_damping angular_damping passive name groups glue track release_frame waits_for_hit "
     "deformation",
+    "Crowd": "shapes positions rotations shape_numbers scales name settings",
+    "Pour": "shapes count vertices triangles frame_start frame_end position rotation track deformation size_spread "
+    "seed name settings",
     "Axis": "low high stiffness damping motor_speed motor_force",
     "Joint": "kind body_a body_b position rotation stiffness damping angular_stiffness angular_damping limits "
     "angular_limits motor_speed motor_force position_b length axes break_force break_torque break_impulse collide name",

@@ -13,7 +13,7 @@ CORE = "rigid_addon.core"
 LAYERS = [
     "__init__ batch world recording settling simulation kernels",
     "run",
-    "body joint field shape animation motion limits",
+    "body crowd pour joint field shape animation motion limits",
     "pipeline",
     "islands",
     "solver",

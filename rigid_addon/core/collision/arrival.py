@@ -12,7 +12,7 @@ from ..state.constants import FLUSH, GRAZE, MOST_ADVANCES, SKIN
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, Convex
-from .convex import facing_face, facing_normal, move_piece, support
+from .convex import facing_face, facing_normal, move_piece, own_vertex, support
 from .gjk import closing_travel, gap_along, separate
 
 
@@ -48,7 +48,7 @@ def _skimmed_face(scene: Scene, search: Search, hull: Convex, outward: float, no
         vertex = scene.corners[corner]
         for spoke in range(scene.spoke_starts[vertex], scene.spoke_starts[vertex + 1]):
             own = scene.faces[scene.spokes[spoke].face].normal
-            if dot(scene.vertices[vertex] - own_nearest, own) < slack:
+            if dot(own_vertex(scene, hull, vertex) - own_nearest, own) < slack:
                 face = hull.axes @ own * outward
                 closing = closing_travel(search, face)
                 if dot(face, normal) < FLUSH and closing < slack and gap_along(scene, search, face) > closing - slack:

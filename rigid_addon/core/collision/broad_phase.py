@@ -5,13 +5,13 @@ from ..compiled.formulas import formula, larger, smaller
 from ..compiled.lists import append, fill, one_more, pop, resize
 from ..compiled.records import List
 from ..compiled.team import share
-from ..math.algebra import TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
+from ..math.algebra import NO_BOX, TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
 from ..state.bodies import STATIC, Body, Proxy
 from ..state.constants import COMPACT, REBUILD_AFTER, ROOM, STEPS_AHEAD
 from ..state.scene import BroadPhase, Scene
 from ..state.search import Search
 from ..state.workspace import Workspace
-from .bvh import build_tree, refit_tree
+from .bvh import build_tree, is_empty, refit_tree
 from .pairs import close_pair
 
 BODIES_A_TICKET = 32
@@ -49,6 +49,15 @@ def box_in_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
 
 
 @kernel
+def take_box_away(scene: Scene, index: int, outgrown: List[int]) -> None:
+    proxy = scene.broad_phase.proxies[index]
+    if not (proxy.outgrown or is_empty(proxy.box)):
+        proxy.outgrown, proxy.old_box = True, proxy.box
+        append(outgrown, index)
+    proxy.box = NO_BOX
+
+
+@kernel
 def _former_box(proxy: Proxy) -> Box:
     return proxy.old_box if proxy.outgrown else proxy.box
 
@@ -59,7 +68,7 @@ def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first:
     for place in range(first, last):
         index = scene.broad_phase.outgrown[place]
         box, old_box, is_static = proxies[index].box, proxies[index].old_box, scene.states[index].mode == STATIC
-        fill(stack, 1, 0)
+        fill(stack, 0 if is_empty(box) else 1, 0)
         while len(stack):
             node = tree[pop(stack)]
             if node.child >= 0:
@@ -107,7 +116,10 @@ def _update_hierarchy(broad: BroadPhase, search: Search, count: int) -> None:
     for index in range(count):
         search.boxes[index] = broad.proxies[index].box
     broad.outgrown_since_build += len(broad.outgrown)
-    if len(broad.hierarchy) == 0 or broad.outgrown_since_build > REBUILD_AFTER * count:
+    lacks_a_leaf = False
+    for index in broad.outgrown:
+        lacks_a_leaf |= is_empty(broad.proxies[index].old_box)
+    if lacks_a_leaf or broad.outgrown_since_build > REBUILD_AFTER * (len(broad.hierarchy) + 1) // 2:
         build_tree(broad.hierarchy, search)
         broad.outgrown_since_build = 0
     else:

@@ -1,11 +1,16 @@
 """Trees of boxes, which divide space: one over the bodies, and one over the pieces of each concave shape."""
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, pop, resize
 from ..compiled.records import List
 from ..math.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, centre, dot, union
 from ..state.search import Search
 from ..state.shapes import Node
+
+
+@inlined_kernel
+def is_empty(box: Box) -> bool:
+    return box.low.x > box.high.x
 
 
 @kernel
@@ -27,16 +32,17 @@ def _halve(boxes: List[Box], order: List[int], first: int, last: int) -> int:
 
 @kernel
 def build_tree(tree: List[Node], search: Search) -> None:
-    """Over search.boxes."""
+    """Over those of search.boxes that are not empty."""
     boxes, order, stack = search.boxes, search.order, search.stack
-    resize(order, len(boxes))
+    resize(order, 0)
     for item in range(len(boxes)):
-        order[item] = item
-    resize(tree, max(2 * len(boxes) - 1, 0))
+        if not is_empty(boxes[item]):
+            append(order, item)
+    resize(tree, max(2 * len(order) - 1, 0))
     resize(stack, 0)
-    if len(boxes) == 0:
+    if len(order) == 0:
         return
-    tree[0].child, tree[0].count, used = 0, len(boxes), 1
+    tree[0].child, tree[0].count, used = 0, len(order), 1
     append(stack, 0)
     while len(stack):
         node = tree[pop(stack)]

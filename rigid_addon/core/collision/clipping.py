@@ -8,7 +8,7 @@ from ..state.constants import FLUSH, GRAZE, PARALLEL, SKIN, STEEP, TIE, TOUCH
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, Convex
-from .convex import find_outline
+from .convex import find_outline, own_vertex
 
 
 @kernel
@@ -67,7 +67,7 @@ def _propose_neighbours(
     base, guest = (search.b, search.a) if from_b else (search.a, search.b)
     plane = base.outline_normal / dot(base.outline_normal, outward)
     for spoke in range(scene.spoke_starts[guest.vertex], scene.spoke_starts[guest.vertex + 1]):
-        point = guest.axes @ scene.vertices[scene.spokes[spoke].tip] + guest.origin
+        point = guest.axes @ own_vertex(scene, guest, scene.spokes[spoke].tip) + guest.origin
         gap = dot(point + slide - base.outline[0], plane)
         off_face = dot(guest.outline[0] - point, guest.outline_normal) > TOUCH * search.size
         if gap < far_enough and off_face and _covers(base.outline, point + slide, outward):

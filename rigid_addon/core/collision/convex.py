@@ -35,11 +35,17 @@ def nth_axis(number: int) -> Vec3:
     return X_AXIS if number == 0 else Y_AXIS if number == 1 else Z_AXIS
 
 
+@inlined_kernel
+def own_vertex(scene: Scene, convex: Convex, vertex: int) -> Vec3:
+    """In its body's frame."""
+    return scene.vertices[vertex] * convex.scale
+
+
 @kernel
 def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, size: float) -> None:
     convex.kind, convex.axes, convex.origin, convex.vertex = collider.kind, axes, origin, -1
     convex.middle, convex.tie = axes @ centre(collider.bounds) + origin, TIE * size
-    convex.radius, convex.half_height = collider.round_radius, collider.half_height
+    convex.scale, convex.radius, convex.half_height = collider.scale, collider.round_radius, collider.half_height
     convex.padding = 0.0 if collider.kind == CYLINDER else collider.round_radius
 
 
@@ -53,7 +59,7 @@ def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, e
     elif collider.kind == TRIANGLE:
         triangle = scene.triangles[collider.first_piece + index]
         for corner in range(3):
-            point = scene.vertices[triangle.vertices[corner]]
+            point = own_vertex(scene, convex, triangle.vertices[corner])
             if collider.deforms:
                 point += scene.vertex_velocities[triangle.vertices[corner]] * elapsed
             convex.corners[corner] = convex.axes @ point + convex.origin
@@ -112,6 +118,7 @@ def _climb(scene: Scene, convex: Convex, direction: Vec3) -> int:
 
 @inlined_kernel
 def _farthest_vertex(scene: Scene, convex: Convex, direction: Vec3) -> int:
+    direction = direction * convex.scale  # a tie is in metres
     if convex.hull.vertex_count < CLIMB_FROM:
         return _scan(scene, convex, direction, 1)
     if convex.vertex < 0:
@@ -129,7 +136,7 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
     own = direction @ convex.axes
     if convex.kind == HULL:
         convex.vertex = _farthest_vertex(scene, convex, own)
-        point = scene.vertices[convex.vertex]
+        point = own_vertex(scene, convex, convex.vertex)
     else:
         point = Vec3(0.0, 0.0, convex.half_height if own.z > TIE else -convex.half_height)
         if convex.kind == CYLINDER:
@@ -144,7 +151,7 @@ def bounding_box(scene: Scene, convex: Convex) -> Box:
     if convex.kind == HULL and convex.hull.vertex_count < CLIMB_FROM:
         axes = convex.axes
         for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
-            point = axes @ scene.vertices[vertex]
+            point = axes @ own_vertex(scene, convex, vertex)
             box = union(box, Box(point, point))
         return Box(box.low + convex.origin, box.high + convex.origin)
     for side in range(6):
@@ -207,7 +214,7 @@ def find_outline(scene: Scene, convex: Convex, direction: Vec3) -> None:
         axes, origin = convex.axes, convex.origin
         resize(outline, face.corner_count)
         for corner in range(face.corner_count):
-            outline[corner] = axes @ scene.vertices[scene.corners[face.first_corner + corner]] + origin
+            outline[corner] = axes @ own_vertex(scene, convex, scene.corners[face.first_corner + corner]) + origin
         convex.outline_normal = axes @ face.normal
     elif convex.kind == TRIANGLE:
         first, second, third = convex.corners[0], convex.corners[1], convex.corners[2]

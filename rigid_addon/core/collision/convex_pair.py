@@ -66,7 +66,7 @@ def collide_convex(scene: Scene, search: Search, pair: Pair) -> bool:
             return pair.is_convex
     if not pair.is_convex and (_shows_lid(scene, search.a, normal) or _shows_lid(scene, search.b, -normal)):
         return False
-    begin_manifold(search, slide, 0, 0)
+    begin_manifold(search, slide, search.a.piece, search.b.piece)
     normal, from_b = face_each_other(scene, search, normal)
     propose_points(scene, search, normal, from_b, gap, search.margin + closing_travel(search, normal))
     finish_manifold(search, pair, normal, from_b, ZERO)

@@ -111,6 +111,7 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
             rows.append((_ROUND_KINDS[type(each)], 0, 1, 0, each.radius, getattr(each, "half_height", 0.0)))
     table = np.zeros(len(colliders), dtype_of(Collider))
     table[["kind", "first_piece", "piece_count", "first_vertex", "round_radius", "half_height"]] = rows or 0
+    table["scale"] = 1
     tables, points = _hull_tables(hulls), np.ascontiguousarray(np.concatenate(vertices))
     table["wrapper"] = np.where((table["piece_count"] == 1) & (table["kind"] != TRIANGLE), 0, -1)
     for row, wrapper in zip(table, wrappers):
@@ -125,6 +126,14 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
         "vertices": points,
         "triangles": np.ascontiguousarray(np.concatenate(triangles)),
     }
+
+
+def scale_copies(colliders: NDArray[Any], scales: NDArray[np.float64]) -> None:
+    """Of colliders that have been measured. They borrow the trees of their originals."""
+    for length in "scale", "round_radius", "half_height", "radius", "bulge", "least_bulge":
+        colliders[length] *= scales
+    colliders["bounds"] *= scales[:, None]
+    colliders["tree"]["allocation"] = colliders["patch_tree"]["allocation"] = 0
 
 
 @kernel

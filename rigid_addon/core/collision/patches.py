@@ -38,6 +38,7 @@ def _facing(patch: Patch, direction: Vec3) -> float:
 def find_patch(scene: Scene, search: Search, collider: Collider, foot: Foot, target: Vec3, outward: Vec3) -> None:
     """The nearest to a point, in the body's frame. Of several that are about as near, the one that best faces it."""
     stack, tree, nearest = search.stack, collider.patch_tree, 1e300
+    target, lift = target / collider.scale, LIFT * search.size / collider.scale
     fill(stack, 1, 0)
     while len(stack):
         node = tree[pop(stack)]
@@ -52,7 +53,7 @@ def find_patch(scene: Scene, search: Search, collider: Collider, foot: Foot, tar
         patch = scene.patches[collider.first_patch + ~node.child]
         corners = _corners(patch, search.elapsed)
         weights, distance = nearest_on_triangle(corners.x - target, corners.y - target, corners.z - target)
-        distance += (1 - _facing(patch, outward)) * (LIFT * search.size) ** 2
+        distance += (1 - _facing(patch, outward)) * lift**2
         if distance < nearest:
             nearest, foot.patch, foot.weights = distance, collider.first_patch + ~node.child, weights
     foot.barred = -1
@@ -156,9 +157,9 @@ def _face_curvature(slopes: Mat3, bends: Mat3, normal: Vec3) -> Mat3:
 @kernel
 def step_on_patches(scene: Scene, search: Search, convex: Convex, foot: Foot, target: Vec3, outward: Vec3) -> None:
     """Moves a foot towards the point that is nearest a target, which lies a little outside the surface."""
-    target, outward = (target - convex.origin) @ convex.axes, outward @ convex.axes
+    target, outward = (target - convex.origin) @ convex.axes / convex.scale, outward @ convex.axes
     _walk(scene, foot, target, outward, search.elapsed)
-    patch, weights, sharp = scene.patches[foot.patch], foot.weights, SHARP / search.size
+    patch, weights, sharp = scene.patches[foot.patch], foot.weights, SHARP * convex.scale / search.size
     point, slopes = _point_and_slopes(patch, weights, search.elapsed)
     bends, normal = _edge_bends(patch.starts, patch.ends, weights), cross(slopes.y - slopes.x, slopes.z - slopes.x)
     normal = unit(normal * dot(normal, outward))
@@ -175,5 +176,5 @@ def step_on_patches(scene: Scene, search: Search, convex: Convex, foot: Foot, ta
         curvature = outer(along, along) * (bend / square(along)) + outer(over, over) * sharp
     else:
         normal, curvature = outward, tangent_plane(outward) * sharp
-    foot.point, foot.normal = convex.axes @ point + convex.origin, convex.axes @ normal
-    foot.curvature = turned(curvature, convex.axes)
+    foot.point, foot.normal = convex.axes @ point * convex.scale + convex.origin, convex.axes @ normal
+    foot.curvature = turned(curvature, convex.axes) * (1 / convex.scale)

@@ -22,6 +22,7 @@ from ..math.algebra import (
     magnitudes,
     no_longer_than,
     placed,
+    scaled,
     swept,
     transposed,
     unit,
@@ -66,6 +67,11 @@ def _tie_break(search: Search, one: int, other: int) -> float:
 def _tilt(search: Search, normal: Vec3) -> Vec3:
     """Dotted with an arm, how far b's turning lifts that point along a normal."""
     return no_longer_than(cross(normal, search.motion.angular) * search.horizon, LONGEST_TURN)
+
+
+@inlined_kernel
+def _box(collider: Collider, node: int) -> Box:
+    return scaled(collider.tree[node].box, collider.scale)
 
 
 @inlined_kernel
@@ -154,7 +160,7 @@ def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
 @inlined_kernel
 def _offer(scene: Scene, search: Search, a: Collider, b: Collider, node_a: int, node_b: int, placed_b: Box) -> None:
     """Queues two nodes if they are near along the axes of both bodies, ahead of any pieces that they hold."""
-    box_a, box_b = a.tree[node_a].box, b.tree[node_b].box
+    box_a, box_b = _box(a, node_a), _box(b, node_b)
     if box_gap(box_a, swept(placed_b, search.travel)) > search.margin:
         return
     below = a.tree[node_a].child
@@ -177,7 +183,7 @@ def _offer(scene: Scene, search: Search, a: Collider, b: Collider, node_a: int, 
 def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, nodes: int, whole_b: Box) -> None:
     """Splits the larger of two nodes or, if both are leaves, goes on to their pieces."""
     node_a, node_b = nodes >> 32, nodes & 0xFFFFFFFF
-    box_a, child_a, box_b, child_b = a.tree[node_a].box, a.tree[node_a].child, b.tree[node_b].box, b.tree[node_b].child
+    box_a, child_a, box_b, child_b = _box(a, node_a), a.tree[node_a].child, _box(b, node_b), b.tree[node_b].child
     if _is_shielded(scene, search, pair, box_a, box_b, False):
         return
     if child_a < 0 and child_b < 0:
@@ -188,7 +194,7 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
             _meet(scene, search, ~child_a, ~child_b)
     elif child_a < 0 or (child_b >= 0 and largest(box_b.high - box_b.low) > largest(box_a.high - box_a.low)):
         for child in range(child_b, child_b + 2):
-            placed_b = intersection(placed(b.tree[child].box, search.axes, search.origin), whole_b)
+            placed_b = intersection(placed(_box(b, child), search.axes, search.origin), whole_b)
             _offer(scene, search, a, b, node_a, child, placed_b)
     else:
         is_whole = b.piece_count == 1 and b.kind != TRIANGLE

@@ -45,7 +45,7 @@ def _set_down(scene: Scene, search: Search, collider: Collider, is_a: bool, seed
     if foot.most_bulge > 0:
         target = point + outward * (LIFT * search.size) + (seed.slide if is_a else ZERO) - convex.origin
         find_patch(scene, search, collider, foot, target @ convex.axes, outward @ convex.axes)
-        foot.is_smooth = scene.patches[foot.patch].bulge < foot.most_bulge
+        foot.is_smooth = scene.patches[foot.patch].bulge * collider.scale < foot.most_bulge
     if not foot.is_smooth:
         choose_piece(scene, convex, collider, seed.piece_a if is_a else seed.piece_b, search.elapsed)
         has_neighbours = refinement.is_level or (collider.piece_count > 1 and (is_a or collider.kind == TRIANGLE))

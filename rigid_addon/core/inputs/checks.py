@@ -2,7 +2,8 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ UNTURNED = (1.0, 0.0, 0.0, 0.0)
 def label(thing: str, name: str) -> str:
     """How a message refers to a body, joint or field."""
     return f'{thing} "{name}"' if name else thing
+
+
+@contextmanager
+def naming(thing: str, name: str) -> Iterator[None]:
+    """Makes the checks within say whose argument is wrong."""
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{label(thing, name)}: {error}") from None
 
 
 def number(argument: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:

@@ -296,6 +296,11 @@ def overhang(inner: Box, outer: Box) -> float:
 
 
 @formula
+def scaled(box: Box, scale: float) -> Box:
+    return Box(box.low * scale, box.high * scale)
+
+
+@formula
 def centre(box: Box) -> Vec3:
     return (box.low + box.high) * 0.5
 

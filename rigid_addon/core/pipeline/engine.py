@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.loading import load_colliders, measure_colliders, store_patches
+from ..collision.loading import load_colliders, measure_colliders, scale_copies, store_patches
 from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
@@ -72,8 +72,15 @@ class Engine:
     """
 
     def __init__(
-        self, colliders: Sequence[Collider], tables: BodyTables, joints: Table, usual_step: float, log_impacts: bool
+        self,
+        colliders: Sequence[Collider],
+        scales: NDArray[np.float64],
+        tables: BodyTables,
+        joints: Table,
+        usual_step: float,
+        log_impacts: bool,
     ) -> None:
+        """`scales` has the factor by which each body is larger than its collider."""
         compile_tasks()
         self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
         self._seconds = 0.0
@@ -86,6 +93,7 @@ class Engine:
         self.set_joints(joints)
         weakref.finalize(self, lists.release, self._scene, self._lent)
         self._run(measure_colliders)
+        self._scale_colliders(scales)
         self._run(size_bodies)
         self._run(look_around)
         self.overlaps = self._overlaps()
@@ -124,10 +132,14 @@ class Engine:
             rows["velocities"] = velocities[surface.triangles].reshape(-1, 9)
         shape["surface_speed"] = np.linalg.norm(velocities, axis=1).max()
 
-    def step(self, start: float, seconds: float, sample_times: Sequence[float] = ()) -> Table:
-        """Moves everything on from a time. Returns rows of `Sample`, (times, bodies), for times within the step."""
+    def step(self, start: float, seconds: float, sample_times: Sequence[float] = (), newcomers: Any = ()) -> Table:
+        """Moves everything on from a time. Returns rows of `Sample`, (times, bodies), for times within the step.
+
+        The `newcomers` are bodies that have just been made dynamic. Those that are inside another become absent again.
+        """
         samples = np.empty((len(sample_times), len(self.bodies)), dtype_of(Sample))
         self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
+        self._lend(newcomers=np.array(newcomers, np.int64))
         self._scene["time"], self._scene["step"] = start, seconds
         self._run(step)
         return samples
@@ -142,7 +154,16 @@ class Engine:
 
     def impacts(self) -> Table:
         """Rows of `state.contacts.Impact` for every impact so far, in order of time, if they are logged."""
-        return np.sort(lists.view(self._scene["impacts"]), order=["time", "a", "b", "impulse"])
+        log = lists.view(self._scene["impacts"])
+        return log[np.lexsort([log[name] for name in ("impulse", "b", "a", "time")])]
+
+    def _scale_colliders(self, scales: NDArray[np.float64]) -> None:
+        """Gives each body that is not of its collider's size a row of its own."""
+        originals, scaled = self._lent["colliders"], np.flatnonzero(scales != 1)
+        colliders = originals[np.append(np.arange(len(originals)), self.bodies["collider"][scaled])]
+        scale_copies(colliders[len(originals) :], scales[scaled])
+        self.bodies["collider"][scaled] = len(originals) + np.arange(len(scaled))
+        self._lend(colliders=colliders)
 
     def _overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that begin visibly inside each other, and by how many metres."""

@@ -1,6 +1,6 @@
 """The start of a step: everything that follows from what Python may have changed."""
 
-from ..collision.broad_phase import box_in_envelope, gather_notes
+from ..collision.broad_phase import box_in_envelope, gather_notes, take_box_away
 from ..collision.loading import follow_deformation
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import fill, resize, zero
@@ -9,7 +9,7 @@ from ..compiled.team import share
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion, freeze_if_not_finite
 from ..math.algebra import NO_BOX, largest, norm, square
-from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, pose_at
+from ..state.bodies import ABSENT, DYNAMIC, KINEMATIC, STATIC, pose_at
 from ..state.constants import ABSURD, FORGETTING, SKIN, THINNEST
 from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
@@ -23,7 +23,7 @@ def _thinnest_piece(collider: Collider) -> float:
     width = ABSURD
     for node in collider.tree:
         width = min(width, -largest(node.box.low - node.box.high))
-    return 0.0 if collider.kind == TRIANGLE else width / 2
+    return 0.0 if collider.kind == TRIANGLE else width * collider.scale / 2
 
 
 @task
@@ -90,7 +90,10 @@ def _prepare_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int,
             scene.starts[index] = state
             speed = square(state.velocity) + square(state.spin) + scene.colliders[body.collider].surface_speed
             proxy.moves = speed > 0 if state.mode == KINEMATIC else is_awake and state.mode == DYNAMIC
-            _allow_envelope(scene, index, own.noted)
+            if state.mode == ABSENT:
+                take_box_away(scene, index, own.noted)
+            else:
+                _allow_envelope(scene, index, own.noted)
         zero(scene.outcomes[index])
         scene.outcomes[index].stands = not proxy.moves
         sample_standing(scene, index)

@@ -14,6 +14,7 @@ from ..state.constants import MOST_ATTEMPTS, OVERHEAD_BODIES, REDO_BUDGET
 from ..state.island import FIRST_LOOK
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
+from .admission import admit_newcomers
 from .advance import advance_islands
 from .checks import find_missed_contacts, find_struck_sleepers
 from .preparation import prepare_bodies
@@ -47,6 +48,7 @@ def _keep_impacts(scene: Scene) -> None:
 def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     _run(scene, workspace, prepare_bodies, PAIRS)
     _run(scene, workspace, find_pairs, PAIRS)
+    _run(scene, workspace, admit_newcomers, PAIRS)
     scene.redo, advanced = True, 0
     while scene.redo and (scene.attempts < MOST_ATTEMPTS or advanced < REDO_BUDGET):
         scene.redo = False

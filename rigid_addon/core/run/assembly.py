@@ -1,7 +1,4 @@
-"""Turns bodies and joints into the engine's tables.
-
-Users place a mesh by its origin. The engine knows only the body frame: the centre of mass and the principal axes.
-"""
+"""Turns bodies and joints into the engine's tables."""
 
 import math
 from collections.abc import Sequence
@@ -10,68 +7,27 @@ from typing import Any
 import numpy as np
 
 from ..animation import value_at
-from ..body import Body
 from ..geometry.collider import Collider
 from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Axis, Joint
 from ..math import quaternions
 from ..pipeline.engine import BodyTables, Table, new_joints
-from ..state.bodies import DYNAMIC, KINEMATIC, STATIC, WAITING
+from .roster import Roster
 
 MATERIAL = ("groups", "friction", "restitution", "rolling_friction", "glue", "linear_damping", "angular_damping")
-EVERY = slice(None)
 
 
-class BodyFrames:
-    """Where each body's own frame lies within its mesh."""
-
-    def __init__(self, bodies: Sequence[Body]) -> None:
-        numbers = {shape: number for number, shape in enumerate(dict.fromkeys(body.shape for body in bodies))}
-        shape_of = np.array([numbers[body.shape] for body in bodies], np.intp)
-
-        def gathered(name: str, *size: int) -> Floats:
-            return np.array([getattr(shape, name) for shape in numbers], float).reshape(-1, *size)[shape_of]
-
-        self.volumes = gathered("volume")
-        self.centers = gathered("center_of_mass", 3)
-        self.moments = gathered("principal_moments", 3)  # per kg
-        self.axes = gathered("principal_axes", 3, 3)
-        self.turns = quaternions.from_matrices(self.axes)
-
-    def from_mesh(self, positions: Floats, rotations: Floats, which: Any = EVERY) -> tuple[Floats, Floats]:
-        """Poses of the body frames, from those of the meshes."""
-        centers = positions + quaternions.rotate(rotations, self.centers[which])
-        return centers, quaternions.multiply(rotations, self.turns[which])
-
-    def to_mesh(self, positions: Floats, rotations: Floats, which: Indices) -> tuple[Floats, Floats]:
-        """Poses of the meshes, from those of the body frames."""
-        rotations = quaternions.multiply(rotations, quaternions.inverse(self.turns.take(which, axis=0)))
-        return positions - quaternions.rotate(rotations, self.centers.take(which, axis=0)), rotations
-
-
-def starting_poses(bodies: Sequence[Body]) -> tuple[Floats, Floats]:
-    """Of the meshes."""
-    poses = [body.track.at(0) if body.track else (body.position, body.rotation) for body in bodies]
-    return np.array([pose[0] for pose in poses]).reshape(-1, 3), np.array([pose[1] for pose in poses]).reshape(-1, 4)
-
-
-def body_tables(
-    bodies: Sequence[Body], order: Indices, frames: BodyFrames, positions: Floats, rotations: Floats
-) -> BodyTables:
-    tables = BodyTables(len(bodies))
+def body_tables(roster: Roster, order: Indices, positions: Floats, rotations: Floats) -> BodyTables:
+    """With the meshes in these poses, and all still."""
+    tables, rows = BodyTables(len(roster)), roster.rows
     models, states = tables.bodies, tables.states
-    states["position"], states["rotation"] = frames.from_mesh(positions, rotations)
-    states["mode"], models["rank"][order] = [_mode(body) for body in bodies], np.arange(len(bodies))
+    states["position"], states["rotation"] = roster.from_mesh(positions, rotations)
+    models["rank"][order] = np.arange(len(roster))
     for name in MATERIAL:
-        models[name] = [getattr(body, name) for body in bodies]
-    models["mass"] = [
-        0.0 if body.passive else body.mass or body.density * volume
-        for body, volume in zip(bodies, frames.volumes.tolist())
-    ]
-    models["moments"] = models["mass"][:, None] * frames.moments
-    free = np.flatnonzero(states["mode"] == DYNAMIC)
-    velocities = np.array([(*bodies[i].linear_velocity, *bodies[i].angular_velocity) for i in free.tolist()])
-    launch(tables, free, *np.hsplit(velocities.reshape(-1, 6), 2))
+        models[name] = rows[name]
+    masses = np.where(np.isnan(rows["mass"]), rows["density"] * roster.volumes, rows["mass"])
+    models["mass"] = np.where(rows["passive"], 0.0, masses)
+    models["moments"] = models["mass"][:, None] * roster.moments
     return tables
 
 
@@ -85,35 +41,20 @@ def launch(tables: BodyTables, which: Any, velocity: Floats, spin: Floats) -> No
     states["angular_momentum"][which] = quaternions.rotate(q, models["moments"][which] * own_spin)
 
 
-def _mode(body: Body) -> int:
-    if body.track or body.deformation or (body.release_frame is not None and not body.passive):
-        return KINEMATIC
-    return STATIC if body.passive else WAITING if body.waits_for_hit else DYNAMIC
-
-
-def colliders_of(bodies: Sequence[Body], rooms: Flags) -> tuple[list[Collider], list[int]]:
+def colliders_of(roster: Roster, rooms: Flags) -> tuple[list[Collider], Indices]:
     """The distinct colliders, and each body's number among them."""
-    colliders: list[Collider] = []
-    numbers: dict[object, int] = {}
-    keys = [
-        body if body.deformation else (body.shape, body.passive, room) for body, room in zip(bodies, rooms.tolist())
-    ]
-    for body, room, key in zip(bodies, rooms, keys):
-        if key in numbers:
-            continue
-        numbers[key] = len(colliders)
-        if body.deformation:
-            colliders.append(body.shape.deformed(deformed_vertices(body, 0)))
-        else:
-            colliders.append(body.shape.walls() if room else body.shape.collider(not body.passive))
-    return colliders, [numbers[key] for key in keys]
+    passive, deforming = roster.rows["passive"], roster.deforming()
+    keys = 3 * roster.rows["shape"] + passive + rooms
+    keys[deforming] = ~np.array(deforming, np.intp)
+    _, firsts, numbers = np.unique(keys, return_index=True, return_inverse=True)
 
+    def collider(body: int) -> Collider:
+        shape = roster.shape_of(body)
+        if keys[body] < 0:
+            return shape.deformed(roster.vertices_of(body, 0))
+        return shape.walls() if rooms[body] else shape.collider(not passive[body])
 
-def deformed_vertices(body: Body, frame: float) -> Floats:
-    """The vertices of its surface at a frame, in the body frame."""
-    shape = body.shape
-    vertices = body.deformation.at(frame) if body.deformation else shape.vertices
-    return np.asarray((vertices - shape.center_of_mass) @ shape.principal_axes)
+    return [collider(body) for body in firsts.tolist()], numbers
 
 
 def engine_axes(joint: Joint) -> tuple[list[Axis], Floats]:

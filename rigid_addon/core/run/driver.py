@@ -9,24 +9,30 @@ import numpy as np
 from ..animation import Keyed
 from ..body import Body
 from ..compiled.decorators import compile_tasks
+from ..crowd import Crowd
 from ..field import Field
 from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
-from ..motion import UNCONVERGED, Records
+from ..motion import IMPACT, UNCONVERGED, Records
 from ..pipeline.engine import Engine, Table
-from ..state.bodies import FAILED, KINEMATIC
+from ..pour import Pour
+from ..state.bodies import ABSENT, FAILED, KINEMATIC
 from . import assembly, ordering
 from .clock import NEVER, Clock, Step
+from .entrances import Entrances, hold_back_joints
 from .forcing import Forcing
 from .kinematics import Kinematics
 from .rooms import find_rooms
+from .roster import EVERY, Roster, needed_colliders
+from .spout import Spout
 
 
 class Setup(NamedTuple):
     """A world, as it is when a run begins."""
 
     bodies: tuple[Body, ...]
-    order: Indices  # the bodies, in the order in which they are solved
+    crowds: tuple[Crowd, ...]
+    order: Indices  # all the bodies, in the order in which they are solved
     joints: tuple[Joint, ...]
     ends: list[tuple[int, int]]  # each joint's bodies
     fields: tuple[Field, ...]
@@ -38,8 +44,8 @@ class Setup(NamedTuple):
 def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
     """Does the slow work that later runs share: convex pieces and compiling. `progress` is told only 0."""
     began = time.perf_counter()
-    for shape in dict.fromkeys(body.shape for body in setup.bodies if not body.passive):
-        shape.collider(True, (lambda _: progress(0.0)) if progress else None)
+    for shape, is_active in needed_colliders(setup.bodies, setup.crowds):
+        shape.collider(is_active, (lambda _: progress(0.0)) if progress else None)
     seconds = time.perf_counter() - began
     compile_tasks()
     return setup._replace(shape_time=seconds)
@@ -48,26 +54,40 @@ def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
 class Driver:
     def __init__(self, setup: Setup, impacts: bool = False) -> None:
         began = time.perf_counter()
-        self.bodies, self.clock = setup.bodies, setup.clock
-        self.frames = assembly.BodyFrames(self.bodies)
-        positions, rotations = assembly.starting_poses(self.bodies)
-        self.tables = tables = assembly.body_tables(self.bodies, setup.order, self.frames, positions, rotations)
-        self._mesh_poses = _by_component(positions, rotations)
+        self.clock, self.roster = setup.clock, Roster(setup.bodies, setup.crowds)
+        self._entrances = entrances = Entrances(self.roster)
+        self._kinematics = Kinematics(self.roster, entrances.release_frames) if entrances.is_animated.any() else None
+        self._spouts = [
+            Spout(crowd, span, self.roster) for crowd, span in self.roster.spans() if isinstance(crowd, Pour)
+        ]
+        self.lifetimes = np.column_stack((entrances.arrival_frames, np.full(len(self.roster), np.inf)))  # frames
+        self.first_poses = self._starting_poses()  # of the meshes; a poured body's is known once it has come out
+        self.tables = tables = assembly.body_tables(self.roster, setup.order, *self.first_poses)
+        entrances.open(tables)
+        self._mesh_poses = _by_component(*self.first_poses)
         self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
-        rooms = find_rooms(self.bodies, tables)
-        colliders, tables.bodies["collider"] = assembly.colliders_of(self.bodies, rooms)
+        colliders, tables.bodies["collider"] = assembly.colliders_of(self.roster, find_rooms(self.roster, tables))
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
         joints, ends = [setup.joints[i] for i in self.joint_order], [setup.ends[i] for i in self.joint_order]
         joint_table = assembly.joint_table(joints, ends, tables)
+        hold_back_joints(joint_table, tables)
         self.setup_time = setup.shape_time + time.perf_counter() - began
 
-        self.engine = Engine(colliders, tables, joint_table, self.clock.step_size, impacts)
+        self.engine = Engine(colliders, self.roster.rows["scale"], tables, joint_table, self.clock.step_size, impacts)
         self.forcing = Forcing(setup.gravity, ordering.sorted_fields(setup.fields), joints, self.engine)
-        is_animated = KINEMATIC in tables.states["mode"]
-        self._kinematics = Kinematics(self.bodies, self.frames, self.engine) if is_animated else None
-        self._cuts = np.append(self._kinematics.turning_points() if self._kinematics else [], NEVER)
+        self._cuts = np.union1d(
+            entrances.turning_points(), [NEVER, *(each.pour.due_frames[0] for each in self._spouts)]
+        )
+        if self._kinematics:
+            self._cuts = np.union1d(self._cuts, self._kinematics.turning_points())
         self.frame = self.time = 0.0
-        self._unconverged_at = np.full(len(self.bodies), np.inf)  # frames
+        self._unconverged_at = np.full(len(self.roster), np.inf)  # frames
+
+    def _starting_poses(self) -> tuple[Floats, Floats]:
+        positions, rotations = self.roster.rows["position"].copy(), self.roster.rows["rotation"].copy()
+        if self._kinematics:
+            positions[self._kinematics.bodies], rotations[self._kinematics.bodies] = self._kinematics.mesh_poses_at(0)
+        return positions, rotations
 
     def end_a_step_at(self, frame: float) -> None:
         self._cuts = np.union1d(self._cuts, [frame])
@@ -77,30 +97,44 @@ class Driver:
 
     def start(self) -> Table:
         """Rows of `state.bodies.Sample` for frame 0, in which animation is already under way."""
-        if self._kinematics:
-            self._kinematics.aim(self.next_step())
+        self._animate(self.next_step())
         return self.engine.present()
 
     def take(self, step: Step, frames: Sequence[float] = ()) -> Table:
         """Returns rows of `state.bodies.Sample`, (frames, bodies), for frames within the step."""
         tracked = [self._kinematics.poses_at(frame) for frame in frames] if self._kinematics else []
-        animated = self._kinematics is not None and self._kinematics.aim(step)
+        animated = self._animate(step)
+        newcomers = [spout.offer(self.engine, step) for spout in self._spouts] if step.seconds else []
         if step.seconds:
             self.forcing.begin_step((step.start + step.end) / 2, step.seconds)
         if step.seconds and (animated or self.engine.awake().any()):
             times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
-            samples = self.engine.step(step.time, step.seconds, times)
+            samples = self.engine.step(step.time, step.seconds, times, np.concatenate([[], *newcomers]))
+            self._note_births(step)
             unconverged = self.tables.outcomes["unconverged"]
             if unconverged.any():
                 self._unconverged_at[unconverged] = np.minimum(self._unconverged_at[unconverged], step.end)
         else:
             samples = np.repeat(self.engine.present()[None], len(frames), axis=0)
             if animated:  # no time passes, so nothing can feel what has moved
-                self.engine.wake(assembly.EVERY)
+                self.engine.wake(EVERY)
         if self._kinematics:
-            self._kinematics.end_step(samples, tracked)
+            self._kinematics.end_step(self.engine, samples, tracked)
         self.frame, self.time = step.end, self.clock.end_of(step)
         return samples
+
+    def _animate(self, step: Step) -> bool:
+        """Returns whether animation moves anything in the step."""
+        if step.seconds:
+            self._entrances.begin_step(self.engine, self._kinematics, step)
+        return self._kinematics is not None and self._kinematics.aim(self.engine, step)
+
+    def _note_births(self, step: Step) -> None:
+        for spout in self._spouts:
+            born, *poses = spout.take_back(self.engine)
+            self.lifetimes[born, 0] = step.start
+            self.first_poses[0][born], self.first_poses[1][born] = self.roster.to_mesh(poses[0], poses[1], born)
+        self._spouts = [spout for spout in self._spouts if not spout.is_empty]
 
     def mesh_poses(self, sample: Table) -> tuple[Floats, Floats]:
         """Positions and rotations, in arrays that later calls write over. A body that has not moved keeps its bits."""
@@ -109,7 +143,7 @@ class Driver:
         self._body_poses = now
         if len(moved):
             poses = now.take(moved, axis=1)
-            positions, rotations = self.frames.to_mesh(poses[:3].T, poses[3:].T, moved)
+            positions, rotations = self.roster.to_mesh(poses[:3].T, poses[3:].T, moved)
             for row, values in zip(self._mesh_poses, (*positions.T, *rotations.T)):
                 row[moved] = values
         return self._mesh_poses[:3].T, self._mesh_poses[3:].T
@@ -121,11 +155,25 @@ class Driver:
 
     def has_ended(self) -> bool:
         """Whether nothing will ever move again."""
-        return self._kinematics is None and self.forcing.is_steady and not self.engine.awake().any()
+        is_scripted = self._kinematics is not None or len(self._spouts) > 0 or not self._entrances.are_over
+        return not is_scripted and self.forcing.is_steady and not self.engine.awake().any()
 
     def held(self) -> Flags:
-        """Active bodies that have not been released yet."""
-        return np.asarray((self.tables.states["mode"] == KINEMATIC) & (self.tables.bodies["mass"] > 0))
+        """Active bodies that have not been released yet, or have not come in."""
+        return np.isin(self.tables.states["mode"], (KINEMATIC, ABSENT)) & (self.tables.bodies["mass"] > 0)
+
+    def present(self, frame: float) -> Flags:
+        return np.asarray((self.lifetimes[:, 0] <= frame) & (frame < self.lifetimes[:, 1]))
+
+    def impacts(self, until: float) -> Records:
+        """`until` is in seconds."""
+        log = self.engine.impacts()
+        log = log[log["time"] <= until]
+        impacts = np.empty(len(log), IMPACT)
+        impacts["body_a"], impacts["body_b"] = np.sort((log["a"], log["b"]), axis=0)
+        impacts["normal"] = log["normal"] * np.sign(log["b"] - log["a"])[:, None]
+        impacts["time"], impacts["point"], impacts["impulse"] = log["time"], log["point"], log["impulse"]
+        return impacts
 
     def failed(self) -> Indices:
         return np.flatnonzero(self.tables.states["mode"] == FAILED)

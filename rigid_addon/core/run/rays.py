@@ -7,7 +7,6 @@ import numpy as np
 from ..inputs.checks import Floats
 from ..math import quaternions
 from ..pipeline.engine import Table
-from .assembly import deformed_vertices
 from .driver import Driver
 
 EDGE = 1e-9  # of a triangle: a ray along a shared edge must not slip between the two
@@ -24,16 +23,17 @@ def first_hit(driver: Driver, table: Table, frame: float, origin: Floats, direct
     """With the bodies posed as the table has them at this frame. `direction` is a unit vector."""
     offsets = table["position"] - origin
     # A round collider only comes within a few percent of its mesh, and a deforming mesh may be anywhere.
-    radii = np.where([body.deformation is None for body in driver.bodies], 1.1 * driver.engine.bodies["radius"], np.inf)
+    radii, roster = 1.1 * driver.engine.bodies["radius"], driver.roster
+    radii[roster.deforming()], radii[~driver.present(frame)] = np.inf, -1.0
     along = offsets @ direction
     near = np.flatnonzero((np.linalg.norm(np.cross(offsets, direction), axis=1) <= radii) & (along >= -radii))
     best = None
     for index in near[(along - radii)[near].argsort()].tolist():
         if best and along[index] - radii[index] > best.distance:
             break
-        body, rotation = driver.bodies[index], table["rotation"][index]
+        rotation = table["rotation"][index]
         start, heading = quaternions.rotate(quaternions.inverse(rotation), np.array([-offsets[index], direction]))
-        distance, normal = _meet(start, heading, deformed_vertices(body, frame)[body.shape.triangles.T])
+        distance, normal = _meet(start, heading, roster.vertices_of(index, frame)[roster.shape_of(index).triangles.T])
         if distance < (best.distance if best else np.inf):
             best = Hit(index, origin + distance * direction, quaternions.rotate(rotation, normal), distance)
     return best

@@ -14,15 +14,14 @@ MAX_PARTS = 256  # of a frame
 
 
 class Subframes:
-    """Watches the steps without changing them, and keeps poses only where they are needed."""
+    """Watches the steps without changing them, and keeps poses only where they are needed. A crowd gets none."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver = driver
         # An origin at r from the centre of mass cuts across an arc of θ, and misses it by r θ² / 8.
-        arm = np.linalg.norm(driver.frames.centers, axis=1) / driver.engine.bodies["radius"]
-        self._parts_a_radian = np.maximum(1 / MAX_TURN, np.sqrt(arm / (8 * WOBBLE))) * (
-            driver.engine.bodies["mass"] > 0
-        )
+        singles = driver.engine.bodies[: len(driver.roster.singles)]
+        arm = np.linalg.norm(driver.roster.centers[: len(singles)], axis=1) / singles["radius"]
+        self._parts_a_radian = np.maximum(1 / MAX_TURN, np.sqrt(arm / (8 * WOBBLE))) * (singles["mass"] > 0)
         self._moments: list[tuple[float, float]] = []  # the frame and the time of each state
         self._states: list[Floats] = []
         self._found = [np.empty(0, SUBFRAME)]
@@ -31,6 +30,7 @@ class Subframes:
         """Call at every frame and at the end of every step, in order."""
         if not self._moments or frame > self._moments[-1][0]:
             self._moments.append((frame, time))
+            states = states[: len(self._parts_a_radian)]
             self._states.append(np.hstack((states["position"], states["rotation"], states["spin"])))
 
     def end_frame(self) -> None:
@@ -45,7 +45,7 @@ class Subframes:
             found = np.empty(len(bodies), SUBFRAME)
             found["body"], found["frame"] = bodies, frames[0] + numbers / (extra[bodies] + 1)
             poses = _interpolate(frames, times, states, bodies, found["frame"])
-            found["position"], found["rotation"] = self._driver.frames.to_mesh(*poses, bodies)
+            found["position"], found["rotation"] = self._driver.roster.to_mesh(*poses, bodies)
             self._found.append(found)
 
     def records(self) -> Records:

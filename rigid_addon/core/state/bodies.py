@@ -12,6 +12,7 @@ STATIC = 1  # not at all, for ever
 KINEMATIC = 2  # at the velocity and spin that it is given for each step
 WAITING = 3  # not at all until something hits it, and dynamic from then on
 FAILED = 4  # it went non-finite: it keeps its last good pose and touches nothing
+ABSENT = 5  # it has no box in the broad phase, so nothing meets it
 
 
 @record
@@ -123,6 +124,7 @@ class Outcome:
     envelope: Envelope  # as it turned out
     attempt: int  # the last in which its island was advanced
     escaped: bool  # from the one that was allowed for
+    is_newcomer: bool  # it has asked to come in, and has not been turned away
     strayed: bool  # from its margin, in the latest interval
     unconverged: bool  # its island ran out of budget with a visible error
     coarseness: float  # of its island's plan

@@ -77,6 +77,7 @@ class Scene:
     rests: List[Rest]
     first_joints: List[int]  # the head of a chain through the joints that hold it, or -1
     order: List[int]  # the bodies by rank, without the world
+    newcomers: List[int]  # bodies that were absent, and may stay only if they are inside nothing
     joints: List[Joint]
 
     colliders: List[Collider]

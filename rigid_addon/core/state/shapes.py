@@ -20,6 +20,7 @@ class Node:
 @record
 class Collider:
     kind: int  # of its pieces
+    scale: float  # of its vertices, patches and trees, which copies of all sizes share. Its own lengths include it.
     first_piece: int  # in the scene's hulls or triangles
     piece_count: int
     wrapper: int  # the number of a convex piece that holds the whole, which is not counted among several; or -1
@@ -100,6 +101,7 @@ class Convex:
     kind: int
     axes: Mat3
     origin: Vec3
+    scale: float  # as in Collider
     piece: int
     hull: Hull
     vertex: int  # the hull's latest support, where the next climb starts; or -1
