@@ -1,6 +1,5 @@
 """A world: bodies, crowds, joints and fields, and the ways to run them."""
 
-import copy
 from collections.abc import Callable, Sequence
 from contextlib import closing
 
@@ -51,7 +50,8 @@ class World:
     def __copy__(self) -> "World":
         """One that changes to this leave alone. What it holds cannot be changed, and so is shared."""
         twin = object.__new__(type(self))
-        vars(twin).update({name: copy.copy(value) for name, value in vars(self).items()})
+        for name, value in vars(self).items():
+            setattr(twin, name, value.copy() if isinstance(value, list | dict | np.ndarray) else value)
         return twin
 
     def __setstate__(self, state: dict[str, object]) -> None:
