@@ -67,5 +67,8 @@ def bend_on_curves(scene: Scene, lane: Block, contact: Contact, horizon: float) 
     bend = _swerve(b, spin_b, arm_b) + cross(spin_b, over_b) - _swerve(a, spin_a, arm_a) - cross(spin_a, over_a)
     bend = lane.frame @ bend * trust
     lane.bend, lane.lift = Vec3(bend.x, bend.y, 0.0) if load > 0 else ZERO, bend.z + dot(velocity, turning) * trust
+    # Along a gentle curve, such as a rim that lies nearly flat, the lowest point runs on between the manifold's own.
+    unfollowed = turn - (curve.of_a + curve.of_b) @ over_b if pair.bulge > 0 else ZERO
+    contact.roving = max(contact.roving, norm(unfollowed) / GENTLE)
     least_bend = bends.y if bends.y * radius > GENTLE else bends.x
     contact.leverage = max(1 / (least_bend * radius), 1.0) if least_bend * radius > GENTLE else 1.0
