@@ -26,7 +26,8 @@ KEYFRAME_FIELDS: dict[str, Any] = {
     "back": np.float32,
     "period": np.float32,
 }
-LINEAR = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items["LINEAR"].value
+_INTERPOLATIONS = bpy.types.Keyframe.bl_rna.properties["interpolation"].enum_items
+CONSTANT, LINEAR = _INTERPOLATIONS["CONSTANT"].value, _INTERPOLATIONS["LINEAR"].value
 KEYED, GENERATED = (bpy.types.Keyframe.bl_rna.properties["type"].enum_items[t].value for t in ("KEYFRAME", "GENERATED"))
 INTERFACE_ONLY = {"name", "active", "is_active", "show_expanded", "is_override_data_local"}
 

@@ -17,6 +17,9 @@ class KomaBeforeBake(PropertyGroup):
     blend_type: StringProperty(default="REPLACE", options={"HIDDEN"})
     extrapolation: StringProperty(default="HOLD", options={"HIDDEN"})
     influence: FloatProperty(default=1, options={"HIDDEN"})
+    keeps_pose: BoolProperty(options={"HIDDEN"})  # the bake only makes it appear, and its pose stays the user's
+    appears: BoolProperty(options={"HIDDEN"})
+    hide_render: BoolProperty(options={"HIDDEN"})  # if it appears
 
 
 CLASSES = (KomaBeforeBake,)

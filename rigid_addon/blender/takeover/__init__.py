@@ -20,8 +20,8 @@ from .. import curves
 from ..channels import Channels
 from ..findings import refusal
 from ..jobs import NO_RETURN, PAUSE, Job, each
-from . import authorship, removal, starts, trail
-from .authorship import Keys
+from . import appearing, authorship, removal, starts, trail
+from .authorship import Content, Keys
 from .own_work import KeptWork, keep_own_work, mark_original
 from .playback import Playback, baked_action, is_taken_over, kept_playback, own_playback, play, sole_bake
 
@@ -29,7 +29,8 @@ from .playback import Playback, baked_action, is_taken_over, kept_playback, own_
 class Take(NamedTuple):
     obj: Object
     start: Channels
-    keys: Keys
+    keys: Keys  # none leaves its pose to the user
+    appears_at: int | None = None  # a frame
 
 
 class Swap(NamedTuple):
@@ -53,13 +54,15 @@ def take_over(takes: Sequence[Take], first_frame: int) -> Job[KeptWork]:
     swaps: list[Swap] = []
 
     def prepare(take: Take) -> None:
-        _keep_as_found(take.obj, take.start)
+        _keep_as_found(take)
+        if take.appears_at is not None and appearing.is_contested(take.obj):
+            work.contested.append(take.obj.name)
         if not _can_refill(take.obj):
-            blank = blanks.new(authorship.curve_names(take.keys, kept_playback(take.obj)))
+            blank = blanks.new(_content(take).curve_names())
             swaps.append(Swap(take.obj, baked_action(take.obj), Playback(*blank)))
 
     yield NO_RETURN
-    work = yield from keep_own_work(obj for obj, _, _ in takes if _exists(obj))
+    work = yield from keep_own_work(take.obj for take in takes if _exists(take.obj))
     with closing(removal.Blanks("Koma !")) as blanks:  # just before the names that they are given
         yield from each("Making actions", takes, prepare)
         yield from _swap(swaps)
@@ -68,8 +71,8 @@ def take_over(takes: Sequence[Take], first_frame: int) -> Job[KeptWork]:
     return work
 
 
-def _keep_as_found(obj: Object, start: Channels) -> None:
-    kept = obj.koma_before_bake
+def _keep_as_found(take: Take) -> None:
+    obj, start, kept = take.obj, take.start, take.obj.koma_before_bake
     for name, value in own_playback(obj)._asdict().items():
         if getattr(kept, name) != value:
             setattr(kept, name, value)
@@ -77,7 +80,15 @@ def _keep_as_found(obj: Object, start: Channels) -> None:
         kept.is_kept, kept.had_animation_data = True, obj.animation_data is not None
     if Channels.before_bake(obj) != start:
         kept.rotation_mode, kept.location, kept.rotation = start.mode, start.values[:3], (*start.values[3:], 0.0)[:4]
+    kept.keeps_pose = not take.keys
+    if take.appears_at is not None:
+        appearing.remember(obj)
     mark_original(obj)
+
+
+def _content(take: Take) -> Content:
+    visibility = None if take.appears_at is None else appearing.points(take.obj, take.appears_at)
+    return Content(take.keys, visibility, kept_playback(take.obj))
 
 
 def _can_refill(obj: Object) -> bool:
@@ -86,13 +97,15 @@ def _can_refill(obj: Object) -> bool:
 
 
 def _fill(take: Take, first_frame: int) -> None:
-    obj, start, keys = take
+    obj, start, keys, _ = take
     action, handle = Playback.of(obj)[:2]
-    authorship.write(action, handle, keys, first_frame, kept_playback(obj))
+    authorship.write(action, handle, _content(take), first_frame)
     if action.name != (name := f"Koma {obj.name}"):
         action.name = name
     trail.begin(obj, action)
-    Playback(action, handle).blend(obj)
+    if take.appears_at is None:
+        appearing.give_back(obj)
+    (Playback() if keys else kept_playback(obj)).blend(obj)
     _start_from(obj, start)  # or a hidden object would keep a pose of the last bake, which is in no record now
 
 
@@ -121,6 +134,7 @@ def _way_back(obj: Object) -> Swap:
 def _release(obj: Object, start: Channels) -> None:
     if obj.koma_before_bake.action:
         obj.koma_before_bake.action = None
+    appearing.give_back(obj)
     obj.property_unset("koma_before_bake")
     _start_from(obj, start)
 

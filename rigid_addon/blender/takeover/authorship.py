@@ -14,42 +14,57 @@ from bpy.types import Action, FCurve, Object
 
 from .. import curves
 from ..channels import POSE_PATHS, Channels
+from . import appearing
+from .appearing import VISIBILITY, VisibilityEdits
 from .playback import FIRST_FRAME, SLOT, Playback, baked_action, baked_slot
 
 # Custom properties of a baked action. They are stored in files, so their names are fixed.
 WRITTEN = "koma_written"  # the pose's keys, as they were written. Version 1.0.0 did not store it
 COPIED = "koma_copied_curves"  # a digest of each of the user's curves, as it was when copied
+APPEARS = "koma_appears"  # the keys on the visibility, as they were written
 
 FEW_KEYS = 3  # new values for this many keys of a curve were keyed by hand, however short the curve is
 
 Keys = dict[tuple[str, int], np.ndarray]  # one body's float32 frames and values, by data path and index
 
 
-def write(action: Action, handle: int, keys: Keys, first_frame: int, own: Playback) -> None:
-    """Replaces all that the slot holds with the keys and a copy of the user's other curves."""
+class Content(NamedTuple):
+    """What a bake has for one object."""
+
+    keys: Keys  # none if it only appears
+    visibility: np.ndarray | None  # keys, if it appears
+    own: Playback
+
+    def copied(self) -> list[FCurve]:
+        """The user's curves that go on playing."""
+        own = [curve for curve in curves.in_slot(*self.own[:2]) if not (self.keys and curve.data_path in POSE_PATHS)]
+        return [curve for curve in own if self.visibility is None or curves.name_of(curve) != VISIBILITY]
+
+    def curve_names(self) -> list[tuple[str, int]]:
+        hiding = [] if self.visibility is None else [VISIBILITY]
+        return list(dict.fromkeys([*self.keys, *map(curves.name_of, self.copied()), *hiding]))
+
+
+def write(action: Action, handle: int, content: Content, first_frame: int) -> None:
+    """Replaces all that the slot holds."""
     collection, _ = curves.editable(action, handle)
-    others, wanted = _others(own), set(curve_names(keys, own))
+    wanted = set(content.curve_names())
     # Curves are used again where they can be, since a new one has Blender rebuild its dependency graph.
     for curve in [curve for curve in collection if curves.name_of(curve) not in wanted or not _is_as_new(curve)]:
         collection.remove(curve)
-    action.pop(COPIED, None)
-    action[FIRST_FRAME], action[SLOT], action[WRITTEN] = first_frame, handle, packed(keys)
-    for (path, index), points in keys.items():
+    for name in COPIED, APPEARS:
+        action.pop(name, None)
+    action[FIRST_FRAME], action[SLOT], action[WRITTEN] = first_frame, handle, packed(content.keys)
+    for (path, index), points in content.keys.items():
         curve = collection.find(path, index=index) or collection.new(path, index=index)
         curves.fill_linear(curve, points)
         curves.set_all(curve, "type", curves.GENERATED)
-    if others:
+    if others := content.copied():
         action[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
+    if content.visibility is not None:
+        action[APPEARS] = packed({VISIBILITY: content.visibility})
+        appearing.fill(collection, content.visibility)
     action.update_tag()
-
-
-def curve_names(keys: Keys, own: Playback) -> list[tuple[str, int]]:
-    """Of the curves that `write` fills."""
-    return [*keys, *dict.fromkeys(map(curves.name_of, _others(own)))]
-
-
-def _others(own: Playback) -> list[FCurve]:
-    return [curve for curve in curves.in_slot(*own[:2]) if curve.data_path not in POSE_PATHS]
 
 
 def _is_as_new(curve: FCurve) -> bool:
@@ -135,20 +150,22 @@ class Edits:
     deleted: set[str] = field(default_factory=set)  # copies
     copied: dict[str, str] = field(default_factory=dict)  # the digests of their curves, as the bake was given them
     pose_keys: list[PoseKeys] = field(default_factory=list)
+    visibility: VisibilityEdits | None = None  # of an object that appears
     is_reworked: bool = False  # Koma's curves were retimed, reshaped or given modifiers, which no few keys can carry
 
     def __bool__(self) -> bool:
-        return bool(self.whole or self.deleted or self.pose_keys)
+        return bool(self.whole or self.deleted or self.pose_keys or self.visibility)
 
     @classmethod
     def on(cls, obj: Object) -> "Edits":
         action = baked_action(obj)
-        return cls.within(action, Channels.before_bake(obj)) if action else cls()
+        return cls.within(action, Channels.before_bake(obj), obj) if action else cls()
 
     @classmethod
-    def within(cls, action: Action, start: Channels | None = None) -> "Edits":
+    def within(cls, action: Action, start: Channels | None = None, obj: Object | None = None) -> "Edits":
         record, copied = written(action, start), dict(action.get(COPIED, {}))
         edits, baked, is_intact = cls(deleted=set(copied), copied=copied), [], True
+        hiding = None
         for curve in curves.in_slot(action, baked_slot(action)):
             points = record.get(curves.name_of(curve))
             if points is not None and _is_intact(curve, points):
@@ -156,12 +173,19 @@ class Edits:
             elif points is not None and (_generated(curve, action).any() or curve.sampled_points):
                 baked.append((curve, points))
                 is_intact = False
+            elif action.get(APPEARS) and curves.name_of(curve) == VISIBILITY:
+                hiding = curve
+                edits.is_reworked |= _has_effects(curve)
             else:
                 key = _key(curve)
                 edits.deleted.discard(key)
-                is_blank = curve.data_path in POSE_PATHS and curve.is_empty
+                is_blank = curve.data_path in POSE_PATHS and curve.is_empty and key not in copied
                 if not is_blank and curves.digest(curve) != copied.get(key):
                     edits.whole[key] = curve
+        if action.get(APPEARS):
+            edits.visibility = VisibilityEdits.on(
+                hiding, unpacked(action[APPEARS])[VISIBILITY], appearing.own_curve(obj) if obj else None
+            )
         if not is_intact:
             edits._sort_pose_keys(baked, action)
         return edits
@@ -193,7 +217,7 @@ class Edits:
     def curve_names(self) -> list[tuple[str, int]]:
         """Of the curves that `carry_to` fills."""
         carried = (*self.whole.values(), *(keys.curve for keys in self.pose_keys))
-        return list(dict.fromkeys(map(curves.name_of, carried)))
+        return list(dict.fromkeys(map(curves.name_of, carried))) + [VISIBILITY] * bool(self.visibility)
 
     def overwrites_hidden_keys(self, own: Playback) -> bool:
         """A bake hides the user's keys on the pose, and an earlier take also hides what they have keyed since."""
@@ -218,6 +242,8 @@ class Edits:
             curves.add_copy(collection, curve)
         for keys in self.pose_keys:
             _insert(collection, keys)
+        if self.visibility:
+            self.visibility.carry_to(collection)
         return handle
 
 

@@ -29,6 +29,7 @@ class KeptWork:
     keyed: list[str] = field(default_factory=list)  # of those, the ones with new keys on their pose
     reworked: list[str] = field(default_factory=list)
     displaced: list[str] = field(default_factory=list)
+    contested: list[str] = field(default_factory=list)
 
     def __add__(self, other: "KeptWork") -> "KeptWork":
         return KeptWork(*(mine + theirs for mine, theirs in zip(vars(self).values(), vars(other).values())))
@@ -38,6 +39,7 @@ class KeptWork:
             *finding("NOTE", "Your location and rotation keys are now part of their own animation", self.keyed),
             *finding("NOTE", "The bake that you edited is kept as an action with a fake user", self.reworked),
             *finding("NOTE", "Their earlier animation is kept as an action with a fake user", self.displaced),
+            *finding("NOTE", "Appear is at odds with a driver or NLA strip on their visibility", self.contested),
         ]
 
 

@@ -51,6 +51,10 @@ def is_taken_over(obj: Object) -> bool:
     return obj.koma_before_bake.is_kept and obj.is_editable and not obj.override_library
 
 
+def is_posed_by_bake(obj: Object) -> bool:
+    return is_taken_over(obj) and not obj.koma_before_bake.keeps_pose
+
+
 def is_bake(action: Action) -> bool:
     return action.get(FIRST_FRAME) is not None
 

@@ -13,7 +13,7 @@ from bpy.types import Action
 
 from .. import curves
 from ..jobs import Job, each
-from .authorship import COPIED, WRITTEN, Edits
+from .authorship import APPEARS, COPIED, WRITTEN, Edits
 from .playback import FIRST_FRAME, SLOT, baked_slot, is_bake
 
 _never_drawn: set[int] = set()  # session_uid of the actions made with no window. Loading a file gives out new ones
@@ -74,7 +74,7 @@ def remove_unused() -> Job[None]:
 
     def judge(action: Action) -> None:
         edits = Edits.within(action)
-        if not (edits.whole or edits.pose_keys or edits.is_reworked):
+        if not (edits.whole or edits.pose_keys or edits.visibility or edits.is_reworked):
             spent[action] = 0
 
     yield from each("Tidying up", (a for a in bpy.data.actions if not a.users and is_bake(a)), judge)
@@ -98,5 +98,5 @@ def _move_out(action: Action) -> None:
     if not (action.use_fake_user or any(slot.users() for slot in own)):
         for slot in own:
             action.slots.remove(slot)
-        for name in FIRST_FRAME, SLOT, WRITTEN, COPIED:
+        for name in FIRST_FRAME, SLOT, WRITTEN, COPIED, APPEARS:
             action.pop(name, None)

@@ -15,7 +15,7 @@ from bpy.types import Object, Scene
 from .. import curves
 from ..channels import Channels, channel_names, orientation, rotation_path
 from . import trail
-from .playback import FIRST_FRAME, baked_action, is_taken_over
+from .playback import FIRST_FRAME, baked_action, is_posed_by_bake
 
 SAME_TURN = 1e-6  # between unit quaternions: what a change of rotation mode may add by rounding
 
@@ -33,7 +33,7 @@ _sighting = Sighting()
 def sight(scene: Scene) -> None:
     """For when Blender has just applied the keys. It tells a move to a pose on the baked path from a left-over one."""
     global _sighting
-    baked = filter(is_taken_over, scene.objects) if scene.frame_current_final == scene.frame_start else ()
+    baked = filter(is_posed_by_bake, scene.objects) if scene.frame_current_final == scene.frame_start else ()
     _sighting = Sighting(_moment(scene), {obj.session_uid: Channels.of(obj) for obj in baked})
 
 
@@ -61,7 +61,7 @@ def _moment(scene: Scene) -> tuple[int, float]:
 def start_of(obj: Object, scene: Scene) -> Channels:
     """As before the bake, but for what the user has moved: at the start frame, or where no baked key overrides it."""
     now = Channels.of(obj)
-    if not is_taken_over(obj) or now == (before := Channels.before_bake(obj)):
+    if not is_posed_by_bake(obj) or now == (before := Channels.before_bake(obj)):
         return now
     action, frame = baked_action(obj), scene.frame_current_final
     playing = {curves.name_of(curve): curve for curve in curves.playing(obj) if curves.is_live(curve)} if action else {}

@@ -48,7 +48,7 @@ def add_if_missing(obj: Object) -> None:
 
 def note_edits(obj: Object) -> bool:
     """For when Blender has applied an action that may have changed or been appended. Returns whether there is news."""
-    if not baked_action(obj):
+    if not baked_action(obj) or obj.koma_before_bake.keeps_pose:
         return False
     add_if_missing(obj)
     kept = obj.koma_before_bake

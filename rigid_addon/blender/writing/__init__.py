@@ -32,13 +32,30 @@ def write_keys(
         keys |= batch
     objects = reading.active_objects(scene)
     takeover.check_can_give_back(scene.objects)
-    takes = [Take(obj, placed.start, keys[placed.body]) for obj, placed in zip(objects, reading.placements)]
+    frames = reading.appearances
+    takes = [
+        Take(obj, placed.start, keys[placed.body], frames.get(placed.session_uid))
+        for obj, placed in zip(objects, reading.placements)
+    ]
+    posed = set(objects)
+    others = [obj for obj in scene.objects if obj not in posed and obj.is_editable and not obj.override_library]
+    takes += yield from each(
+        "Finding start poses",
+        (obj for obj in others if obj.session_uid in frames),
+        lambda obj: Take(obj, starts.start_of(obj, scene), {}, frames[obj.session_uid]),
+    )
     with trail.unwatched():
         work = yield from takeover.take_over(takes, reading.first_frame)
-        work += (yield from takeover.give_back([obj for obj in scene.objects if obj.koma.role != "ACTIVE"], scene))[1]
+        work += (yield from takeover.give_back(_retired(scene, takes), scene))[1]
         yield from _updating(scene)
     starts.sight(scene)
     return work
+
+
+def _retired(scene: Scene, takes: Sequence[Take]) -> list[Object]:
+    """All that this bake has nothing for, but the active bodies of excluded collections."""
+    taken, present = {take.obj for take in takes}, set(takeover.view_layer_of(scene).objects)
+    return [obj for obj in scene.objects if obj not in taken and (obj in present or obj.koma.role != "ACTIVE")]
 
 
 def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Floats) -> Job[KeptWork]:
@@ -65,7 +82,7 @@ def _updating(scene: Scene) -> Job[None]:
 def show_poses(objects: Sequence[Object], reading: Reading, positions: Floats, rotations: Floats) -> None:
     """Only sets the transforms of `reading.active_objects`."""
     by_body = dict(zip((placed.body for placed in reading.placements), objects))
-    for batch in _batches(reading, len(objects)):
+    for batch in _batches(reading, max(len(objects), 1)):
         for body, pose in _poses(batch, reading, positions, rotations):
             pose.put_on(by_body[body])
 
@@ -75,7 +92,7 @@ def _poses(batch: Batch, reading: Reading, positions: Floats, rotations: Floats)
     bodies = [reading.world.bodies[i] for i in batch.indices]
     rows, zeros = np.arange(len(bodies)), np.zeros(len(bodies))
     start = Samples(rows, zeros, np.array([b.position for b in bodies]), np.array([b.rotation for b in bodies]))
-    end = Samples(rows, zeros, positions[batch.indices], rotations[batch.indices])
+    end = Samples(rows, zeros, positions[batch.indices].astype(float), rotations[batch.indices].astype(float))
     for body, values in zip(batch.indices.tolist(), batch.values(start.merged_with(end))[1::2].tolist()):
         yield body, Channels(batch.mode, tuple(values))
 

@@ -55,7 +55,7 @@ class Batch:
         moves = (x[:, 1:] != x[:, :-1]).any(axis=2) | (q[:, 1:] != q[:, :-1]).any(axis=2) | self.is_carried[:, None]
         needed = np.pad(moves, ((0, 0), (1, 0)), constant_values=True) | np.pad(moves, ((0, 0), (0, 1)))
         bodies, frames = needed.nonzero()
-        return Samples(bodies, frames.astype(float), x[needed], q[needed])
+        return Samples(bodies, frames.astype(float), x[needed].astype(float), q[needed].astype(float))
 
     def subframes(self, records: np.ndarray) -> Samples:
         """From `Motion.subframes`."""
