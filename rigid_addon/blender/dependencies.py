@@ -10,6 +10,7 @@ from bpy.types import ID, Collection, NodeTree, Object, Scene
 
 from .channels import DELTA_PATHS, POSE_PATHS, SCALE_PATHS
 from .curves import animated_paths
+from .player import own_collection, own_modifiers
 
 TRANSFORM_PATHS = POSE_PATHS | DELTA_PATHS | SCALE_PATHS
 DEFORMING_PARENTS = ("ARMATURE", "LATTICE")
@@ -83,9 +84,9 @@ class Changes:
             return True
         if obj.parent and obj.parent_type in DEFORMING_PARENTS and self.changes(obj.parent):
             return True
-        if obj.instance_type == "COLLECTION" and obj.instance_collection and self.changes(obj.instance_collection):
+        if obj.instance_type == "COLLECTION" and own_collection(obj) and self.changes(own_collection(obj)):
             return True
-        return any(self._modifier_changes(obj, modifier) for modifier in obj.modifiers if modifier.show_viewport)
+        return any(self._modifier_changes(obj, modifier) for modifier in own_modifiers(obj) if modifier.show_viewport)
 
     def changes(self, block: ID) -> bool:
         if block not in self._known:

@@ -12,10 +12,11 @@ from typing import Any
 import numpy as np
 from bpy.types import ID, Armature, Collection, Curve, Key, Lattice, Mesh, MetaBall, NodeTree, Object, Scene
 
-from . import curves, takeover
+from . import attributes, curves, takeover
 from .channels import POSE_PATHS, SCALE_PATHS, channel_names
 from .dependencies import node_inputs, targets
 from .jobs import Job, Progress, finish
+from .player import own_collection, own_modifiers
 from .settings.body import KomaBody
 from .settings.joint import AXES
 from .takeover.authorship import Edits
@@ -32,7 +33,8 @@ BOOKKEEPING = {  # settings that change no motion
     *("texspace_location", "texspace_size", "hide", "select"),
     *("select_control_point", "select_left_handle", "select_right_handle"),
 }
-ADDED = {"surface": "AUTO"}  # since 1.0.0. At their defaults they are left out, so that its bakes stay fresh.
+# Since 1.0.0. At their defaults they are left out, so that its bakes stay fresh.
+ADDED = {"surface": "AUTO", "bodies": "WHOLE"}
 SCALARS = int | float | str | None
 BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
 
@@ -91,9 +93,11 @@ def _takes_part(obj: Object) -> bool:
 def _sources(block: ID) -> Iterator[ID]:
     """What else decides how it moves and what shape it has."""
     if isinstance(block, Object):
-        yield from filter(None, (block.parent, block.data, block.instance_collection, block.koma_joint.anchor))
+        yield from filter(None, (block.parent, block.data, own_collection(block), block.koma_joint.anchor))
+        if block.koma.bodies == "POUR" and block.koma.pour.collection:
+            yield block.koma.pour.collection
         bones = block.pose.bones if block.pose else ()
-        for part in (*block.modifiers, *block.constraints, *(c for bone in bones for c in bone.constraints)):
+        for part in (*own_modifiers(block), *block.constraints, *(c for bone in bones for c in bone.constraints)):
             yield from targets(part)
     elif isinstance(block, Collection):
         yield from block.all_objects
@@ -129,6 +133,8 @@ def _data_description(block: ID, animated: set[str]) -> Iterator[Any]:
     if isinstance(block, Mesh):
         yield _numbers(block.vertices, "co", 3, np.float32), _numbers(block.loops, "vertex_index", 1, np.int32)
         yield from _shading(block)
+        given = (each for each in attributes.users_own(block) if each.name.startswith("koma_"))
+        yield from ((each.name, hashlib.sha1(attributes.read(each).values.tobytes()).digest()) for each in given)
     elif isinstance(block, Armature):
         yield [
             (_plain(bone.matrix_local), bone.length, bone.use_deform, bone.parent and bone.parent.name)
@@ -169,14 +175,16 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
     yield from (
         (name, getattr(obj.koma, name)) for name, default in ADDED.items() if getattr(obj.koma, name) != default
     )
-    structs = [obj.koma, *obj.modifiers, *obj.constraints]
+    structs = [obj.koma, *own_modifiers(obj), *obj.constraints]
+    if obj.koma.bodies == "POUR":
+        structs.append(obj.koma.pour)
     if obj.field and obj.field.type != "NONE":
         structs.append(obj.field)
         yield obj.hide_viewport and "hide_viewport" not in animated
     for bone in obj.pose.bones if obj.pose else ():
         structs += bone.constraints
         yield [_plain(getattr(bone, path)) for path in BONE_POSE if bone.path_from_id(path) not in animated]
-    if obj.type == "MESH" and obj.vertex_groups and obj.modifiers:
+    if obj.type == "MESH" and obj.vertex_groups and own_modifiers(obj):
         yield obj.vertex_groups.keys(), [[(g.group, g.weight) for g in vertex.groups] for vertex in obj.data.vertices]
     joint = obj.koma_joint
     if joint.kind != "NONE":
@@ -184,7 +192,7 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
         yield _plain(joint.body_a), _plain(joint.body_b)
     yield [_settings(struct, animated) for struct in structs]
     if not any(path.startswith("modifiers") for path in animated):
-        yield [_plain(value) for modifier in obj.modifiers for value in node_inputs(modifier)]
+        yield [_plain(value) for modifier in own_modifiers(obj) for value in node_inputs(modifier)]
 
 
 def _settings(struct: Any, animated: set[str]) -> list[Any]:

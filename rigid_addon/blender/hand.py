@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from ..core import Simulation, World
+    from ..core import Simulation
 
 
 class Pointer(NamedTuple):
@@ -35,19 +35,19 @@ class Hand:
     def let_go(self) -> None:
         self._click = self._pointer = None
 
-    def act(self, simulation: "Simulation", world: "World", metres_per_unit: float, share: float) -> None:
+    def act(self, simulation: "Simulation", metres_per_unit: float, share: float) -> None:
         """Takes hold, drags this share of the way to the pointer, or lets go."""
         if self._click or not self._pointer:
             simulation.release()
             self._held = None
         if self._click:
             hit = simulation.ray_cast(np.multiply(self._click.origin, metres_per_unit), self._click.direction)
-            if hit and not world.bodies[hit.body].passive:
+            if hit and not simulation.passive[hit.body]:
                 simulation.grab(hit.body, hit.point)
                 self._held = np.array(hit.point)
             self._click = None
         if self._held is not None:
-            origin, direction, forward = np.array(self._pointer)
+            origin, direction, forward = np.array(self._pointer, float)
             origin *= metres_per_unit
             # The held point keeps its depth in the view.
             target = origin + direction * ((self._held - origin) @ forward / (direction @ forward))

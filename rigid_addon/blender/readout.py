@@ -93,6 +93,8 @@ def redraw() -> None:
 def _measured(obj: Object, most_triangles: float) -> Readout:
     from .reading import shapes
 
+    if obj.koma.bodies != "WHOLE":
+        return Readout(message="Many bodies")
     if obj.mode == "EDIT":
         return Readout(message="Measured on leaving Edit Mode")
     try:

@@ -1,11 +1,9 @@
 """What went wrong in a run, for the report."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from ..core import Motion, World
-from ..core.inputs.checks import Flags
+from ..core import Body, Motion, Pour, World
+from ..core.inputs.checks import Flags, Indices
 from ..core.math import quaternions
 from ..core.motion import Records
 from .findings import Finding, finding, listed
@@ -16,22 +14,44 @@ RECENT_FRAMES = 6
 
 def of_motion(reading: Reading, motion: Motion) -> list[Finding]:
     world = reading.world
-
-    def names(bodies: Iterable[int]) -> Iterable[str]:
-        return (world.bodies[body].name for body in bodies)
-
-    is_moving = (motion.masses > 0) & ~motion.at_rest[-1]
+    is_moving = (motion.masses > 0) & ~motion.at_rest[-1] & (motion.lifetimes[:, 0] < np.inf)
     is_moving[motion.failed] = False
     fell = is_moving & _is_falling_below_everything(world, motion)
     overlapped = np.column_stack((motion.overlaps["body_a"], motion.overlaps["body_b"])).ravel()
     return [
-        *finding("FAILED", "Frozen where their motion stopped being finite", names(motion.failed)),
+        *about(reading, "FAILED", "Frozen where their motion stopped being finite", motion.failed),
         *of_convergence(reading, motion.unconverged),
-        *finding("OVERLAPPED", "Began overlapped", names(overlapped)),
-        *finding("FELL", "Fell out of the world", names(np.flatnonzero(fell))),
-        *finding("RESTLESS", "Still moving at the last frame", names(np.flatnonzero(is_moving & ~fell))),
+        *about(reading, "OVERLAPPED", "Began overlapped", overlapped),
+        *of_pours(reading, np.flatnonzero(motion.lifetimes[:, 0] == np.inf)),
+        *about(reading, "FELL", "Fell out of the world", np.flatnonzero(fell)),
+        *about(reading, "RESTLESS", "Still moving at the last frame", np.flatnonzero(is_moving & ~fell)),
         *finding("BROKEN", "Joints that broke", (world.joints[i].name for i in motion.broken_joints["joint"])),
     ]
+
+
+def about(reading: Reading, kind: str, what: str, bodies: Indices) -> list[Finding]:
+    """One finding about these bodies, or none if there are none."""
+    _, names, labels = _owners(reading.world, bodies)
+    return [Finding(kind, f"{what}: {listed(labels)}", tuple(names))] if names else []
+
+
+def _owners(world: World, bodies: Indices) -> tuple[Indices, list[str], list[str]]:
+    """Each object that has some of the bodies: where its first is among them, its name, and what to call them."""
+    owners, places = [*world.bodies, *world.crowds], np.sort(np.unique(bodies, return_index=True)[1])
+    ends = np.cumsum([1] * len(world.bodies) + [len(crowd) for crowd in world.crowds])
+    numbers, firsts, counts = np.unique(ends.searchsorted(bodies[places], "right"), True, return_counts=True)
+    order = firsts.argsort()
+    found = [(owners[number], count) for number, count in zip(numbers[order].tolist(), counts[order].tolist())]
+    labels = [f'"{each.name}"' if isinstance(each, Body) else f'{n:,} of "{each.name}"' for each, n in found]
+    return places[firsts[order]], [each.name for each, _ in found], labels
+
+
+def of_pours(reading: Reading, absent: Indices) -> list[Finding]:
+    spans = [reading.world.span(crowd) for crowd in reading.world.crowds if isinstance(crowd, Pour)]
+    unpoured = [absent[(span.start <= absent) & (absent < span.stop)] for span in spans]
+    return about(
+        reading, "UNPOURED", "Never came out, for lack of room or time", np.concatenate([absent[:0], *unpoured])
+    )
 
 
 def of_convergence(reading: Reading, unconverged: Records) -> list[Finding]:
@@ -44,9 +64,9 @@ def of_convergence(reading: Reading, unconverged: Records) -> list[Finding]:
             else f"after {frame / reading.fps:.2f} s"
         )
 
-    names = tuple(reading.world.bodies[body].name for body in unconverged["body"].tolist())
-    cases = [f'"{name}" {when(frame)}' for name, frame in zip(names, unconverged["frame"].tolist())]
-    return [Finding("UNCONVERGED", f"Could not be solved accurately: {listed(cases)}", names)] if names else []
+    firsts, names, labels = _owners(reading.world, unconverged["body"])
+    cases = [f"{label} {when(frame)}" for label, frame in zip(labels, unconverged["frame"][firsts].tolist())]
+    return [Finding("UNCONVERGED", f"Could not be solved accurately: {listed(cases)}", tuple(names))] if names else []
 
 
 def _is_falling_below_everything(world: World, motion: Motion) -> Flags:
@@ -58,6 +78,7 @@ def _is_falling_below_everything(world: World, motion: Motion) -> Flags:
         if body.passive
     ]
     centres = x + quaternions.rotate(q, motion.centers_of_mass)
+    depths += (centres[len(world.bodies) :] @ down)[motion.masses[len(world.bodies) :] == 0].tolist()
     lowest = max(depths) if depths else (motion.positions[0] @ down).max()
     is_falling = (centres @ down > lowest) & (motion.linear_velocities[-1] @ down > 0)
     return np.asarray(is_falling & ~_is_swinging(motion) & ~_hangs(world, motion))

@@ -35,9 +35,11 @@ def body_of(end: Object, bodies: Container[Object]) -> Object | None:
 
 def copy_settings(source: Object, targets: Sequence[Object]) -> None:
     settings = list(plain_settings(source.koma))
+    pour = [*plain_settings(source.koma.pour), ("collection", source.koma.pour.collection)]
     for target in targets:
-        for name, value in settings:
-            setattr(target.koma, name, value)
+        for group, values in (target.koma, settings), (target.koma.pour, pour):
+            for name, value in values:
+                setattr(group, name, value)
 
 
 def star(hub: Object, others: Sequence[Object]) -> list[tuple[Object, Object]]:

@@ -16,7 +16,7 @@ from .shape import Shape
 
 Rows = NDArray[np.void]
 
-# Those of a Body that can be given as arrays: the default, the least and the greatest. NaN stands for None.
+# Those of a Body that can be given as arrays: the default, the least and the greatest.
 SETTINGS: dict[str, tuple[Any, float, float]] = {
     "linear_velocity": (ORIGIN, -math.inf, math.inf),
     "angular_velocity": (ORIGIN, -math.inf, math.inf),
@@ -45,7 +45,7 @@ class Crowd:
 
     `positions` (bodies, 3) and `rotations` are those of the meshes' origins; keyed, they are the bodies' tracks.
     `shape_numbers` picks each body's shape, and `scales` is how many times larger than that it is. These and the
-    `settings`, which are named as a Body's, are one value for all or one for each.
+    `settings`, which are named as a Body's, are one value for all or one for each. There NaN stands for None.
     """
 
     def __init__(
@@ -103,11 +103,12 @@ class Crowd:
         self.rows["release_frame"] = np.ceil(self.rows["release_frame"])
 
     def _fill(self, column: str, argument: str, value: ArrayLike, low: float, high: float) -> None:
-        numbers, rows = checks.array(argument, value), self.rows[column]
+        rows, may_be_none = self.rows[column], column in ("mass", "release_frame")
+        numbers = checks.array(argument, value, may_be_none)
         if numbers.shape not in (rows.shape, rows.shape[1:]):
             raise ValueError(f"{argument} must be given once, or once for each of the {len(rows):,} bodies")
-        for extreme in numbers.min(), numbers.max():
-            checks.number(argument, float(extreme), low, high)
+        for wrong in numbers[(numbers < low) | (numbers > high)][:1].tolist():
+            checks.number(argument, wrong, low, high)
         if rows.dtype != float and (numbers % 1).any():
             raise ValueError(f"{argument} must be whole numbers")
         rows[:] = numbers

@@ -73,6 +73,11 @@ class Simulation:
         return self._driver.present(self._frame)
 
     @property
+    def lifetimes(self) -> Floats:
+        """As in a `Motion`, so far as they are known."""
+        return self._driver.lifetimes.copy()
+
+    @property
     def impacts(self) -> Records:
         """As in a `Motion`, so far."""
         return self._driver.impacts(self.time)

@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Scene
 
-from .. import readout, takeover
+from .. import player, readout, takeover
 from ..findings import SceneError, counted, publish
 from ..jobs import Job, all_or_nothing
 from ..settings.world import step_size_field, time_limit_field
@@ -87,6 +87,22 @@ class KOMA_OT_measure(SlicedOperator):
         readout.redraw()
 
 
+class KOMA_OT_make_real(SlicedOperator):
+    """Turn the selected object's instances, parts or pieces into objects with keyframes, for export, and disable it"""
+
+    bl_idname = "koma.make_real"
+    bl_label = "Make Real"
+
+    def job(self, context: Context) -> Job[Any]:
+        from ..making_real import make_real
+
+        objects = context.view_layer.objects
+        return make_real(context.scene, list(objects.selected) or list(filter(None, [objects.active])))
+
+    def conclude(self, summary: str) -> None:
+        tell(self, summary, [])
+
+
 class KOMA_OT_clear(SlicedOperator):
     """Remove the baked keyframes, and give each object back its pose and its own animation"""
 
@@ -104,9 +120,10 @@ class KOMA_OT_clear(SlicedOperator):
 
 @all_or_nothing
 def clear(scene: Scene) -> Job[tuple[int, KeptWork]]:
-    outcome = yield from takeover.give_back(scene.objects, scene)
+    count, work = yield from takeover.give_back(scene.objects, scene)
+    count += player.clear(scene.objects)
     publish(scene, "")
-    return outcome
+    return count, work
 
 
-CLASSES = (KOMA_OT_bake, KOMA_OT_settle, KOMA_OT_drop_selected, KOMA_OT_measure, KOMA_OT_clear)
+CLASSES = (KOMA_OT_bake, KOMA_OT_settle, KOMA_OT_drop_selected, KOMA_OT_measure, KOMA_OT_make_real, KOMA_OT_clear)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from bpy.types import Context, Object, UILayout
 
-from .. import readout, roles, units
+from .. import player, readout, roles, units
 from ..materials import KOMA_PT_material_presets
 from .sidebar import SidebarPanel, fields, paragraph, wide_fields
 
@@ -39,11 +39,15 @@ class KOMA_PT_body(SidebarPanel):
         if role == "PART":
             paragraph(layout, context, "One solid with the body that it is parented to, whose settings apply.")
         else:
+            layout.prop(obj.koma, "bodies")
             layout.prop(obj.koma, "shape")
             layout.prop(obj.koma, "surface")
+        if role != "PART" and obj.koma.bodies == "WHOLE":
             if not obj.koma.use_own_mesh or any(child.koma.role == "PART" for child in obj.children):
                 layout.prop(obj.koma, "use_own_mesh")
             _draw_shape(layout.box(), context, obj)
+        if player.shown(obj):
+            layout.operator("koma.make_real", icon="OUTLINER_OB_MESH")
         layout.operator("koma.copy_settings", icon="COPYDOWN")
 
 
@@ -87,6 +91,22 @@ class BodyPanel(SidebarPanel):
         return context.object is not None and context.object.koma.role in cls.roles
 
 
+class KOMA_PT_pour(BodyPanel):
+    bl_label = "Pour"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return super().poll(context) and context.object.koma.bodies == "POUR"
+
+    def draw(self, context: Context) -> None:
+        layout, pour = self.form(), context.object.koma.pour
+        layout.prop(pour, "collection")
+        if pour.collection is None:
+            paragraph(layout, context, "Choose a collection of the things to pour", "INFO")
+        wide_fields(layout, pour, "count", "frame_start", "frame_end")
+        wide_fields(layout, pour, "size_spread", "seed")
+
+
 class KOMA_PT_material(BodyPanel):
     bl_label = "Material"
 
@@ -106,13 +126,18 @@ class KOMA_PT_material(BodyPanel):
 class KOMA_PT_start(BodyPanel):
     bl_label = "Start"
     bl_options = {"DEFAULT_CLOSED"}
-    roles = ("ACTIVE",)
 
     def draw(self, context: Context) -> None:
         layout, settings = self.form(), context.object.koma
-        fields(layout, settings, "start")
-        if settings.start == "RELEASE":
-            wide_fields(layout, settings, "release_frame")
+        if settings.role == "PASSIVE":
+            row = layout.row(align=True)
+            row.prop_enum(settings, "start", "AT_ONCE")
+            row.prop_enum(settings, "start", "APPEAR")
+            wide_fields(layout, settings, *["release_frame"] * (settings.start == "APPEAR"))
+            return
+        if settings.bodies != "POUR":
+            fields(layout, settings, "start")
+            wide_fields(layout, settings, *["release_frame"] * (settings.start in ("RELEASE", "APPEAR")))
         wide_fields(layout, settings, "linear_velocity")
         column = layout.column(align=True)
         column.use_property_split = False
@@ -129,4 +154,4 @@ class KOMA_PT_groups(BodyPanel):
         self.layout.prop(context.object.koma, "groups", text="")
 
 
-CLASSES = (KOMA_PT_body, KOMA_PT_material, KOMA_PT_start, KOMA_PT_groups)
+CLASSES = (KOMA_PT_body, KOMA_PT_pour, KOMA_PT_material, KOMA_PT_start, KOMA_PT_groups)

@@ -9,8 +9,6 @@ from typing import Any
 import bpy
 from bpy.types import ID, NodeTree, Object
 
-from ..dependencies import targets
-
 # Custom properties. They are stored in files, so their names are fixed.
 MARK = "koma_player"  # of every data-block that belongs to a take
 SETTLED = "koma_settled"  # of a take: the take of settled poses that it starts from, and that Clear goes back to
@@ -29,6 +27,10 @@ def modifier_of(obj: Object) -> Any:
     """None if it plays no take. An empty has no modifiers, so it shows a collection with a stand-in that has."""
     stand_ins = obj.instance_collection.objects if is_part_of_a_take(obj.instance_collection) else ()
     return next((each for holder in (obj, *stand_ins) for each in holder.modifiers if is_player(each)), None)
+
+
+def own_modifiers(obj: Object) -> list[Any]:
+    return [modifier for modifier in obj.modifiers if not is_player(modifier)]
 
 
 def own_collection(obj: Object) -> Any:
@@ -58,7 +60,7 @@ def show(obj: Object, tree: NodeTree | None) -> None:
 
 
 def needs_stand_in(obj: Object) -> bool:
-    return obj.type == "EMPTY" and all(map(is_player, obj.modifiers))
+    return obj.type == "EMPTY" and not own_modifiers(obj)
 
 
 def _stand_in_for(empty: Object) -> Object:
@@ -99,7 +101,10 @@ def remove_unused(scraps: Iterable[ID] = ()) -> None:
 def parts_of(block: Any) -> list[ID]:
     """The data-blocks of a take that one of them refers to."""
     if isinstance(block, NodeTree):
-        parts = [target for node in block.nodes for each in (node, *node.inputs) for target in targets(each)]
+        parts = [getattr(node, "node_tree", None) for node in block.nodes]
+        parts += (
+            each.default_value for node in block.nodes for each in node.inputs if each.type in ("OBJECT", "COLLECTION")
+        )
     elif isinstance(block, Object):
         parts = [block.data, *(modifier.node_group for modifier in block.modifiers if is_player(modifier))]
     else:

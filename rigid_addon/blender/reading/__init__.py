@@ -1,24 +1,32 @@
 """Scene -> World. This package imports the core, so the add-on imports it only once there is work to do."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import partial
 
-from bpy.types import Depsgraph, Object, Scene
+import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene
 
-from ...core import Body, World, limits
+from ...core import Body, Pour, World, limits
 from ...core.run.ordering import body_order
-from .. import compiling, units
+from ...core.run.roster import needed_colliders
+from .. import compiling, player, units
 from ..dependencies import Changes
 from ..findings import Finding, SceneError, finding, refusal
 from ..jobs import Job, Progress, each, timed
+from ..player.figures import Showing
+from ..roles import ancestors
 from ..takeover import view_layer_of
 from . import placement, poses, shapes
 from .bodies import BodyReader
 from .cast import Cast, from_selection, from_settings
+from .crowds import CrowdReader
 from .forces import FieldReader, WorldReader
 from .joints import JointReader
 from .meshes import Surfaces
 from .placement import Placement
+from .pours import PourReader
+from .showings import add_crowd
 from .stage import staged
 from .timeline import Timeline
 
@@ -29,24 +37,45 @@ POSES_AT_ONCE = 256
 
 @dataclass
 class Reading:
-    """A scene as the core sees it. It refers to no Blender data, so the user may go on editing."""
+    """A scene as the core sees it. It refers to none of the user's data, so they may go on editing.
+
+    Close it after use, to remove what was made for takes and is in none.
+    """
 
     first_frame: int
     frame_count: int
     fps: float
     world: World = field(default_factory=World)
     placements: list[Placement] = field(default_factory=list)  # of the active bodies
+    showings: list[Showing] = field(default_factory=list)  # of the objects that stand for many
+    scraps: list[ID] = field(default_factory=list)
     appearances: dict[int, int] = field(default_factory=dict)  # the first frame that shows an object, by session_uid
     findings: list[Finding] = field(default_factory=list)
     timings: dict[str, float] = field(default_factory=dict)  # seconds, by stage
 
+    @property
+    def active_count(self) -> int:
+        return len(self.placements) + sum(int((~crowd.rows["passive"]).sum()) for crowd in self.world.crowds)
+
     def active_objects(self, scene: Scene) -> list[Object]:
         """One for each placement."""
+        return self._objects(scene, self.placements)
+
+    def showing_objects(self, scene: Scene) -> list[Object]:
+        """One for each showing."""
+        return self._objects(scene, self.showings)
+
+    def close(self) -> None:
+        player.remove_unused(self.scraps)
+        self.scraps.clear()
+
+    @staticmethod
+    def _objects(scene: Scene, records: list[Placement] | list[Showing]) -> list[Object]:
         objects = {obj.session_uid: obj for obj in scene.objects}
-        for placed in self.placements:
+        for placed in records:
             if placed.session_uid not in objects:
                 raise SceneError(f'"{placed.name}" was deleted during the simulation')
-        return [objects[placed.session_uid] for placed in self.placements]
+        return [objects[placed.session_uid] for placed in records]
 
 
 def read_scene(
@@ -57,19 +86,41 @@ def read_scene(
     cast = yield from (from_settings(scene) if dropped is None else from_selection(scene, dropped))
     frame_count = 1 if still else scene.frame_end - scene.frame_start + 1
     step_size = step_size or scene.koma.step_size
-    if len(cast.bodies) > limits.MAX_BODIES:
-        raise SceneError(f"The scene has {len(cast.bodies):,} bodies, and the limit is {limits.MAX_BODIES:,}")
+    _check_bodies(
+        len(cast.bodies) + sum(obj.koma.pour.count for obj in cast.crowds if obj.koma.bodies == "POUR"), frame_count
+    )
     if not still:
         _check_size(scene, cast, frame_count, step_size)
     compiling.announce()
     reading = Reading(scene.frame_start, frame_count, units.frame_rate(scene), findings=cast.findings)
     read = partial(_read, scene, cast, reading, step_size, still)
-    yield from timed(staged(scene, cast, read), reading.timings, "read meshes")
-    world = reading.world
-    world.order = body_order(world.bodies, world.joints, [world.ends(joint) for joint in world.joints])
-    reading.timings["read meshes"] -= reading.timings["shapes"]
-    yield from timed(_prepare_colliders(world), reading.timings, "shapes")
+    with ExitStack() as on_failure:
+        on_failure.callback(reading.close)
+        yield from timed(staged(scene, cast, read), reading.timings, "read meshes")
+        reading.world.order = _order(reading.world)
+        reading.timings["read meshes"] -= reading.timings["shapes"]
+        yield from timed(_prepare_colliders(reading.world), reading.timings, "shapes")
+        on_failure.pop_all()
     return reading
+
+
+def _order(world: World) -> list[int]:
+    """By what the bodies are, and not by their names. Poured ones stay in the order in which they come out."""
+    order = body_order(world.bodies, world.joints, [world.ends(joint) for joint in world.joints])
+    places = [
+        crowd.rows["position"][[0] * len(crowd) if isinstance(crowd, Pour) else slice(None)] for crowd in world.crowds
+    ]
+    return order + (len(order) + np.lexsort(np.concatenate(places).T[::-1])).tolist() if places else order
+
+
+def _check_bodies(count: int, frame_count: int) -> None:
+    if count > limits.MAX_BODIES:
+        raise SceneError(f"The scene has {count:,} bodies, and the limit is {limits.MAX_BODIES:,}")
+    if count * frame_count > limits.MAX_POSES:
+        raise SceneError(
+            f"This bake would take {count * frame_count:,} poses, for {count:,} bodies in {frame_count:,} frames, and "
+            f"the limit is {limits.MAX_POSES:,}: shorten the frame range"
+        )
 
 
 def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) -> None:
@@ -78,8 +129,12 @@ def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) ->
     steps = (frame_count - 1) / units.frame_rate(scene) * scene.koma.time_scale / step_size
     sizes = (
         (frame_count, limits.MAX_FRAMES, "frames", "shorten the frame range"),
-        (len(cast.active) * frame_count * CURVES_PER_BODY, MAX_KEYS, "keys", "shorten the frame range"),
-        (len(cast.bodies) * frame_count, limits.MAX_POSES, "poses", "shorten the frame range"),
+        (
+            len(cast.active.difference(cast.crowds)) * frame_count * CURVES_PER_BODY,
+            MAX_KEYS,
+            "keys",
+            "shorten the frame range",
+        ),
         (round(steps), limits.MAX_STEPS, "steps", "lengthen the step or shorten the frame range"),
     )
     for size, limit, what, remedy in sizes:
@@ -89,6 +144,10 @@ def _check_size(scene: Scene, cast: Cast, frame_count: int, step_size: float) ->
 
 def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: bool, depsgraph: Depsgraph) -> Job[None]:
     timeline, changes = Timeline(scene, reading.frame_count), Changes(scene)
+    crowds = yield from each("Reading instances", cast.crowds, partial(_crowd_reader, cast, depsgraph, reading.scraps))
+    _check_bodies(len(cast.bodies) + sum(reader.count for reader in crowds), reading.frame_count)
+    for reader in crowds:
+        reader.watch(timeline, changes)
     bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
     world = WorldReader(timeline)
     joints = yield from each("Reading joints", cast.joints, lambda obj: JointReader(obj, timeline))
@@ -96,11 +155,19 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
     yield from timeline.play()
     reading.world = world.world(step_size, still)
     added = yield from timed(_add_bodies(bodies, cast, reading, still), reading.timings, "shapes")
+    yield from timed(_add_crowds(crowds, cast, reading, still, changes), reading.timings, "shapes")
+    reading.appearances = _appearances(scene, added)
     for done, joint in enumerate(joints):
         yield Progress("Making joints", done / len(joints), holds_scene=True)
         reading.world.add(joint.joint(added))
     for force in fields:
         reading.world.add(force.field())
+
+
+def _crowd_reader(cast: Cast, depsgraph: Depsgraph, scraps: list[ID], obj: Object) -> CrowdReader | PourReader:
+    if obj.koma.bodies == "POUR":
+        return PourReader(obj, depsgraph, scraps)
+    return CrowdReader(obj, obj in cast.active, depsgraph, scraps)
 
 
 def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Changes) -> Job[list[BodyReader]]:
@@ -143,9 +210,35 @@ def _add_bodies(readers: list[BodyReader], cast: Cast, reading: Reading, still: 
     return added
 
 
+def _add_crowds(
+    readers: list[CrowdReader | PourReader], cast: Cast, reading: Reading, still: bool, changes: Changes
+) -> Job[None]:
+    for reader in readers:
+        obj, unit = reader.obj, units.metres_per_unit(reader.scene)
+        crowd, figures = yield from reader.crowd(still, cast.as_seen)
+        showing, note = add_crowd(
+            reading.world, obj, crowd, figures, changes.moves(obj), reader.keeps_own_geometry, unit
+        )
+        if not crowd.rows["passive"].all() or crowd.rows["appears"].any():
+            reading.showings.append(showing)
+            reader.notes += ["Disabled in renders, and so are their bodies"] * obj.hide_render
+        for text in dict.fromkeys(filter(None, (*reader.notes, note))):
+            reading.findings += finding("NOTE", text, [obj.name])
+
+
+def _appearances(scene: Scene, bodies: dict[Object, Body]) -> dict[int, int]:
+    """Whatever is parented to a body, and is none itself, appears with it."""
+    appearances = {}
+    for obj in scene.objects if any(body.appears for body in bodies.values()) else ():
+        body = next((bodies[each] for each in (obj, *ancestors(obj)) if each in bodies), None)
+        if body and body.appears and body.release_frame and obj.is_editable and not obj.override_library:
+            appearances[obj.session_uid] = scene.frame_start + round(body.release_frame)
+    return appearances
+
+
 def _prepare_colliders(world: World) -> Job[None]:
     """The core would do this by itself, but not in slices."""
-    needed = dict.fromkeys((body.shape, not body.passive) for body in world.bodies if body.deformation is None)
+    needed = needed_colliders(world.bodies, world.crowds)
     for done, (shape, is_active) in enumerate(needed):
         for share in shape.preparing(is_active):
             yield Progress("Making shapes", (done + share) / len(needed))

@@ -35,10 +35,6 @@ class BodyReader:
         self.parent: Series | None = None
         self.notes: list[str] = []
 
-    @property
-    def release_frame(self) -> int:
-        return max(self.obj.koma.release_frame - self.scene.frame_start, 0)
-
     def watch(self, timeline: Timeline, changes: Changes, surfaces: Surfaces, parts: Sequence[Object]) -> None:
         obj = self.obj
         deforms = changes.deforms(obj) or any(changes.deforms(part) or changes.moves_itself(part) for part in parts)
@@ -56,9 +52,9 @@ class BodyReader:
         obj, paths = self.obj, animated_paths(self.obj)
         if obj.parent:
             self.parent = timeline.watch_if(changes.is_carried(obj), partial(placement.parent_matrix, obj))
-        if obj.koma.start == "RELEASE":
+        if (release := start_of(obj, True, self.scene)["release_frame"]) is not None:
             if changes.moves(obj):
-                frames = timeline.until_release(min(self.release_frame, timeline.last))
+                frames = timeline.until_release(min(release, timeline.last))
                 self.matrices = timeline.watch(partial(poses.matrix_of, obj), frames)
         elif not POSE_PATHS.isdisjoint(paths):
             self.notes.append(KEYS_SET_ASIDE)
@@ -83,34 +79,19 @@ class BodyReader:
 
     def body(self, still: bool, at_rest: bool) -> Body:
         """A `still` body is free from the start; one `at_rest` has no start velocity either."""
-        settings = self.obj.koma
-        start: dict[str, Any] = {} if still else self._animation()
-        if self.is_active and not at_rest:
-            start["linear_velocity"] = [speed * self.unit for speed in settings.linear_velocity]
-            start["angular_velocity"] = settings.angular_velocity[:]
         return Body(
             shapes.shape_from(self.obj, self.surface, self.stretch * self.unit),
             self.position * self.unit,
             self.rotation,
-            density=settings.density,
-            mass=settings.mass * units.kilograms_per_unit(self.scene) if settings.use_mass else None,
-            friction=settings.friction,
-            restitution=settings.restitution,
-            rolling_friction=settings.rolling_friction,
-            linear_damping=settings.linear_damping,
-            angular_damping=settings.angular_damping,
-            passive=not self.is_active,
             name=self.obj.name,
-            groups=sum(1 << group for group, is_member in enumerate(settings.groups[:]) if is_member),
-            glue=settings.glue,
-            **start,
+            passive=not self.is_active,
+            **material_of(self.obj, self.is_active and not at_rest, self.scene),
+            **({} if still else start_of(self.obj, self.is_active, self.scene) | self.motion()),
         )
 
-    def _animation(self) -> dict[str, Any]:
+    def motion(self) -> dict[str, Any]:
+        """The track and the deformation, if it has them."""
         animation: dict[str, Any] = {}
-        if self.is_active:
-            animation["waits_for_hit"] = self.obj.koma.start == "WHEN_HIT"
-            animation["release_frame"] = self.release_frame if self.obj.koma.start == "RELEASE" else None
         if self.matrices is None:
             return animation
         track, stretches = poses.follow(self.obj, self.matrices, self.stretch, self.unit)
@@ -122,3 +103,23 @@ class BodyReader:
             if poses.differs(deformed, deformed[0]):
                 animation["deformation"] = Keyed(track.frames, deformed)
         return animation
+
+
+def material_of(obj: Object, is_thrown: bool, scene: Scene) -> dict[str, Any]:
+    """The settings that a single body, a crowd and a pour all have, as the core takes them."""
+    settings, unit = obj.koma, units.metres_per_unit(scene)
+    names = "density", "friction", "restitution", "rolling_friction", "linear_damping", "angular_damping", "glue"
+    material = {name: getattr(settings, name) for name in names}
+    material["mass"] = settings.mass * units.kilograms_per_unit(scene) if settings.use_mass else None
+    material["groups"] = sum(1 << group for group, is_member in enumerate(settings.groups[:]) if is_member)
+    if is_thrown:
+        material["linear_velocity"] = [speed * unit for speed in settings.linear_velocity]
+        material["angular_velocity"] = settings.angular_velocity[:]
+    return material
+
+
+def start_of(obj: Object, is_active: bool, scene: Scene) -> dict[str, Any]:
+    """Of the ways to start, a passive body has only Appear."""
+    start = obj.koma.start if is_active or obj.koma.start == "APPEAR" else "AT_ONCE"
+    release = max(obj.koma.release_frame - scene.frame_start, 0) if start in ("RELEASE", "APPEAR") else None
+    return {"release_frame": release, "waits_for_hit": start == "WHEN_HIT", "appears": start == "APPEAR"}

@@ -1,15 +1,17 @@
 """Which objects take part."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bpy.types import Object, Scene
 
+from .. import player
+from ..dependencies import Changes
 from ..findings import Finding, SceneError, finding, refusal
 from ..jobs import Job, Progress, each
 from ..roles import ancestors, can_be_body, has_surface
 from ..takeover import view_layer_of
-from .vetting import STAGE, check_bodies, check_joint
+from .vetting import STAGE, check_bodies, check_crowd, check_joint
 
 FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
 
@@ -19,10 +21,23 @@ class Cast:
     bodies: list[Object]  # by name, which is the order of a motion's arrays and has no say in the take
     active: set[Object]
     parts: dict[Object, list[Object]]  # by the body that they belong to
+    crowds: list[Object] = field(default_factory=list)  # objects that stand for many bodies; not among `bodies`
     joints: list[Object] = field(default_factory=list)
     fields: list[Object] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
     as_seen: bool = False  # taken at the current frame and at rest, with unusable obstacles left out
+
+    def take_crowds_apart(self, scene: Scene) -> None:
+        """An obstacle that moves or deforms stays one body, which can follow all that it does."""
+        changes = Changes(scene)
+        self.crowds = [obj for obj in self.bodies if _is_crowd(obj, obj in self.active, changes, self.as_seen)]
+        self.bodies = _by_name(set(self.bodies) - set(self.crowds))
+
+    def sources(self) -> Iterator[Object]:
+        """Those whose instances are read."""
+        for obj in self.crowds:
+            yield obj
+            yield from obj.koma.pour.collection.all_objects if obj.koma.bodies == "POUR" else ()
 
     def everyone(self) -> Iterator[Object]:
         yield from self.bodies
@@ -49,18 +64,18 @@ def from_settings(scene: Scene) -> Job[Cast]:
         raise SceneError(f"The scene has no active bodies: select a mesh and press Active{because}")
     yield Progress(STAGE, 0.0, holds_scene=True)
     _add_fields(cast, scene, objects)
-    cast.findings += yield from check_bodies(bodies, active, scene)
-    members = set(bodies)
+    yield from _check(cast, scene)
+    members = set(cast.bodies)
     yield from each(STAGE, cast.joints, lambda joint: check_joint(joint, members, scene))
     return cast
 
 
-def from_selection(scene: Scene, selected: Iterable[Object]) -> Job[Cast]:
+def from_selection(scene: Scene, selected: Sequence[Object]) -> Job[Cast]:
     """The selection as active bodies, their children as parts of them, and every other visible mesh as an obstacle."""
     layer = view_layer_of(scene)
     surfaces = [obj for obj in layer.objects if obj.visible_get(view_layer=layer) and has_surface(obj)]
     cutters = {cutter for obj in surfaces for cutter in _cutters(obj)}
-    surfaces = [obj for obj in surfaces if obj not in cutters]
+    surfaces = [obj for obj in surfaces if obj not in cutters and not _is_bare_emitter(obj, selected)]
     yield Progress(STAGE, 0.0, holds_scene=True)
     with_surfaces = {holder for obj in surfaces for holder in (obj, *ancestors(obj))}
     chosen = {obj for obj in selected if can_be_body(obj) and obj in with_surfaces and obj.koma.role != "PASSIVE"}
@@ -70,8 +85,26 @@ def from_selection(scene: Scene, selected: Iterable[Object]) -> Job[Cast]:
     parts = {obj for obj in surfaces if not active.isdisjoint(ancestors(obj))}
     bodies = _by_name(active | set(surfaces) - parts)
     cast = Cast(bodies, active, _parts_by_body(_by_name(parts), active), as_seen=True)
-    cast.findings += yield from check_bodies(bodies, active, scene)
+    yield from _check(cast, scene)
     return cast
+
+
+def _check(cast: Cast, scene: Scene) -> Job[None]:
+    cast.take_crowds_apart(scene)
+    keyed = cast.active.difference(cast.crowds)
+    cast.findings += yield from check_bodies(cast.bodies + cast.crowds, keyed, scene)
+    for obj in cast.crowds:
+        check_crowd(obj, obj in cast.active, cast.parts.get(obj, []))
+
+
+def _is_crowd(obj: Object, is_active: bool, changes: Changes, as_seen: bool) -> bool:
+    if obj.koma.bodies == "WHOLE" or is_active:
+        return bool(obj.koma.bodies != "WHOLE")
+    return not as_seen and (obj.koma.bodies == "POUR" or not (changes.moves(obj) or changes.deforms(obj)))
+
+
+def _is_bare_emitter(obj: Object, selected: Sequence[Object]) -> bool:
+    return obj.koma.bodies == "POUR" and obj.koma.role != "NONE" and not player.shown(obj) and obj not in selected
 
 
 def _cutters(obj: Object) -> Iterator[Object]:

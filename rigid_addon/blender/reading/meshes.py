@@ -43,6 +43,12 @@ class Surface:
             return "has vertices whose coordinates are not finite numbers (NaN or infinity)"
         return ""
 
+    def part(self, triangles: np.ndarray, origin: np.ndarray) -> "Surface":
+        """Some of its triangles, measured from another origin."""
+        used, numbers = np.unique(self.triangles[triangles].ravel(), return_inverse=True)
+        normals = None if self.normals is None else self.normals[triangles]
+        return Surface(self.vertices[used] - origin, numbers.reshape(-1, 3), self.smooth[triangles], normals)
+
     def transformed(self, matrix: object) -> "Surface":
         m = np.array(matrix, np.float64)
         vertices = self.vertices @ m[:3, :3].T + m[:3, 3]
@@ -74,7 +80,7 @@ class Surfaces:
             return pieces[0] if pieces else NOTHING
         _check_count(obj, sum(len(piece.triangles) for piece in pieces))
         pieces = self._in_order(obj, pieces)
-        return _joined(pieces)
+        return joined(pieces)
 
     def _in_order(self, obj: Object, pieces: list[Surface]) -> list[Surface]:
         """By place and form, and not by name or collection. The first order is kept, since pieces may move."""
@@ -116,7 +122,7 @@ class Surfaces:
         return self._instances.get(obj, [])
 
 
-def _joined(pieces: list[Surface]) -> Surface:
+def joined(pieces: list[Surface]) -> Surface:
     offsets = np.cumsum([0] + [len(piece.vertices) for piece in pieces])
     triangles = np.concatenate([piece.triangles + offset for piece, offset in zip(pieces, offsets)])
     vertices, smooth = np.concatenate([p.vertices for p in pieces]), np.concatenate([p.smooth for p in pieces])

@@ -28,9 +28,9 @@ _capacity = SPARE
 _kept_triangles = 0
 
 
-def make_room_for(body_count: int) -> None:
+def make_room_for(count: int, beside_the_last: bool = False) -> None:
     global _capacity
-    _capacity = 2 * body_count + SPARE  # each may have a model
+    _capacity = 2 * count + (_capacity if beside_the_last else SPARE)  # each may have a model
 
 
 def kept_shape(obj: Object, surface: Surface, stretch: Floats) -> Shape | None:

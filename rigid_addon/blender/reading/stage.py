@@ -6,7 +6,7 @@ from contextlib import closing
 import bpy
 from bpy.types import Depsgraph, Object, Scene
 
-from .. import takeover
+from .. import player, takeover
 from ..channels import Channels
 from ..curves import animated_paths
 from ..jobs import PAUSE, Job, Undo, each
@@ -21,11 +21,15 @@ from .vetting import STAGE
 def staged(scene: Scene, cast: Cast, read: Callable[[Depsgraph], Job[None]]) -> Job[None]:
     """Reads the scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
     layer = takeover.view_layer_of(scene)
-    if cast.as_seen:
-        yield from read(layer.depsgraph)
-        return
     with starts.sighting_kept(), trail.unwatched(), closing(Undo()) as undo:
-        yield from _stage(scene, cast, undo)
+        for obj in player.players(cast.crowds if cast.as_seen else layer.objects):
+            _switch_off_take(obj, undo)
+        for obj in set(cast.sources()):
+            if not obj.visible_get(view_layer=layer):
+                _reveal(obj, scene, undo)
+        if not cast.as_seen:
+            yield from _stage(scene, cast, undo)
+        layer.update()
         yield from read(layer.depsgraph)
         yield from undo.unwinding()
 
@@ -62,6 +66,15 @@ def _stage(scene: Scene, cast: Cast, undo: Undo) -> Job[None]:
     yield PAUSE
     scene.frame_set(scene.frame_start)
     yield PAUSE
+
+
+def _switch_off_take(obj: Object, undo: Undo) -> None:
+    if (own := player.own_collection(obj)) != obj.instance_collection:
+        undo.callback(setattr, obj, "instance_collection", obj.instance_collection)
+        obj.instance_collection = own
+    elif (modifier := player.modifier_of(obj)).show_viewport:
+        undo.callback(setattr, modifier, "show_viewport", True)
+        modifier.show_viewport = False
 
 
 def _may_hide(obj: Object) -> bool:

@@ -75,6 +75,25 @@ def _check_can_be_keyed(obj: Object) -> None:
         raise refusal(obj, "has a solo NLA track, which would override the simulated motion")
 
 
+def check_crowd(obj: Object, is_active: bool, parts: list[Object]) -> None:
+    """Of an object that stands for many bodies."""
+    pour = obj.koma.pour if obj.koma.bodies == "POUR" else None
+    if parts:
+        raise refusal(
+            parts[0], f'is a Part of "{obj.name}", which is many bodies: unparent it, or give it another role'
+        )
+    if is_active and (obj.library or obj.override_library):
+        raise refusal(obj, "is linked or overridden, so it cannot be given a modifier: make it local or passive")
+    if obj.type == "META" or (obj.type == "EMPTY" and pour):
+        raise refusal(obj, f"is of type {obj.type.title()}, which cannot {'pour' if pour else 'be split'}: use a mesh")
+    if pour and not is_active:
+        raise refusal(obj, "pours bodies, which cannot be passive: make it Active")
+    if pour and pour.collection is None:
+        raise refusal(obj, "has no collection to pour from: choose one under Pour")
+    if pour and pour.frame_end < pour.frame_start:
+        raise refusal(obj, "has a pour whose last frame comes before its first")
+
+
 def check_joint(obj: Object, bodies: set[Object], scene: Scene) -> None:
     joint = obj.koma_joint
     if joint.body_a is None:
@@ -85,6 +104,8 @@ def check_joint(obj: Object, bodies: set[Object], scene: Scene) -> None:
         if end and body_of(end, bodies) is None:
             if end.name not in scene.objects:
                 cause = "has been deleted from the scene"
+            elif end.koma.role != "NONE" and end.koma.bodies != "WHOLE":
+                cause = "is many bodies, where a joint holds one"
             else:
                 cause = (
                     "is not an active or passive body" if end.koma.role == "NONE" else "is in an excluded collection"

@@ -1,9 +1,9 @@
 """`Object.koma`."""
 
-from bpy.props import BoolVectorProperty, FloatVectorProperty, IntProperty
-from bpy.types import PropertyGroup
+from bpy.props import BoolVectorProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.types import Collection, PropertyGroup
 
-from .fields import choice, number, setting, switch
+from .fields import announce_change, choice, number, setting, switch
 
 GROUP_COUNT = 20  # as many as Blender's collision collections
 
@@ -25,6 +25,12 @@ SURFACES = (
     ("AUTO", "As Shaded", "Faces that are shaded smooth collide as the curved surface that they show", 0),
     ("FACETED", "Faceted", "Collides as its flat faces, however they are shaded", 1),
 )
+BODIES = (
+    ("WHOLE", "One", "All that the object shows is one body", 0),
+    ("INSTANCES", "Instances", "Each instance that it shows at the start frame is a body", 1),
+    ("LOOSE_PARTS", "Loose Parts", "Each separate solid of its mesh is a body", 2),
+    ("POUR", "Pour", "Its faces emit bodies, and are themselves neither seen nor felt", 3),
+)
 STARTS = (
     ("AT_ONCE", "At Once", "Is simulated from the first frame", 0),
     ("RELEASE", "On Release", "Follows its own animation until a frame, and leaves with that velocity and spin", 1),
@@ -33,8 +39,27 @@ STARTS = (
 )
 
 
+class KomaPour(PropertyGroup):
+    collection: PointerProperty(
+        type=Collection,
+        name="From",
+        description="Each object in this collection is poured equally often, at its own size and with its children",
+        update=announce_change,
+    )
+    count: setting(IntProperty, "Count", "How many bodies come out", default=200, min=1, soft_max=20_000)
+    frame_start: setting(IntProperty, "First Frame", "When the first comes out", default=1)
+    frame_end: setting(IntProperty, "Last Frame", "When the last comes out, unless it waits for room", default=100)
+    size_spread: number(
+        "Size Spread", "Sizes are spread evenly between this much smaller and this much larger",
+        min=0, max=0.9, subtype="FACTOR",
+    )  # fmt: skip
+    seed: setting(IntProperty, "Seed", "Another number gives other spots, turns and sizes", min=0)
+
+
 class KomaBody(PropertyGroup):
     role: choice("Role", "What this object does in the simulation", ROLES)
+    bodies: choice("Bodies", "Whether the object is one body or many", BODIES)
+    pour: PointerProperty(type=KomaPour)
     shape: choice("Shape", "What the object collides as", SHAPES)
     surface: choice("Surface", "Whether smooth shading makes it collide smooth", SURFACES)
     use_own_mesh: switch("Own Mesh", "Count this object's mesh too. Turn off to make the body of its parts alone", True)
@@ -67,7 +92,12 @@ class KomaBody(PropertyGroup):
     )  # fmt: skip
 
     start: choice("Start", "When the simulation takes this body over", STARTS)
-    release_frame: setting(IntProperty, "Release Frame", "The last frame that follows the animation", default=1)
+    release_frame: setting(
+        IntProperty,
+        "Release Frame",
+        "The last frame that follows the animation, or the first that shows a body which appears",
+        default=1,
+    )
     linear_velocity: setting(
         FloatVectorProperty,
         "Velocity",
@@ -93,4 +123,4 @@ class KomaBody(PropertyGroup):
     )
 
 
-CLASSES = (KomaBody,)
+CLASSES = (KomaPour, KomaBody)

@@ -20,6 +20,7 @@ FINDINGS = (
     ("FAILED", "Failed", "Bodies whose motion stopped being finite, and which were frozen", 4),
     ("BROKEN", "Broken", "Joints that broke", 5),
     ("UNCONVERGED", "Unconverged", "Bodies whose contacts or joints could not be solved without a visible error", 6),
+    ("UNPOURED", "Unpoured", "Bodies of a pour that never came out", 7),
 )
 
 

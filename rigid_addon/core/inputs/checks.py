@@ -108,12 +108,12 @@ def quaternion(argument: str, value: Any) -> tuple[float, float, float, float]:
     raise ValueError(f"{argument} must be a quaternion (w, x, y, z), finite and not zero, not {value!r}")
 
 
-def array(argument: str, value: Any) -> Floats:
+def array(argument: str, value: Any, allows_nan: bool = False) -> Floats:
     try:
         numbers = np.array(value, dtype=np.float64)
     except (TypeError, ValueError):
         raise ValueError(f"{argument} must be an array of numbers") from None
-    if not np.isfinite(numbers).all():
+    if not (np.isfinite(numbers) | (allows_nan & np.isnan(numbers))).all():
         raise ValueError(f"{argument} must be finite")
     return numbers
 
