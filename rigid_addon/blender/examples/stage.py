@@ -10,6 +10,9 @@ from mathutils import Vector
 
 from ... import solids
 from ...solids import Solid
+from .. import attributes
+from ..attributes import Attribute
+from ..graph import Graph
 
 Triple = Sequence[float] | np.ndarray
 Colour = tuple[float, float, float]
@@ -72,6 +75,30 @@ class Stage:
         obj = self.add(mesh.name, mesh, location, rotation)
         for name, value in ({"role": "ACTIVE"} | settings).items():
             setattr(obj.koma, name, value)
+        return obj
+
+    def scatter(
+        self, name: str, mesh: Mesh, places: Any, turns: Any = (0, 0, 0), sizes: Any = 1.0, **settings: Any
+    ) -> Object:
+        """An object whose nodes put an instance of a mesh on each of its vertices, and whose instances are bodies."""
+        points = bpy.data.meshes.new(name)
+        points.vertices.add(len(places))
+        for column, values in {
+            "position": places,
+            "turn": np.radians(turns),
+            "size": np.outer(sizes, (1, 1, 1)),
+        }.items():
+            attributes.write(points, column, Attribute("FLOAT_VECTOR", np.broadcast_to(values, (len(places), 3))))
+        graph = Graph(name, Geometry="Geometry")
+        inputs = {"Points": graph.inputs[0], "Instance": graph.geometry_of(bpy.data.objects.new(mesh.name, mesh))}
+        inputs |= {
+            "Rotation": graph.attribute("turn", "FLOAT_VECTOR"),
+            "Scale": graph.attribute("size", "FLOAT_VECTOR"),
+        }
+        obj = self.body(points, bodies="INSTANCES", **settings)
+        obj.modifiers.new(name, "NODES").node_group = graph.finish(
+            graph.node("GeometryNodeInstanceOnPoints", inputs)[0]
+        )
         return obj
 
     def joint(self, kind: str, location: Triple, rotation: Triple = (0, 0, 0), **settings: Any) -> Object:

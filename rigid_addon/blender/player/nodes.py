@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Collection, NodeSocket, NodeTree, Object
 
-from .graph import Graph
+from ..graph import Graph
 
 # Attributes of a figure. They are stored in files, so their names are fixed.
 LOOK = "koma_look"  # which mesh it shows

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ..attributes import Attribute
-from ..player.graph import Graph
+from ..graph import Graph
 from ..roles import SURFACE_TYPES
 from .instances import Instances, Looks, attributes_of
 from .poses import matrix_of

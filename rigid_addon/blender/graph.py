@@ -6,8 +6,6 @@ from typing import Any
 import bpy
 from bpy.types import NodeSocket, NodeTree
 
-from . import marked
-
 COLUMN, ROW = 220, 240  # the spacing of nodes in the editor
 
 
@@ -15,7 +13,7 @@ class Graph:
     """A group with one output, of geometry. Its inputs are given by name and type, as Rows="Geometry"."""
 
     def __init__(self, name: str, **inputs: str) -> None:
-        self.tree = marked(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+        self.tree = bpy.data.node_groups.new(name, "GeometryNodeTree")
         self.tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
         for socket, kind in inputs.items():
             self.tree.interface.new_socket(socket, in_out="INPUT", socket_type=f"NodeSocket{kind}")
