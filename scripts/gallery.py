@@ -33,6 +33,8 @@ MOMENTS = {
     "marble_run": (0.63, 1.2, 6),
     "rattleback": (0, 5, 12),
     "tippe_top": (0, 1.6, 4),
+    "jar_of_sweets": (1, 3.5, 7),
+    "logo": (0, 0.9, 4),
 }
 # Case -> its title, what it measures, and the factor from SI.
 PLOTS = {
@@ -57,7 +59,9 @@ def render(scene: bpy.types.Scene, times: Iterable[float], size: tuple[int, int]
 
 
 def strip(example: str) -> None:
-    pictures = render(examples.bake_in_new_file(example.upper()), MOMENTS[example], (420, 280))
+    scene = examples.bake_in_new_file(example.upper())
+    print(scene.koma.report.summary, *(finding.text for finding in scene.koma.report.findings), sep="\n")
+    pictures = render(scene, MOMENTS[example], (420, 280))
     gap = np.full((280, 4, 3), 255, np.uint8)
     row = np.hstack([part for picture in pictures for part in (gap, np.asarray(picture))][1:])
     Image.fromarray(row).save(IMAGES / f"{example}.jpg", quality=88)

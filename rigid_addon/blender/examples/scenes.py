@@ -7,6 +7,7 @@ from manifold3d import Manifold
 
 from ... import solids
 from ...solids import Solid
+from .crowd_scenes import jar_of_sweets, logo
 from .stage import BLUE, BRIGHT, GOLD, GREEN, INK, IVORY, PAVING, RED, SLATE, Stage, broad_sides, plain, quarters
 
 WOOD, STEEL = 600, 7850  # kg/m³
@@ -247,4 +248,6 @@ EXAMPLES: dict[str, tuple[str, Callable[[Stage], None]]] = {
     "MARBLE_RUN": ("Marble Run", marble_run),
     "RATTLEBACK": ("Rattleback", rattleback),
     "TIPPE_TOP": ("Tippe Top", tippe_top),
+    "JAR_OF_SWEETS": ("Jar of Sweets", jar_of_sweets),
+    "LOGO": ("Logo", logo),
 }

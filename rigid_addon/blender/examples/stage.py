@@ -159,6 +159,18 @@ def painted(colour: Colour) -> Material:
     return material
 
 
+def glass() -> Material:
+    """Clear where it faces the eye, so that light gets inside with few samples."""
+    material = painted(IVORY)
+    material.diffuse_color[3], tree = 0.2, material.node_tree
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Metallic"].default_value, shader.inputs["Roughness"].default_value = 1.0, 0.1
+    facing = tree.nodes.new("ShaderNodeLayerWeight")
+    facing.inputs["Blend"].default_value = 0.15
+    tree.links.new(facing.outputs["Facing"], shader.inputs["Alpha"])
+    return material
+
+
 def chequered(tile: float) -> Material:
     material = painted(PAVING[0])
     tree = material.node_tree
