@@ -1,13 +1,16 @@
 """What the panels share."""
 
-import textwrap
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bpy.types import Context, Panel, UILayout
+import blf
 
-CHARACTER_WIDTH = 6.0  # pixels at a resolution scale of 1
-MARGINS = 55  # pixels: the tabs and a box's border
-ICON_WIDTH = 25  # pixels
+# Pixels at a resolution scale of 1
+MARGINS = 70  # the tabs, and the borders of a panel and a box
+ICON_WIDTH = 25
+NARROWEST = 60
+FONT = 0  # the interface's
 
 
 class SidebarPanel(Panel):
@@ -23,12 +26,30 @@ class SidebarPanel(Panel):
 
 def paragraph(layout: UILayout, context: Context, text: str, icon: Any = "NONE") -> None:
     """Blender's labels do not wrap by themselves."""
-    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - MARGINS - ICON_WIDTH * (icon != "NONE")
+    scale = context.preferences.system.ui_scale or 1
+    room = max(context.region.width / scale - MARGINS - ICON_WIDTH * (icon != "NONE"), NARROWEST) * scale
+    blf.size(FONT, context.preferences.ui_styles[0].widget.points * scale)
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for line in textwrap.wrap(text, max(int(pixels / CHARACTER_WIDTH), 16)):
+    for line in wrapped(text, lambda line: blf.dimensions(FONT, line)[0] <= room):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"
+
+
+def wrapped(text: str, fits: Callable[[str], bool]) -> Iterator[str]:
+    """A word that is longer than a line is broken."""
+    line = ""
+    for word in text.split():
+        if line and not fits(f"{line} {word}"):
+            yield line
+            line = ""
+        line = f"{line} {word}".lstrip()
+        while len(line) > 1 and not fits(line):
+            end = next(end for end in range(1, len(line)) if not fits(line[: end + 1]))
+            yield line[:end]
+            line = line[end:]
+    if line:
+        yield line
 
 
 def fields(layout: UILayout, settings: object, *names: str) -> None:
