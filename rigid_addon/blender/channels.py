@@ -41,8 +41,15 @@ class Channels(NamedTuple):
 
     @classmethod
     def before_bake(cls, obj: Object) -> "Channels":
-        kept = obj.koma_before_bake
+        return cls.stored_in(obj.koma_before_bake)
+
+    @classmethod
+    def stored_in(cls, kept: Any) -> "Channels":
+        """A property group with the fields of `KomaPose`."""
         return cls(kept.rotation_mode, kept.location[:] + kept.rotation[: rotation_width(kept.rotation_mode)])
+
+    def store_in(self, kept: Any) -> None:
+        kept.rotation_mode, kept.location, kept.rotation = self.mode, self.values[:3], (*self.values[3:], 0.0)[:4]
 
     def by_name(self) -> dict[tuple[str, int], float]:
         return dict(zip(channel_names(self.mode), self.values))

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Container, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import bpy
@@ -51,22 +51,38 @@ def assign(owner: ID, action: Action | None, handle: int) -> None:
         animation.action_slot_handle = upgraded(action, handle)
 
 
+def slot_of(action: Action, handle: int) -> Any:
+    """None if it has no such slot. A bake has thousands, so their places are remembered."""
+    slots, places = action.slots, _slot_places(action.session_uid)
+    place = places.get(handle, len(slots))
+    if handle and not (place < len(slots) and slots[place].handle == handle):
+        places.clear()
+        places.update((slot.handle, index) for index, slot in enumerate(slots))
+    return slots[places[handle]] if handle in places else None
+
+
+@lru_cache(64)
+def _slot_places(_session_uid: int) -> dict[int, int]:
+    return {}
+
+
+def _in(action: Action, slot: Any) -> Iterable[FCurve]:
+    strips = action.layers[0].strips if slot and action.layers else None  # Blender allows one layer of one strip
+    bag = strips[0].channelbag(slot) if strips else None
+    return bag.fcurves if bag else ()
+
+
 def in_slot(action: Action | None, handle: int) -> Iterable[FCurve]:
     if action is None:
         return ()
-    if not HAS_SLOTS:
-        return action.fcurves
-    handle = upgraded(action, handle)
-    bags = (bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags)
-    return next((bag.fcurves for bag in bags if bag.slot_handle == handle), ())
+    return _in(action, slot_of(action, upgraded(action, handle))) if HAS_SLOTS else action.fcurves
 
 
-def editable(action: Action, handle: int = 0) -> tuple[Any, int]:
+def editable(action: Action, handle: int = 0, name: str = "Object") -> tuple[Any, int]:
     """The collection to which a slot's curves are added, and the slot's handle. Makes whatever is missing."""
     if not HAS_SLOTS:
         return action.fcurves, BEFORE_SLOTS
-    handle = upgraded(action, handle)
-    slot = next((slot for slot in action.slots if slot.handle == handle), None) or action.slots.new("OBJECT", "Object")
+    slot = slot_of(action, upgraded(action, handle)) or action.slots.new("OBJECT", name)
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
     strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
     return strip.channelbag(slot, ensure=True).fcurves, slot.handle
@@ -75,7 +91,9 @@ def editable(action: Action, handle: int = 0) -> tuple[Any, int]:
 def playing(owner: ID) -> Iterable[FCurve]:
     """The curves of the active action."""
     animation = owner.animation_data
-    return in_slot(animation.action, slot_handle(animation)) if animation else ()
+    if not (animation and animation.action):
+        return ()
+    return _in(animation.action, animation.action_slot) if HAS_SLOTS else animation.action.fcurves
 
 
 def strips(owner: ID) -> Iterator[NlaStrip]:

@@ -1,11 +1,15 @@
 """Listens to Blender: keeps Koma's facts current, and stops a running job before the ground moves under it."""
 
+from contextlib import suppress
+from math import inf
+from time import perf_counter
+
 import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
-from . import freshness, readout
-from .jobs import Job, take_slice
+from . import freshness, readout, sides
+from .jobs import SLICE, Job, take_slice
 from .operators.sliced import SlicedOperator
 from .takeover import starts, trail
 
@@ -15,6 +19,7 @@ _is_stale = False
 _is_checked = False
 _has_edited_keys = False
 _checking: Job[bool] | None = None
+_unfollowed: dict[Object, None] = {}  # whose keys may have been edited, the most likely last
 
 
 def bake_is_stale() -> bool:
@@ -49,9 +54,23 @@ def _check_later() -> None:
 
 
 def _follow_edited_keys(depsgraph: Depsgraph) -> None:
-    for update in depsgraph.updates if trail.is_watched() else ():
-        if isinstance(update.id, Object) and trail.note_edits(update.id.original):
-            starts.forget_sighting()
+    """An edit to one slot updates all objects of the action. A window sees to the selected first, the rest later."""
+    updated = (update.id.original for update in depsgraph.updates) if trail.is_watched() else ()
+    objects = [block for block in updated if isinstance(block, Object)]
+    for obj in sorted(objects, key=lambda obj: obj.select_get(view_layer=depsgraph.view_layer)):
+        _unfollowed.pop(obj, None)
+        _unfollowed[obj] = None
+    if _follow() and not bpy.app.timers.is_registered(_follow):
+        bpy.app.timers.register(_follow, first_interval=PAUSE)
+
+
+def _follow() -> float | None:
+    deadline = perf_counter() + (inf if bpy.app.background else SLICE)
+    while _unfollowed and trail.is_watched() and perf_counter() < deadline:
+        with suppress(ReferenceError):
+            if trail.note_edits(_unfollowed.popitem()[0]):
+                starts.forget_sighting()
+    return 0.01 if _unfollowed else None
 
 
 @handlers.persistent
@@ -64,6 +83,7 @@ def _on_change(scene: Scene, depsgraph: Depsgraph) -> None:
         freshness.forget(block)
         if isinstance(block, Object):
             readout.outdate(block)
+            sides.outdate(block)
         elif isinstance(block, Scene):
             readout.outdate_all()  # Unit Scale may have changed
     _check_later()
@@ -100,6 +120,7 @@ def _after_replacing_data(*_: object) -> None:
     starts.forget_sighting()
     freshness.forget()
     readout.forget_all()
+    sides.forget()
     _check_later()
 
 
@@ -107,6 +128,7 @@ def _after_replacing_data(*_: object) -> None:
 def _before_replacing_data(*_: object) -> None:
     global _checking
     _checking = None
+    _unfollowed.clear()
     if SlicedOperator.running:
         SlicedOperator.running.stop()
 
@@ -146,7 +168,7 @@ def register() -> None:
 def unregister() -> None:
     _before_replacing_data()
     _after_replacing_data()
-    if bpy.app.timers.is_registered(_check):
-        bpy.app.timers.unregister(_check)
+    for timer in filter(bpy.app.timers.is_registered, (_check, _follow)):
+        bpy.app.timers.unregister(timer)
     for event, handler in HANDLERS:
         event.remove(handler)

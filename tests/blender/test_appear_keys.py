@@ -82,6 +82,14 @@ def test_a_key_of_the_users_that_they_delete_from_the_bake_stays_deleted(late):
     assert keys(late) == {("hide_render", 0): [(1, False), (15, True)]}
 
 
+def test_a_kept_take_appears_as_it_did(late):
+    bake_with(Late=10)
+    bpy.ops.koma.keep_take(name="A")
+    bake_with()
+    bpy.ops.koma.show_take(name="A")
+    assert shown(late) == list(range(10, 26))
+
+
 def test_a_passive_body_goes_on_playing_and_is_read_rightly_again(scene):
     add("Box", at=(0, 0, 0.2))
     lift = add("Lift", role="PASSIVE")

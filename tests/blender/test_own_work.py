@@ -11,7 +11,7 @@ from props import G, add, bake, floor, go_to, key, keys, link, position, reopen,
 import rigid_addon
 from rigid_addon.blender import baking, curves
 from rigid_addon.blender.operators.sliced import Run, SlicedOperator
-from rigid_addon.blender.takeover.playback import baked_slot
+from rigid_addon.blender.takeover.playback import baked_slots
 
 FALL = (0, 0, -G / 2)
 
@@ -82,7 +82,7 @@ def test_an_object_moved_or_duplicated_at_the_start_frame_starts_there():
     bake()
     for each, start in (obj, (1, 0, 0)), (duplicate, (1, 2, 0)), (sharing, (5, 0, 0)):
         assert position(each, 25) - start == pytest.approx(FALL, abs=1e-5)
-    assert len(bpy.data.actions) == 3
+    assert len(bpy.data.actions) == (1 if curves.HAS_SLOTS else 3)
     bpy.ops.koma.clear()
     assert (duplicate.location[:], len(bpy.data.actions)) == ((1, 2, 0), 0)
 
@@ -274,7 +274,7 @@ def test_an_earlier_take_that_is_put_back_does_not_cost_the_keys_made_since():
     obj.keyframe_insert("scale", frame=20)
     handle = curves.slot_handle(obj.animation_data)
     bake()
-    curves.assign(obj, take, baked_slot(take))
+    curves.assign(obj, *baked_slots(take)[0])
     bpy.ops.koma.clear()
     (earlier,) = (action for action in bpy.data.actions if action.name.endswith("before bake"))
     assert earlier.use_fake_user

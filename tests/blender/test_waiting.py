@@ -1,7 +1,7 @@
 """No turn of a job does much for each body, and whatever happens between two turns leaves all or nothing done."""
 
 import sys
-from itertools import islice
+from itertools import islice, pairwise
 from types import SimpleNamespace
 
 import bpy
@@ -110,13 +110,17 @@ def test_no_turn_does_much_for_each_body(monkeypatch, name, is_baked, is_keyed):
     assert most_calls_in_a_turn(200) <= 200 * MOST_CALLS_A_BODY
 
 
-def test_baking_again_keeps_the_curves_and_leaves_none_muted():
-    """A new action or curve would have Blender rebuild its dependency graph."""
-    box = add("Box")
+def test_baking_again_changes_what_plays_in_few_turns_and_leaves_none_muted():
+    """After each such turn Blender copies the action. Before 4.4 each body's is used again, which spares a rebuild."""
+    boxes = [add(f"Box {i}", at=(i, 0, 0)) for i in range(5)]
     bake()
-    before = [curve.as_pointer() for curve in curves.playing(box)]
+    box, bpy.context.scene.gravity.x = boxes[0], 1
+    pointers, looks = set(), []
     for _ in baking.bake(bpy.context.scene):
-        assert [curve.as_pointer() for curve in curves.playing(box)] == before
+        pointers.add(tuple(curve.as_pointer() for curve in curves.playing(box)))
+        looks.append([curves.digest(curve) for each in boxes for curve in curves.playing(each)])
+    changes = sum(before != after for before, after in pairwise(looks))
+    assert changes == 3 if curves.HAS_SLOTS else len(pointers) == 1  # muted, put back and replaced
     next(iter(curves.playing(box))).mute = True
     bake()
     assert [curve.mute for curve in curves.playing(box)] == [False] * 6

@@ -44,6 +44,10 @@ def action_of(obj):
     return obj.animation_data and obj.animation_data.action
 
 
+def slot_of(obj):
+    return action_of(obj) and (action_of(obj), curves.slot_handle(obj.animation_data))
+
+
 class User:
     def __init__(self, seed, folder):
         self.random, self.folder = random.Random(seed), folder
@@ -67,7 +71,7 @@ class User:
             *(self.cancel_bake, self.move, self.nudge_mid_flight, self.key_location, self.delete_baked_keys),
             *(self.delete_baked_curve, self.clear_keyframes, self.assign_action, self.unlink_bake, self.change_role),
             *(self.duplicate, self.hide, self.exclude, self.switch_scene, self.append, self.undo, self.reload),
-            *(self.rename, self.delete),
+            *(self.rename, self.delete, self.look_at_a_take),
         ]
         for step in self.random.choices(choices, [weights.get(choice, 1) for choice in choices], k=steps):
             obj = bpy.data.objects[self.random.choice(sorted(self.notes))]
@@ -84,9 +88,9 @@ class User:
         return [16 * self.number() - 10, 16 * self.number() - 10, self.number()]
 
     def sharing(self, obj):
-        """The notes of the objects that show an edit to this one's action."""
-        action = action_of(obj)
-        twins = [self.notes[name] for name in self.notes if action and action_of(bpy.data.objects[name]) == action]
+        """The notes of the objects that show an edit to this one's slot."""
+        slot = slot_of(obj)
+        twins = [self.notes[name] for name in self.notes if slot and slot_of(bpy.data.objects[name]) == slot]
         assert {twin.family for twin in twins} <= {self.notes[obj.name].family}, "strangers share an action"
         return twins or [self.notes[obj.name]]
 
@@ -150,6 +154,17 @@ class User:
             job.close()
             bpy.context.view_layer.update()
             assert everything() == before
+
+    def look_at_a_take(self, _):
+        """Showing the bake that has just been made is as good as leaving it there."""
+        active = [obj for obj in self.scene.objects if obj.koma.role == "ACTIVE"]
+        if active and all(obj.name in bpy.context.view_layer.objects for obj in active):
+            self.bake()
+            before = list(map(keys, active))
+            bpy.ops.koma.keep_take(name="A")
+            self.change_frame()
+            bpy.ops.koma.show_take(name="A")
+            assert list(map(keys, active)) == before
 
     def change_frame(self, _=None):
         go_to(self.random.choice([1, 1, LAST_FRAME, self.random.randrange(-2, LAST_FRAME + 3)]))
@@ -319,5 +334,6 @@ def everything():
 
 
 def action_keys(action):
-    found = curves.in_slot(action, curves.BEFORE_SLOTS)
-    return {curves.name_of(curve): [point.co[:] for point in curve.keyframe_points] for curve in found}
+    handles = [slot.handle for slot in action.slots] if curves.HAS_SLOTS else [curves.BEFORE_SLOTS]
+    found = ((handle, curve) for handle in handles for curve in curves.in_slot(action, handle))
+    return {(handle, *curves.name_of(c)): [point.co[:] for point in c.keyframe_points] for handle, c in found}

@@ -2,6 +2,8 @@
 
 import bpy
 
-from . import editing, live, simulating
+from . import directing, editing, live, simulating
 
-register, unregister = bpy.utils.register_classes_factory((*simulating.CLASSES, *live.CLASSES, *editing.CLASSES))
+register, unregister = bpy.utils.register_classes_factory(
+    (*simulating.CLASSES, *live.CLASSES, *editing.CLASSES, *directing.CLASSES)
+)

@@ -2,8 +2,8 @@
 
 import bpy
 
-from . import bake, body, joint, world
+from . import bake, body, directing, joint, world
 
 register, unregister = bpy.utils.register_classes_factory(
-    (*bake.CLASSES, *body.CLASSES, *joint.CLASSES, *world.CLASSES)
+    (*bake.CLASSES, *directing.CLASSES, *body.CLASSES, *joint.CLASSES, *world.CLASSES)
 )

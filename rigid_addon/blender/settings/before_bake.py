@@ -4,6 +4,12 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from bpy.types import Action, PropertyGroup
 
 
+class KomaPose(PropertyGroup):
+    location: FloatVectorProperty(options={"HIDDEN"})
+    rotation_mode: StringProperty(options={"HIDDEN"})  # empty if there is no pose
+    rotation: FloatVectorProperty(size=4, options={"HIDDEN"})
+
+
 class KomaBeforeBake(PropertyGroup):
     """The object as its owner left it. It lives on the object, so it follows a copy or a new name."""
 
@@ -20,6 +26,7 @@ class KomaBeforeBake(PropertyGroup):
     keeps_pose: BoolProperty(options={"HIDDEN"})  # the bake only makes it appear, and its pose stays the user's
     appears: BoolProperty(options={"HIDDEN"})
     hide_render: BoolProperty(options={"HIDDEN"})  # if it appears
+    own_start: PointerProperty(type=KomaPose)  # the user's, while a kept take that starts elsewhere is on show
 
 
-CLASSES = (KomaBeforeBake,)
+CLASSES = (KomaPose, KomaBeforeBake)

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-from bpy.props import CollectionProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Collection, PropertyGroup, Scene
 
 from .. import foreign_numba
@@ -63,11 +63,29 @@ class KomaFinding(PropertyGroup):
     objects: CollectionProperty(type=KomaName)  # by name: a pointer would keep a deleted object in the file
 
 
+class KomaBlow(PropertyGroup):
+    name: StringProperty(name="Name")  # of its two bodies
+    frame: IntProperty(name="Frame")
+    impulse: FloatProperty(name="Impulse (N s)")
+
+
 class KomaReport(PropertyGroup):
     summary: StringProperty(name="Summary")
     seconds: number("Seconds", "How long it took")
     fingerprint: StringProperty(name="Fingerprint")  # of the scene as it was baked; empty if this is not a bake
     findings: CollectionProperty(type=KomaFinding)
+    blows: CollectionProperty(type=KomaBlow)  # the strongest, strongest first
+    has_logged_blows: BoolProperty(options={"HIDDEN"})
+
+
+class KomaTake(PropertyGroup):
+    """A kept take. Each object holds its own part of it, in `Object.koma_takes`."""
+
+    name: StringProperty(name="Name")
+    uid: StringProperty(options={"HIDDEN"})
+    first_frame: IntProperty(options={"HIDDEN"})
+    object_count: IntProperty(options={"HIDDEN"})
+    report: PointerProperty(type=KomaReport)
 
 
 class KomaWeights(PropertyGroup):
@@ -94,6 +112,8 @@ class KomaWorld(PropertyGroup):
     )
     weights: PointerProperty(type=KomaWeights)
     report: PointerProperty(type=KomaReport)
+    takes: CollectionProperty(type=KomaTake)
+    shown_take: StringProperty(options={"HIDDEN"})  # its uid; empty if what plays has not been kept
 
     record: switch("Record", "Play the timeline in live mode, and keep the performance as keyframes")
     show_shapes: switch("Shapes", "Draw what a selected body collides as, its centre of mass and principal axes", True)
@@ -108,4 +128,4 @@ class KomaWorld(PropertyGroup):
         return finish(simulate(cast(Scene, self.id_data), impacts=impacts))[1]
 
 
-CLASSES = (KomaName, KomaFinding, KomaReport, KomaWeights, KomaWorld)
+CLASSES = (KomaName, KomaFinding, KomaBlow, KomaReport, KomaTake, KomaWeights, KomaWorld)

@@ -16,9 +16,9 @@ from .. import curves
 from ..channels import POSE_PATHS, Channels
 from . import appearing
 from .appearing import VISIBILITY, VisibilityEdits
-from .playback import FIRST_FRAME, SLOT, Playback, baked_action, baked_slot
+from .playback import FIRST_FRAME, RECORDS, SLOT, Playback, Slot, baked_slot
 
-# Custom properties of a baked action. They are stored in files, so their names are fixed.
+# Custom properties of a slot's record. They are stored in files, so their names are fixed.
 WRITTEN = "koma_written"  # the pose's keys, as they were written. Version 1.0.0 did not store it
 COPIED = "koma_copied_curves"  # a digest of each of the user's curves, as it was when copied
 APPEARS = "koma_appears"  # the keys on the visibility, as they were written
@@ -45,26 +45,48 @@ class Content(NamedTuple):
         return list(dict.fromkeys([*self.keys, *map(curves.name_of, self.copied()), *hiding]))
 
 
-def write(action: Action, handle: int, content: Content, first_frame: int) -> None:
+def write(slot: Slot, content: Content, first_frame: int) -> None:
     """Replaces all that the slot holds."""
-    collection, _ = curves.editable(action, handle)
-    wanted = set(content.curve_names())
+    action, wanted = slot.action, set(content.curve_names())
+    collection, _ = curves.editable(*slot)
     # Curves are used again where they can be, since a new one has Blender rebuild its dependency graph.
     for curve in [curve for curve in collection if curves.name_of(curve) not in wanted or not _is_as_new(curve)]:
         collection.remove(curve)
+    action[FIRST_FRAME] = first_frame
+    if curves.HAS_SLOTS:
+        action[RECORDS][str(slot.handle)] = {}
+    else:
+        action[SLOT] = slot.handle
+    record = slot.record
     for name in COPIED, APPEARS:
-        action.pop(name, None)
-    action[FIRST_FRAME], action[SLOT], action[WRITTEN] = first_frame, handle, packed(content.keys)
-    for (path, index), points in content.keys.items():
+        record.pop(name, None)
+    write_pose(collection, record, content.keys)
+    if others := content.copied():
+        record[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
+    if content.visibility is not None:
+        record[APPEARS] = packed({VISIBILITY: content.visibility})
+        appearing.fill(collection, content.visibility)
+    action.update_tag()
+
+
+def write_pose(collection: Any, record: Any, keys: Keys) -> None:
+    record[WRITTEN] = packed(keys)
+    for (path, index), points in keys.items():
         curve = collection.find(path, index=index) or collection.new(path, index=index)
         curves.fill_linear(curve, points)
         curves.set_all(curve, "type", curves.GENERATED)
-    if others := content.copied():
-        action[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}
-    if content.visibility is not None:
-        action[APPEARS] = packed({VISIBILITY: content.visibility})
-        appearing.fill(collection, content.visibility)
-    action.update_tag()
+
+
+def first_shown(slot: Slot) -> int | None:
+    """The frame at which the object appears."""
+    return int(unpacked(slot.record[APPEARS])[VISIBILITY][1, 0]) if APPEARS in slot.record else None
+
+
+def has_pose_as_written(slot: Slot, keys: Keys) -> bool:
+    posing = {curves.name_of(curve): curve for curve in slot.curves() if curve.data_path in POSE_PATHS}
+    return posing.keys() == keys.keys() and all(
+        curves.is_live(curve) and _is_intact(curve, keys[name]) for name, curve in posing.items()
+    )
 
 
 def _is_as_new(curve: FCurve) -> bool:
@@ -85,30 +107,30 @@ def packed(keys: Keys) -> dict[str, bytes]:
     return {f"{path} {index}": points.astype("<f4").tobytes() for (path, index), points in keys.items()}
 
 
-def written(action: Action, start: Channels | None = None) -> Keys:
+def written(slot: Slot, start: Channels | None = None) -> Keys:
     """For a bake of version 1.0.0 the record is made up of the keys that look like its own, and of the `start`."""
-    if action.get(WRITTEN) is not None:
-        return unpacked(action[WRITTEN])
+    if WRITTEN in (record := slot.record):
+        return unpacked(record[WRITTEN])
     keys, first_values = {}, start.by_name() if start else {}
-    for curve in curves.in_slot(action, baked_slot(action)):
-        if curve.data_path in POSE_PATHS and len(points := curves.keyframes(curve, "co")[_generated(curve, action)]):
-            points[0] = action[FIRST_FRAME], first_values.get(curves.name_of(curve), points[0, 1])
+    for curve in slot.curves():
+        if curve.data_path in POSE_PATHS and len(points := curves.keyframes(curve, "co")[_generated(curve, record)]):
+            points[0] = record[FIRST_FRAME], first_values.get(curves.name_of(curve), points[0, 1])
             keys[curves.name_of(curve)] = points
     return keys
 
 
-def add_record(action: Action, start: Channels) -> None:
+def add_record(slot: Slot, start: Channels) -> None:
     """Brings a bake of version 1.0.0 up to date."""
-    keys = written(action, start)
-    for curve in curves.in_slot(action, baked_slot(action)):
+    keys = written(slot, start)
+    for curve in slot.curves():
         if curves.name_of(curve) in keys:
-            kinds = np.where(_generated(curve, action), curves.GENERATED, curves.keyframes(curve, "type"))
+            kinds = np.where(_generated(curve, slot.record), curves.GENERATED, curves.keyframes(curve, "type"))
             curve.keyframe_points.foreach_set("type", kinds.astype(np.uint8))
-    action[WRITTEN] = packed(keys)
+    slot.record[WRITTEN] = packed(keys)
 
 
-def _generated(curve: FCurve, action: Action) -> np.ndarray:
-    if action.get(WRITTEN) is not None:
+def _generated(curve: FCurve, record: Any) -> np.ndarray:
+    if WRITTEN in record:
         return np.asarray(curves.keyframes(curve, "type") == curves.GENERATED)
     # Version 1.0.0 added linear keys in bulk, which leaves out the easing period that an inserted key is given.
     is_linear = curves.keyframes(curve, "interpolation") == curves.LINEAR
@@ -158,22 +180,22 @@ class Edits:
 
     @classmethod
     def on(cls, obj: Object) -> "Edits":
-        action = baked_action(obj)
-        return cls.within(action, Channels.before_bake(obj), obj) if action else cls()
+        slot = baked_slot(obj)
+        return cls.within(slot, obj) if slot else cls()
 
     @classmethod
-    def within(cls, action: Action, start: Channels | None = None, obj: Object | None = None) -> "Edits":
-        record, copied = written(action, start), dict(action.get(COPIED, {}))
-        edits, baked, is_intact = cls(deleted=set(copied), copied=copied), [], True
-        hiding = None
-        for curve in curves.in_slot(action, baked_slot(action)):
-            points = record.get(curves.name_of(curve))
+    def within(cls, slot: Slot, obj: Object | None = None) -> "Edits":
+        record, keys = slot.record, written(slot, Channels.before_bake(obj) if obj else None)
+        copied = dict(record.get(COPIED, {}))
+        edits, baked, is_intact, hiding = cls(deleted=set(copied), copied=copied), [], True, None
+        for curve in slot.curves():
+            points = keys.get(curves.name_of(curve))
             if points is not None and _is_intact(curve, points):
                 baked.append((curve, points))
-            elif points is not None and (_generated(curve, action).any() or curve.sampled_points):
+            elif points is not None and (_generated(curve, record).any() or curve.sampled_points):
                 baked.append((curve, points))
                 is_intact = False
-            elif action.get(APPEARS) and curves.name_of(curve) == VISIBILITY:
+            elif APPEARS in record and curves.name_of(curve) == VISIBILITY:
                 hiding = curve
                 edits.is_reworked |= _has_effects(curve)
             else:
@@ -182,19 +204,18 @@ class Edits:
                 is_blank = curve.data_path in POSE_PATHS and curve.is_empty and key not in copied
                 if not is_blank and curves.digest(curve) != copied.get(key):
                     edits.whole[key] = curve
-        if action.get(APPEARS):
-            edits.visibility = VisibilityEdits.on(
-                hiding, unpacked(action[APPEARS])[VISIBILITY], appearing.own_curve(obj) if obj else None
-            )
+        if APPEARS in record:
+            own = appearing.own_curve(obj) if obj else None
+            edits.visibility = VisibilityEdits.on(hiding, unpacked(record[APPEARS])[VISIBILITY], own)
         if not is_intact:
-            edits._sort_pose_keys(baked, action)
+            edits._sort_pose_keys(baked, record)
         return edits
 
-    def _sort_pose_keys(self, baked: list[tuple[FCurve, np.ndarray]], action: Action) -> None:
+    def _sort_pose_keys(self, baked: list[tuple[FCurve, np.ndarray]], record: Any) -> None:
         inserted: dict[str, list[float]] = {}
         keyed_over: dict[str, list[float]] = {}
         for curve, points in baked:
-            now, generated = curves.keyframes(curve, "co"), _generated(curve, action)
+            now, generated = curves.keyframes(curve, "co"), _generated(curve, record)
             is_bent = (curves.keyframes(curve, "interpolation")[generated] != curves.LINEAR).any()
             self.is_reworked |= bool(is_bent or curve.sampled_points) or _has_effects(curve)
             frames, values = now[generated].T

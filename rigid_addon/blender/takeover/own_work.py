@@ -12,7 +12,7 @@ from .. import curves
 from ..findings import Finding, finding
 from ..jobs import Job, each
 from .authorship import Edits
-from .playback import baked_action, is_taken_over, kept_playback, own_playback
+from .playback import Slot, baked_slot, is_taken_over, kept_playback, own_playback
 from .removal import Blanks
 
 STAGE = "Keeping your edits"
@@ -50,19 +50,19 @@ def mark_original(obj: Object) -> None:
 def keep_own_work(objects: Iterable[Object]) -> Job[KeptWork]:
     """The objects must lose their bake next, or their edits would be carried again."""
     work = KeptWork()
-    groups: dict[tuple[Action, Action | None, int], list[Object]] = {}
+    groups: dict[tuple[Slot, Action | None, int], list[Object]] = {}
     taken = list(filter(is_taken_over, objects))
     if not taken:
         return work
 
     def sort(obj: Object) -> None:
-        if action := baked_action(obj):
-            groups.setdefault((action, *_own_slot(obj)), []).append(obj)
+        if bake := baked_slot(obj):
+            groups.setdefault((bake, *_own_slot(obj)), []).append(obj)
         else:
             _keep_displaced_action(obj, work)
 
-    def keep(slots: tuple[Action, Action | None, int]) -> None:
-        (action, own, handle), group = slots, groups[slots]
+    def keep(slots: tuple[Slot, Action | None, int]) -> None:
+        ((action, _), own, handle), group = slots, groups[slots]
         edits = Edits.on(group[0])
         if edits.is_reworked and action.is_editable:
             action.use_fake_user = True
@@ -86,13 +86,13 @@ def _own_slot(obj: Object) -> tuple[Action | None, int]:
 
 def _separate_duplicates() -> Job[None]:
     """Shift+D copies the action that an object plays, but not the one that waits for it. Alt+D copies neither."""
-    families: dict[tuple[Action, str], dict[Action | Object, list[Object]]] = {}
+    families: dict[tuple[Action, str], dict[Slot | Object, list[Object]]] = {}
 
     def sort(obj: Object) -> None:
         kept = obj.koma_before_bake
         if is_taken_over(obj) and kept.action and BAKED_AS in kept and own_playback(obj) == kept_playback(obj):
             family = families.setdefault((kept.action, kept[BAKED_AS]), {})
-            family.setdefault(baked_action(obj) or obj, []).append(obj)
+            family.setdefault(baked_slot(obj) or obj, []).append(obj)
 
     def separate(origin: tuple[Action, str]) -> None:
         action, name = origin

@@ -1,14 +1,33 @@
 """What an object plays: its bake, or its own animation."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
 from .. import curves
 
 # Custom properties of a baked action. They are stored in files, so their names are fixed.
 FIRST_FRAME = "koma_first_frame"  # also marks the action as Koma's
-SLOT = "koma_slot"  # the handle of the slot that holds the bake: Blender adds others when the mesh is keyed
+RECORDS = "koma_slots"  # from Blender 4.4: the record of each object's slot, by its handle
+SLOT = "koma_slot"  # in an action for one object, which is its own record: the handle of the slot that holds the bake
+
+
+class Slot(NamedTuple):
+    """One object's part of a bake. Blender adds slots of its own to the action when a mesh is keyed."""
+
+    action: Action
+    handle: int
+
+    @property
+    def record(self) -> Any:
+        """What Koma wrote there, as custom properties. None if the slot is not Koma's."""
+        if (records := self.action.get(RECORDS)) is not None:
+            return records.get(str(self.handle))
+        return self.action if self in baked_slots(self.action) else None
+
+    def curves(self) -> Iterable[FCurve]:
+        return curves.in_slot(self.action, self.handle)
 
 
 class Playback(NamedTuple):
@@ -59,22 +78,30 @@ def is_bake(action: Action) -> bool:
     return action.get(FIRST_FRAME) is not None
 
 
-def baked_slot(action: Action) -> int:
-    return curves.upgraded(action, action.get(SLOT, curves.BEFORE_SLOTS))
+def baked_slots(action: Action) -> list[Slot]:
+    if (records := action.get(RECORDS)) is not None:
+        return [Slot(action, int(handle)) for handle in records]
+    return [Slot(action, curves.upgraded(action, action.get(SLOT, curves.BEFORE_SLOTS)))] if is_bake(action) else []
 
 
-def baked_action(obj: Object) -> Action | None:
+def baked_slot(obj: Object) -> Slot | None:
     """The bake that it plays. On an object that has not been taken over, any action is the user's choice."""
     data = obj.animation_data
-    action = data.action if data else None
-    is_playing = action and is_bake(action) and curves.slot_handle(data) == baked_slot(action)
-    return action if is_playing and is_taken_over(obj) else None
+    slot = Slot(data.action, curves.slot_handle(data)) if data and data.action and is_taken_over(obj) else None
+    return slot if slot and slot.record is not None else None
 
 
-def sole_bake(obj: Object) -> Action | None:
-    """The bake that it plays, if changing that changes nothing else."""
-    action = baked_action(obj)
-    return action if action and action.is_editable and action.users == 1 else None
+def is_only_played(action: Action) -> bool:
+    """Whether its slots' users are all that it has: there is no fake user, and no baked object that waits for it."""
+    return action.users == sum(len(slot.users()) for slot in action.slots) if curves.HAS_SLOTS else False
+
+
+def is_sole_user(slot: Slot, only_played: Callable[[Action], bool] = is_only_played) -> bool:
+    """For an object that plays it: whether changing it changes nothing else."""
+    action = slot.action
+    if not action.is_editable or action.users == 1:
+        return action.is_editable
+    return only_played(action) and len(curves.slot_of(*slot).users()) == 1
 
 
 def kept_playback(obj: Object) -> Playback:
@@ -85,5 +112,5 @@ def kept_playback(obj: Object) -> Playback:
 def own_playback(obj: Object) -> Playback:
     """What the object would play without its bake. An action that the user has assigned since then counts."""
     now = Playback.of(obj)
-    is_assigned = now.action and now.slot_handle and not baked_action(obj)
+    is_assigned = now.action and now.slot_handle and not baked_slot(obj)
     return kept_playback(obj) if is_taken_over(obj) and not is_assigned else now

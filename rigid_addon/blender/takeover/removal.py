@@ -5,7 +5,8 @@ change to an object adds one. In a window there are none when an operator starts
 With no window they pile up for good, so the search is skipped for the actions that no editor can know of.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 import bpy
@@ -14,7 +15,7 @@ from bpy.types import Action
 from .. import curves
 from ..jobs import Job, each
 from .authorship import APPEARS, COPIED, WRITTEN, Edits
-from .playback import FIRST_FRAME, SLOT, baked_slot, is_bake
+from .playback import FIRST_FRAME, RECORDS, SLOT, Slot, baked_slots, is_only_played
 
 _never_drawn: set[int] = set()  # session_uid of the actions made with no window. Loading a file gives out new ones
 
@@ -40,8 +41,15 @@ class Blanks:
         return _noted(original.copy()), handle
 
     def close(self) -> None:
-        with leaving({original: 0 for original, _ in self._originals.values()}):
+        with _removing([original for original, _ in self._originals.values()]):
             self._originals.clear()
+
+
+def new_bake() -> Action:
+    """With no slots yet."""
+    action = bpy.data.actions.new("Koma !")
+    action[RECORDS] = {}
+    return _noted(action)
 
 
 def _noted(action: Action) -> Action:
@@ -51,11 +59,22 @@ def _noted(action: Action) -> Action:
 
 
 @contextmanager
-def leaving(users: Mapping[Action, int]) -> Iterator[None]:
-    """Around the work that takes so many users from each baked action. What nobody else uses is removed."""
-    local = [action for action in users if action.is_editable]
-    with_guests = set(filter(_has_other_slots, local))
-    spent = [action for action in local if action.users == users[action] and action not in with_guests]
+def leaving(users: Mapping[Slot, int]) -> Iterator[None]:
+    """Around the work that takes so many users from each baked slot. What nobody else uses is removed."""
+    left: dict[Action, Counter[int]] = {}
+    for (action, handle), count in users.items():
+        if action.is_editable:
+            left.setdefault(action, Counter())[handle] = count
+    spent = {a for a, counts in left.items() if a.users == counts.total() and _handles(a) <= counts.keys()}
+    rest = [action for action in left if action not in spent]
+    with _removing(spent):
+        yield
+    for action in filter(is_only_played, rest):
+        _move_out(action, left[action])
+
+
+@contextmanager
+def _removing(spent: Collection[Action]) -> Iterator[None]:
     pointed_at = _in_action_editors()
     unknown = {action for action in spent if action.session_uid in _never_drawn and action not in pointed_at}
     if known := [action for action in spent if action not in unknown]:
@@ -64,21 +83,25 @@ def leaving(users: Mapping[Action, int]) -> Iterator[None]:
     for action in unknown:
         _never_drawn.discard(action.session_uid)
         bpy.data.actions.remove(action, do_unlink=False, do_ui_user=False)
-    for action in with_guests:
-        _move_out(action)
+
+
+def abandoned(actions: Iterable[Action]) -> Job[dict[Slot, int]]:
+    """For `leaving`: their baked slots that nothing plays, as a deleted object's, unless they hold the user's work."""
+    spent: dict[Slot, int] = {}
+
+    def judge(slot: Slot) -> None:
+        found = curves.slot_of(*slot) if curves.HAS_SLOTS else None
+        if not (found.users() if found else slot.action.users):
+            edits = Edits.within(slot)
+            if not (edits.whole or edits.pose_keys or edits.visibility or edits.is_reworked):
+                spent[slot] = 0
+
+    yield from each("Tidying up", (slot for action in actions for slot in baked_slots(action)), judge)
+    return spent
 
 
 def remove_unused() -> Job[None]:
-    """The bakes of deleted objects, unless something in them is the user's."""
-    spent: dict[Action, int] = {}
-
-    def judge(action: Action) -> None:
-        edits = Edits.within(action)
-        if not (edits.whole or edits.pose_keys or edits.visibility or edits.is_reworked):
-            spent[action] = 0
-
-    yield from each("Tidying up", (a for a in bpy.data.actions if not a.users and is_bake(a)), judge)
-    with leaving(spent):
+    with leaving((yield from abandoned(action for action in bpy.data.actions if not action.users))):
         pass
 
 
@@ -88,15 +111,16 @@ def _in_action_editors() -> set[Action | None]:
     return {getattr(space, "action", None) for space in spaces}
 
 
-def _has_other_slots(action: Action) -> bool:
-    return curves.HAS_SLOTS and is_bake(action) and any(slot.handle != baked_slot(action) for slot in action.slots)
+def _handles(action: Action) -> set[int]:
+    return {slot.handle for slot in action.slots} if curves.HAS_SLOTS else set()
 
 
-def _move_out(action: Action) -> None:
-    """Leaves the action to the other slots, once nothing plays Koma's."""
-    own = [slot for slot in action.slots if slot.handle == baked_slot(action)]
-    if not (action.use_fake_user or any(slot.users() for slot in own)):
-        for slot in own:
-            action.slots.remove(slot)
-        for name in FIRST_FRAME, SLOT, WRITTEN, COPIED, APPEARS:
+def _move_out(action: Action, handles: Container[int]) -> None:
+    """Leaves the action to its other slots."""
+    records = action.get(RECORDS, {})
+    for slot in [slot for slot in action.slots if slot.handle in handles and not slot.users()]:
+        records.pop(str(slot.handle), None)
+        action.slots.remove(slot)
+    if _handles(action).isdisjoint(slot.handle for slot in baked_slots(action)):
+        for name in FIRST_FRAME, RECORDS, SLOT, WRITTEN, COPIED, APPEARS:
             action.pop(name, None)

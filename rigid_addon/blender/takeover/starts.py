@@ -15,7 +15,7 @@ from bpy.types import Object, Scene
 from .. import curves
 from ..channels import Channels, channel_names, orientation, rotation_path
 from . import trail
-from .playback import FIRST_FRAME, baked_action, is_posed_by_bake
+from .playback import FIRST_FRAME, baked_slot, is_posed_by_bake
 
 SAME_TURN = 1e-6  # between unit quaternions: what a change of rotation mode may add by rounding
 
@@ -63,7 +63,26 @@ def start_of(obj: Object, scene: Scene) -> Channels:
     now = Channels.of(obj)
     if not is_posed_by_bake(obj) or now == (before := Channels.before_bake(obj)):
         return now
-    action, frame = baked_action(obj), scene.frame_current_final
+    beginning = _first_keys(obj, before) if obj.koma_landing.is_turned else before
+    moved = _as_moved(obj, scene, now, beginning)
+    return before if moved == beginning else moved
+
+
+def own_start_of(obj: Object, scene: Scene) -> Channels:
+    """What Clear gives back. A kept take may start elsewhere, and looking at it must not cost the user their pose."""
+    start, own = start_of(obj, scene), obj.koma_before_bake.own_start
+    return Channels.stored_in(own) if own.rotation_mode and start == Channels.before_bake(obj) else start
+
+
+def _first_keys(obj: Object, before: Channels) -> Channels:
+    keys = trail.as_written(obj)
+    values = (float(keys[name][0, 1]) if name in keys else value for name, value in before.by_name().items())
+    return Channels(before.mode, tuple(values))
+
+
+def _as_moved(obj: Object, scene: Scene, now: Channels, before: Channels) -> Channels:
+    slot, frame = baked_slot(obj), scene.frame_current_final
+    action = slot.action if slot else None
     playing = {curves.name_of(curve): curve for curve in curves.playing(obj) if curves.is_live(curve)} if action else {}
     is_played = np.array([name in playing for name in channel_names(before.mode)])
     is_at_start = action is not None and (frame <= action[FIRST_FRAME] or frame == scene.frame_start)

@@ -5,15 +5,15 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import FCurve, Object
 
 from .. import curves
 from ..channels import POSE_PATHS, Channels
 from . import authorship
 from .authorship import WRITTEN, Keys
-from .playback import baked_action
+from .playback import Slot, baked_slot
 
-# A custom property of `Object.koma_before_bake`, beside a copy of the action's `WRITTEN`.
+# A custom property of `Object.koma_before_bake`, beside a copy of the slot's `WRITTEN`.
 EDITED = "koma_edited"  # the curves that have played with other keys since, as they last were
 
 _unwatching = 0
@@ -34,21 +34,21 @@ def is_watched() -> bool:
     return not _unwatching
 
 
-def begin(obj: Object, action: Action) -> None:
-    obj.koma_before_bake[WRITTEN] = action[WRITTEN]
+def begin(obj: Object, slot: Slot) -> None:
+    obj.koma_before_bake[WRITTEN] = slot.record[WRITTEN]
     obj.koma_before_bake.pop(EDITED, None)
 
 
 def add_if_missing(obj: Object) -> None:
     """For a bake of version 1.0.0, while its keys are there to be read."""
-    if (action := baked_action(obj)) and action.is_editable and WRITTEN not in obj.koma_before_bake:
-        authorship.add_record(action, Channels.before_bake(obj))
-        begin(obj, action)
+    if WRITTEN not in obj.koma_before_bake and (slot := baked_slot(obj)) and slot.action.is_editable:
+        authorship.add_record(slot, Channels.before_bake(obj))
+        begin(obj, slot)
 
 
 def note_edits(obj: Object) -> bool:
     """For when Blender has applied an action that may have changed or been appended. Returns whether there is news."""
-    if not baked_action(obj) or obj.koma_before_bake.keeps_pose:
+    if not baked_slot(obj) or obj.koma_before_bake.keeps_pose:
         return False
     add_if_missing(obj)
     kept = obj.koma_before_bake
@@ -65,8 +65,8 @@ def as_written(obj: Object) -> Keys:
     """Empty if the keys of a bake by version 1.0.0 were gone before a later version saw them."""
     if WRITTEN in obj.koma_before_bake:
         return authorship.unpacked(obj.koma_before_bake[WRITTEN])
-    action = baked_action(obj)
-    return authorship.written(action, Channels.before_bake(obj)) if action else {}
+    slot = baked_slot(obj)
+    return authorship.written(slot, Channels.before_bake(obj)) if slot else {}
 
 
 def poses(obj: Object, playing: dict[tuple[str, int], FCurve], frame: float) -> np.ndarray:

@@ -1,20 +1,21 @@
 """Simulated poses -> objects: as keys, or as they stand. Poses are the core's: in metres, for all bodies."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.inputs.checks import Floats
-from .. import takeover
-from ..channels import Channels, channel_names
+from .. import marking, takeover
+from ..channels import Channels
 from ..findings import SceneError
 from ..jobs import PAUSE, Job, Progress, each
 from ..reading import MAX_KEYS, Reading
+from ..reading.placement import Placement
 from ..takeover import Take, starts, trail
 from ..takeover.authorship import Keys
 from ..takeover.own_work import KeptWork
+from . import turning
 from .joints import carry_joints
 from .sampling import Batch, Samples
 
@@ -23,33 +24,61 @@ BODIES_PER_BATCH = 500
 
 
 def write_keys(
-    scene: Scene, reading: Reading, positions: Floats, rotations: Floats, subframes: np.ndarray | None = None
+    scene: Scene,
+    reading: Reading,
+    positions: Floats,
+    rotations: Floats,
+    subframes: np.ndarray | None = None,
+    *,
+    impacts: np.ndarray | None = None,
+    names: Sequence[str] | np.ndarray = (),
+    times: Floats | None = None,
 ) -> Job[KeptWork]:
-    """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Whatever may refuse comes before any change."""
+    """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Whatever may refuse comes before any change.
+
+    `impacts`, `names` and `times` are a motion's. Without `times`, the Time Scale is taken to be 1.
+    """
     keys: dict[int, Keys] = {}
     for batch in _keys_in_batches(reading, positions, rotations, subframes):
         yield Progress("Writing keys", len(keys) / len(reading.placements), holds_scene=True)
         keys |= batch
-    objects = reading.active_objects(scene)
+    times = np.arange(len(positions)) / reading.fps if times is None else times
+    blows = None if impacts is None else marking.strongest_blows(impacts, names, times, reading.first_frame)
     takeover.check_can_give_back(scene.objects)
-    frames = reading.appearances
-    takes = [
-        Take(obj, placed.start, keys[placed.body], frames.get(placed.session_uid))
-        for obj, placed in zip(objects, reading.placements)
-    ]
-    posed = set(objects)
-    others = [obj for obj in scene.objects if obj not in posed and obj.is_editable and not obj.override_library]
-    takes += yield from each(
-        "Finding start poses",
-        (obj for obj in others if obj.session_uid in frames),
-        lambda obj: Take(obj, starts.start_of(obj, scene), {}, frames[obj.session_uid]),
-    )
+    takes, unturned = yield from _takes(scene, reading, keys)
     with trail.unwatched():
-        work = yield from takeover.take_over(takes, reading.first_frame)
-        work += (yield from takeover.give_back(_retired(scene, takes), scene))[1]
+        _, work = yield from takeover.give_back(_retired(scene, takes), scene)
+        work += yield from takeover.take_over(takes, reading.first_frame, takeover.action_name(scene))
+        yield from each("Starting the bake", unturned, lambda obj: obj.property_unset("koma_landing"))
+        marking.store(scene, blows)
         yield from _updating(scene)
     starts.sight(scene)
     return work
+
+
+def _takes(scene: Scene, reading: Reading, keys: dict[int, Keys]) -> Job[tuple[list[Take], list[Object]]]:
+    """With the objects whose landing no longer holds."""
+    objects, frames, unturned = reading.active_objects(scene), reading.appearances, []
+
+    def moving(pair: tuple[Object, Placement]) -> Take:
+        obj, placed = pair
+        own, shape = keys[placed.body], reading.world.bodies[placed.body].shape
+        if turning.holds(obj, placed.start, shape):
+            own = turning.turned(own, placed, shape, np.array(obj.koma_landing.turn))
+        elif obj.koma_landing.is_turned:
+            unturned.append(obj)
+        return Take(obj, placed.start, own, frames.get(placed.session_uid))
+
+    def only_appearing(obj: Object) -> Take:
+        return Take(obj, starts.own_start_of(obj, scene), {}, frames[obj.session_uid])
+
+    takes = yield from each("Writing keys", zip(objects, reading.placements), moving)
+    posed = set(objects)
+    others = (obj for obj in scene.objects if obj.session_uid in frames and obj not in posed)
+    takes += yield from each(
+        "Writing keys", (o for o in others if o.is_editable and not o.override_library), only_appearing
+    )
+    return takes, unturned
 
 
 def _retired(scene: Scene, takes: Sequence[Take]) -> list[Object]:
@@ -117,16 +146,4 @@ def _keys_in_batches(
         key_count += values.size
         if key_count > MAX_KEYS:
             raise SceneError(f"With sub-frames this bake would pass the limit of {MAX_KEYS:,} keys: shorten it")
-        names = channel_names(batch.mode)
-        channels = [_points(samples, column, reading.first_frame) for column in values.T]
-        yield {body: dict(zip(names, points)) for body, *points in zip(batch.indices.tolist(), *channels)}
-
-
-def _points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
-    """Each body's points on one curve, less those that lie inside or at the end of a level stretch."""
-    points = np.column_stack((samples.frames + first_frame, values)).astype(np.float32)
-    begins = np.diff(samples.bodies, prepend=-1) != 0
-    changes = (points[:, 1] != np.roll(points[:, 1], 1)) & ~begins
-    needed = begins | changes | np.roll(changes, -1)
-    points, bounds = points[needed], np.flatnonzero(begins[needed]).tolist()
-    return [points[begin:end] for begin, end in pairwise([*bounds, len(points)])]
+        yield batch.keys(samples, values, reading.first_frame)

@@ -1,6 +1,7 @@
 """Simulated poses -> the values of keys, for a batch of bodies with one rotation mode, all at once."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from ...core import Shape, Track
 from ...core.inputs.checks import ORIGIN, UNTURNED, Floats, Indices
 from ...core.math import quaternions
+from ..channels import channel_names
 from ..reading.placement import Placement
+from ..takeover.authorship import Keys
 from . import rotations
 
 # Between two keys Blender moves each number in a straight line. More keys go in where that would stray:
@@ -95,6 +98,12 @@ class Batch:
             values = self.values(samples)
         return samples, values
 
+    def keys(self, samples: Samples, values: Floats, first_frame: int) -> dict[int, Keys]:
+        """By body."""
+        names = channel_names(self.mode)
+        channels = [_points(samples, column, first_frame) for column in values.T]
+        return {body: dict(zip(names, points)) for body, *points in zip(self.indices.tolist(), *channels)}
+
     def _local(self, samples: Samples) -> tuple[Floats, Floats]:
         bodies, x, q = samples.bodies, samples.positions, samples.rotations
         if not self.is_plain:
@@ -105,6 +114,16 @@ class Batch:
             x = quaternions.rotate(quaternions.inverse(turns), x - origins)
             q = quaternions.multiply(quaternions.inverse(quaternions.multiply(turns, self.delta_rotations[bodies])), q)
         return x / self.units[bodies] - self.delta_locations[bodies], q
+
+
+def _points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
+    """Each body's points on one curve, less those that lie inside or at the end of a level stretch."""
+    points = np.column_stack((samples.frames + first_frame, values)).astype(np.float32)
+    begins = np.diff(samples.bodies, prepend=-1) != 0
+    changes = (points[:, 1] != np.roll(points[:, 1], 1)) & ~begins
+    needed = begins | changes | np.roll(changes, -1)
+    points, bounds = points[needed], np.flatnonzero(begins[needed]).tolist()
+    return [points[begin:end] for begin, end in pairwise([*bounds, len(points)])]
 
 
 def _between(samples: Samples, rows: Indices, shares: Floats, centres: Floats) -> Samples:
