@@ -43,7 +43,7 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
     began = perf_counter()
     reading = yield from read_scene(scene, step_size=step_size)
     as_read = yield from freshness.fingerprint(scene, step_size)
-    motion = yield from _record(reading, impacts)
+    motion = yield from _record(reading, True)
     timings = {
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
@@ -51,7 +51,16 @@ def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) ->
     findings = review.of_motion(reading, motion) + reading.findings
     view_layer_of(scene).update()
     is_as_read = yield from freshness.still_has(scene, as_read, step_size)
-    writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
+    writing = write_keys(
+        scene,
+        reading,
+        motion.positions,
+        motion.rotations,
+        motion.subframes,
+        impacts=motion.impacts,
+        names=motion.names,
+        times=motion.times,
+    )
     work = yield from timed(writing, timings, "write keys")
     if step_size:
         scene.koma.step_size = step_size

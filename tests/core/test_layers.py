@@ -11,7 +11,7 @@ ROOT = Path(__file__).parents[2]
 CORE = "rigid_addon.core"
 # From the top down. The modules at the core's top lie in two layers: what a user describes, and what runs it.
 LAYERS = [
-    "__init__ batch world recording settling simulation kernels",
+    "__init__ batch world recording settling simulation kernels symmetries",
     "run",
     "body crowd pour joint field shape animation motion limits",
     "pipeline",

@@ -6,9 +6,9 @@ Files outlive versions: never rename a property, change a default or reuse an en
 import bpy
 from bpy.props import PointerProperty
 
-from . import before_bake, body, joint, world
+from . import before_bake, body, directing, joint, world
 
-CLASSES = (*body.CLASSES, *before_bake.CLASSES, *joint.CLASSES, *world.CLASSES)
+CLASSES = (*body.CLASSES, *before_bake.CLASSES, *directing.CLASSES, *joint.CLASSES, *world.CLASSES)
 
 
 def register() -> None:
@@ -18,9 +18,11 @@ def register() -> None:
     bpy.types.Object.koma_joint = PointerProperty(type=joint.KomaJoint)
     bpy.types.Object.koma_before_bake = PointerProperty(type=before_bake.KomaBeforeBake)
     bpy.types.Scene.koma = PointerProperty(type=world.KomaWorld)
+    directing.attach()
 
 
 def unregister() -> None:
+    directing.detach()
     del bpy.types.Scene.koma
     del bpy.types.Object.koma_before_bake
     del bpy.types.Object.koma_joint
