@@ -1,4 +1,4 @@
-"""A word of 2,500 instanced cubes stands until a ball is bowled through it.
+"""A word of 2,133 instanced cubes stands until a ball is bowled through it.
 
 The scene is `logo` in rigid_addon/blender/examples/crowd_scenes.py.
 """

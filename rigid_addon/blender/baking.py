@@ -3,6 +3,7 @@
 from contextlib import closing
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -42,17 +43,17 @@ def simulate(scene: Scene, step_size: float | None = None, impacts: bool = False
 
 
 @all_or_nothing
-def bake(scene: Scene, step_size: float | None = None, impacts: bool = False) -> Job[Bake]:
+def bake(scene: Scene, step_size: float | None = None) -> Job[Bake]:
     """A `step_size` becomes the scene's own once the bake has succeeded."""
     began = perf_counter()
     with closing((yield from read_scene(scene, step_size=step_size))) as reading:
-        return (yield from _bake(scene, reading, step_size, impacts, began))
+        return (yield from _bake(scene, reading, step_size, began))
 
 
-def _bake(scene: Scene, reading: Reading, step_size: float | None, impacts: bool, began: float) -> Job[Bake]:
+def _bake(scene: Scene, reading: Reading, step_size: float | None, began: float) -> Job[Bake]:
     as_read = yield from freshness.fingerprint(scene, step_size)
     # Blender keeps 32 bits, and a crowd's poses are most of the memory that a bake takes.
-    motion = yield from _record(reading, impacts or bool(reading.showings), np.float32 if reading.showings else float)
+    motion = yield from _record(reading, True, np.float32 if reading.showings else float)
     timings = {
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
@@ -61,7 +62,8 @@ def _bake(scene: Scene, reading: Reading, step_size: float | None, impacts: bool
     takes = yield from timed(build_takes(scene, reading, Run.of(motion)), timings, "write keys")
     view_layer_of(scene).update()
     is_as_read = yield from freshness.still_has(scene, as_read, step_size)
-    writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes)
+    log: dict[str, Any] = {"impacts": motion.impacts, "names": motion.names, "times": motion.times}
+    writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes, **log)
     work = yield from timed(writing, timings, "write keys")
     show_takes(scene, reading, takes, replaces_all=True)
     if step_size:

@@ -41,7 +41,7 @@ def jar_of_sweets(stage: Stage) -> None:
 
 
 def logo(stage: Stage) -> None:
-    """A word of 2,500 instanced cubes stands until a ball is bowled through it"""
+    """A word of 2,133 instanced cubes stands until a ball is bowled through it"""
     stage.shoot(4, camera=(-0.7, -4.4, 1.3), target=(0.1, 0, 0.25))
     stage.floor(0.25)
     side, is_lit = 0.03, np.array([[mark == "#" for mark in line] for line in reversed(KOMA)])
@@ -50,4 +50,4 @@ def logo(stage: Stage) -> None:
     cube = stage.mesh("Cube", solids.cube(side), BLUE, pattern=plain)
     stage.scatter("Logo", cube, places, start="WHEN_HIT", density=600, restitution=0.2)
     ball = stage.mesh("Ball", solids.ball(0.11), RED)
-    stage.body(ball, (-3, 0.03, 0.11), density=7850, linear_velocity=(4, 0, 0), angular_velocity=(0, 4 / 0.11, 0))
+    stage.body(ball, (-3, 0.03, 0.11), density=1300, linear_velocity=(5, 0, 0), angular_velocity=(0, 5 / 0.11, 0))
