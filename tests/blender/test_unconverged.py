@@ -18,8 +18,8 @@ def two_of_three_give_up(scene, monkeypatch):
     """C after 0.26 s and A after 0.51 s. It is staged, since a scene that defeats the solver is a bug to mend."""
     step = Engine.step
 
-    def step_and_give_up(engine, start, seconds, sample_times):
-        samples = step(engine, start, seconds, sample_times)
+    def step_and_give_up(engine, start, seconds, *others):
+        samples = step(engine, start, seconds, *others)
         engine.tables.outcomes["unconverged"] = start + seconds > 0.51, False, 0.26 < start + seconds < 0.3
         return samples
 

@@ -79,7 +79,6 @@ def note_shortfall(workspace: Workspace) -> None:
         plan.shortfall = max(plan.shortfall, error, workspace.constraints.survey.overlap)
     if workspace.paths.miss > VISIBLE:  # a smaller one is mended by the next kick
         plan.shortfall = max(plan.shortfall, workspace.paths.miss)
-    plan.rushed |= plan.is_mending
     if plan.shortfall > VISIBLE:
         plan.distress = 1.0
 

@@ -28,6 +28,7 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
             sample_standing(scene, index)
         scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
+        scene.outcomes[index].unconverged = False
         zero(scene.outcomes[index].envelope)
     for index in workspace.island.joints:
         scene.joints[index].state = scene.joints[index].start
@@ -52,7 +53,7 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     unconverged = plan.rushed or plan.shortfall > VISIBLE
     for index in workspace.island.bodies:
         outcome = scene.outcomes[index]
-        outcome.stands, outcome.escaped, outcome.unconverged = True, False, unconverged
+        outcome.stands, outcome.escaped, outcome.unconverged = True, False, outcome.unconverged or unconverged
         outcome.coarseness = plan.coarseness
     note_overlaps(scene, workspace)
     for index in workspace.island.sleepers:

@@ -130,6 +130,16 @@ def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
 
 
 @kernel
+def name_the_outrun(scene: Scene, workspace: Workspace) -> None:
+    """For an interval that has to stand though it failed its check. The other bodies are none the worse."""
+    for finding in workspace.findings:
+        if finding.outran:
+            for index in (finding.a, finding.b):
+                if scene.islands.slots[index] != IMMOVABLE:  # other threads may be at work on the rest
+                    scene.outcomes[index].unconverged = True
+
+
+@kernel
 def _widen_envelopes(scene: Scene) -> bool:
     """Of the bodies that left theirs, which are marked as having something left to do. Returns whether any did."""
     escaped = False
@@ -189,7 +199,9 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
         pair = scene.pairs[index]
         thickness = scene.bodies[pair.a].thickness + scene.bodies[pair.b].thickness
         across = thickness + min(thickness, pair.size)
-        if pair.gap < -VISIBLE * pair.size or _travel(scene, pair) > pair.gap + across:
+        coarseness = max(outcomes[pair.a].coarseness, outcomes[pair.b].coarseness)
+        harmless = max(VISIBLE * pair.size, _harmless_overlap(scene, pair, coarseness) * coarseness)
+        if pair.gap < -harmless or _travel(scene, pair) > pair.gap + across:
             scene.rests[pair.a].asleep = scene.rests[pair.b].asleep = False
             _reopen(scene, pair.a)
             _reopen(scene, pair.b)

@@ -22,7 +22,7 @@ from ..state.island import FIRST_LOOK, LATER_LOOK, MENDING
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .assembly import build_problem
-from .checks import kept_to_margins
+from .checks import kept_to_margins, name_the_outrun
 
 
 @kernel
@@ -91,6 +91,8 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
     plan_horizon(scene, plan)
     while not _attempt(scene, workspace):
         _take_back(scene, workspace, logged)
+    if plan.is_mending:
+        name_the_outrun(scene, workspace)
     note_shortfall(workspace)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)

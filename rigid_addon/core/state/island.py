@@ -53,7 +53,7 @@ class Plan:
     work: float  # that intervals have taken, apart from the solver's
     distress: float  # 1 after a solve fell visibly short, and down to 0 as steps converge again
     shortfall: float  # sizes: the most by which a kick of this step has missed its tolerance
-    rushed: bool  # the budget called for an interval that was longer than is safe, or than its contacts covered
+    rushed: bool  # the budget called for an interval that was longer than is safe
 
 
 @record
