@@ -5,11 +5,13 @@ from .batch import run_batch
 from .body import Body
 from .crowd import Crowd
 from .field import Field
+from .fracture import Fracture
 from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
 from .math import quaternions as quaternions  # examples/dice_batch.py has shown scripts the way to it
 from .motion import Motion
+from .piece import Piece
 from .pour import Pour
 from .recording import Recording
 from .run.rays import Hit
@@ -24,10 +26,12 @@ __all__ = [
     "Body",
     "Crowd",
     "Field",
+    "Fracture",
     "Hit",
     "Joint",
     "Keyed",
     "Motion",
+    "Piece",
     "Pour",
     "Recording",
     "Settled",

@@ -3,6 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from .animation import Keyed, Track
+from .fracture import Fracture
 from .inputs import checks
 from .inputs.checks import ORIGIN, UNTURNED, Vector
 from .limits import MASS_RANGE
@@ -37,6 +38,7 @@ class Body:
     waits_for_hit: bool = False  # stays where it is, once released, until something moving touches it
     deformation: Keyed | None = None  # passive only: (vertices, 3) a frame, like those given to Shape.from_mesh
     appears: bool = False  # it is absent until its release, even if it is passive
+    fracture: Fracture | None = None  # how it breaks, if it does
 
     def __post_init__(self) -> None:
         with checks.naming("Body", self.name):
@@ -63,6 +65,8 @@ class Body:
         checks.number("angular_damping", self.angular_damping, 0)
         checks.number("glue", self.glue, 0)
         checks.whole_number("groups", self.groups, 0, ALL_GROUPS)
+        if self.fracture is not None:
+            checks.instance("fracture", self.fracture, Fracture)
 
     def _check_animation(self) -> None:
         if self.track is not None:

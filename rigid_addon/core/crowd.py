@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from .animation import Keyed, value_at
 from .body import ALL_GROUPS
+from .fracture import Fracture
 from .inputs import checks
 from .inputs.checks import ORIGIN, UNTURNED
 from .limits import MASS_RANGE, MAX_BODIES, SCALE_RANGE
@@ -45,7 +46,7 @@ class Crowd:
 
     `positions` (bodies, 3) and `rotations` are those of the meshes' origins; keyed, they are the bodies' tracks.
     `shape_numbers` picks each body's shape, and `scales` is how many times larger than that it is. These and the
-    `settings`, which are named as a Body's, are one value for all or one for each.
+    `settings`, which are named as a Body's, are one value for all or one for each. `fracture` is one for all.
     """
 
     def __init__(
@@ -57,11 +58,14 @@ class Crowd:
         shape_numbers: ArrayLike = 0,
         scales: ArrayLike = 1.0,
         name: str = "",
+        fracture: Fracture | None = None,
         **settings: ArrayLike | None,
     ) -> None:
-        self.name = name
+        self.name, self.fracture = name, fracture
         with checks.naming(type(self).__name__, name):
             checks.instance("name", name, str)
+            if fracture is not None:
+                checks.instance("fracture", fracture, Fracture)
             self.shapes = checked_shapes(shapes)
             self._place(positions, rotations)
             self._fill("shape", "shape_numbers", shape_numbers, 0, len(self.shapes) - 1)

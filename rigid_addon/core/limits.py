@@ -6,6 +6,7 @@ MAX_STEP_SIZE = 0.1  # s
 MASS_RANGE = (1e-20, 1e30)  # kg, and kg/m³ for a density
 SCALE_RANGE = (1e-6, 1e6)  # of a body in a crowd
 MAX_BODIES = 200_000
+MAX_PIECES = 5_000  # of one body that breaks
 MAX_FRAMES = 1_000_000
 MAX_POSES = 50_000_000  # frames x bodies; a pose with its velocities takes 105 bytes
 MAX_STEPS = 20_000_000  # in one run

@@ -15,6 +15,7 @@ from .animation import Track
 from .inputs import checks
 from .inputs.checks import Flags, Floats, Indices
 from .math import quaternions
+from .piece import Piece, packed, unpacked
 
 Records = NDArray[np.void]
 
@@ -24,6 +25,19 @@ IMPACT = np.dtype(
 )
 OVERLAP = np.dtype([("body_a", "i4"), ("body_b", "i4"), ("depth", "f8")])
 BREAK = np.dtype([("joint", "i4"), ("time", "f8")])
+# The point is in the world, the energy (J) went into the cracks, and their area is in m².
+FRACTURE = np.dtype(
+    [
+        ("time", "f8"),
+        ("frame", "f8"),
+        ("body", "i4"),
+        ("point", "f8", 3),
+        ("energy", "f8"),
+        ("area", "f8"),
+        ("pieces", "i4"),
+    ]
+)
+UNBREAKABLE = np.dtype([("body", "i4"), ("cause", "U96")])
 UNCONVERGED = np.dtype([("body", "i4"), ("frame", "i4")])
 SUBFRAME = np.dtype([("body", "i4"), ("frame", "f8"), ("position", "f8", 3), ("rotation", "f8", 4)])
 
@@ -53,6 +67,10 @@ class Motion:
     unconverged: Records = dataclasses.field(default_factory=lambda: np.empty(0, UNCONVERGED))
     # (bodies, 2): the frame from which each is in the world, and the one from which it is gone. Infinity is never.
     lifetimes: Floats = dataclasses.field(default_factory=lambda: np.empty((0, 2)))
+    pieces: tuple[Piece, ...] = dataclasses.field(default_factory=tuple)  # the bodies after the world's own, in order
+    breaks: Records = dataclasses.field(default_factory=lambda: np.empty(0, FRACTURE))  # in order of time
+    # UNBREAKABLE: the bodies that have a Fracture and cannot be cut
+    unbreakable: Records = dataclasses.field(default_factory=lambda: np.empty(0, UNBREAKABLE))
 
     def __post_init__(self) -> None:
         if len(self.lifetimes) == 0:
@@ -100,6 +118,7 @@ class Motion:
         names = [field.name for field in fields(self)] + ["kinetic_energy", "energy", "momentum", "angular_momentum"]
         arrays: dict[str, Any] = {name: getattr(self, name) for name in names}
         arrays["timings"] = np.array(list(self.timings.items()), dtype=[("stage", "U32"), ("seconds", "f8")])
+        arrays |= packed(self.pieces)
         with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
             draft = Path(folder) / "motion.npz"
             np.savez(draft, **arrays)
@@ -113,6 +132,7 @@ class Motion:
             if missing:
                 raise ValueError(f"path {os.fspath(path)!r} is not a saved Motion: it has no {missing[0]}")
             arrays = {field.name: file[field.name] for field in fields(cls) if field.name in file}
+            arrays["pieces"] = unpacked(file) if "pieces" in file else ()
         return cls(timings=dict(arrays.pop("timings").tolist()), **arrays)
 
     @cached_property

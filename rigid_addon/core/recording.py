@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .animation import value_at
-from .motion import BREAK, OVERLAP, SUBFRAME, Motion, Records
+from .limits import MAX_BODIES, MAX_POSES
+from .motion import BREAK, FRACTURE, OVERLAP, SUBFRAME, UNBREAKABLE, Motion, Records
 from .pipeline.engine import Table
 from .pour import Pour
 from .run.background import Turns, Work
+from .run.breakage import Breakage
 from .run.driver import Driver, Setup
 from .run.subframes import Subframes
 
@@ -31,13 +33,19 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dty
     driver = Driver(setup, impacts)
     subframes = Subframes(driver) if wants_subframes else None
     sheet, frame = Sheet(driver, frames, subframes, dtype), 1
+    breakage = Breakage(driver, frames - 1, min(MAX_BODIES, MAX_POSES // frames))
+    yield from breakage.prepare()
     sheet.write(0, driver.start())
     if frames > 1:
         yield 1 / frames
     while frame < frames and not driver.has_ended():
+        yield from breakage.before_step()
         step = driver.next_step()
         due = range(frame, min(math.floor(step.end) + 1, frames))
-        for sample in driver.take(step, due):
+        samples = driver.take(step, due)
+        if (yield from breakage.takes_back(step)):
+            continue
+        for sample in samples:
             sheet.write(frame, sample)
             frame += 1
             if frame < frames:
@@ -54,7 +62,8 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dty
         if rest + 1 < frames:
             yield (rest + 1) / frames
     yield from sheet.pose_the_unborn()
-    return _motion(driver, sheet, subframes)
+    yield from sheet.pose_the_pieces()
+    return _motion(driver, sheet, subframes, breakage)
 
 
 class Sheet:
@@ -62,6 +71,7 @@ class Sheet:
 
     def __init__(self, driver: Driver, frames: int, subframes: Subframes | None, dtype: DTypeLike) -> None:
         self._driver, self._subframes, count = driver, subframes, len(driver.roster)
+        self._own_count = count
         # Zeros that are never written take no memory, so a body that sleeps costs none for its velocities.
         self.positions, self.rotations, self.velocities, self.spins = (
             np.zeros((frames, count, n), dtype) for n in (3, 4, 3, 3)
@@ -69,11 +79,13 @@ class Sheet:
         self.times, self.at_rest = np.zeros(frames), np.empty((frames, count), bool)
 
     def write(self, frame: int, sample: Table) -> None:
-        driver = self._driver
-        self.positions[frame], self.rotations[frame] = driver.mesh_poses(sample)
+        driver, count = self._driver, len(sample)
+        if count > self.at_rest.shape[1]:
+            self._set_width(2 * count - self._own_count, frame)
+        self.positions[frame, :count], self.rotations[frame, :count] = driver.mesh_poses(sample)
         for rows, values in (self.velocities, sample["velocity"]), (self.spins, sample["spin"]):
-            np.copyto(rows[frame], values, where=values != 0)
-        self.times[frame], self.at_rest[frame] = driver.clock.time_at(frame), driver.at_rest()
+            np.copyto(rows[frame, :count], values, where=values != 0)
+        self.times[frame], self.at_rest[frame, :count] = driver.clock.time_at(frame), driver.at_rest()
         if self._subframes:
             self._subframes.watch(frame, self.times[frame], sample)
             if frame:
@@ -84,6 +96,28 @@ class Sheet:
         for rows in self.positions, self.rotations, self.at_rest:
             rows[frame] = rows[frame - 1]
         self.times[frame] = self._driver.clock.time_at(frame)
+
+    def _set_width(self, count: int, written: int) -> None:
+        """Keeps the frames that have been written."""
+        for name in "positions", "rotations", "velocities", "spins", "at_rest":
+            rows = getattr(self, name)
+            wider, kept = np.zeros((len(rows), count, *rows.shape[2:]), rows.dtype), min(count, rows.shape[1])
+            wider[:written, :kept] = rows[:written, :kept]
+            setattr(self, name, wider)
+
+    def pose_the_pieces(self) -> Work[None]:
+        """Until it breaks off, each is shown where it does."""
+        driver, span = self._driver, slice(self._own_count, None)
+        if len(driver.roster) != self.at_rest.shape[1]:
+            self._set_width(len(driver.roster), len(self.times))
+        for frame in range(len(self.times)):
+            is_unborn = driver.lifetimes[span, 0] > frame
+            if not is_unborn.any():
+                break
+            for rows, first in zip((self.positions, self.rotations), driver.first_poses):
+                np.copyto(rows[frame, span], first[span], where=is_unborn[:, None])
+            self.at_rest[frame, span] |= is_unborn
+            yield None
 
     def pose_the_unborn(self) -> Work[None]:
         """A poured body has tried many spots, and is shown at the one where it came out."""
@@ -101,7 +135,7 @@ class Sheet:
                 yield None
 
 
-def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion:
+def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None, breakage: Breakage) -> Motion:
     """The last step may have gone past the last frame, and what happened there is left out."""
     own, models, end = driver.roster, driver.engine.bodies, sheet.times[-1]
     breaks = _broken_joints(driver)
@@ -117,7 +151,7 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion
         masses=models["mass"].copy(),
         centers_of_mass=own.centers,
         inertias=own.axes * models["moments"][:, None] @ own.axes.transpose(0, 2, 1),
-        impacts=driver.impacts(end),
+        impacts=breakage.among(driver.impacts(end)) if driver.logs_impacts else driver.impacts(end),
         subframes=subframes.records() if subframes else np.empty(0, SUBFRAME),
         overlaps=np.array(driver.engine.overlaps, OVERLAP),
         broken_joints=breaks[(breaks["time"] >= 0) & (breaks["time"] <= end)],
@@ -125,6 +159,9 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None) -> Motion
         timings={"shapes": driver.setup_time} | driver.engine.timings,
         unconverged=driver.unconverged(len(sheet.times) - 1),
         lifetimes=np.where(driver.lifetimes > len(sheet.times) - 1, np.inf, driver.lifetimes),
+        pieces=tuple(breakage.pieces),
+        breaks=np.array(breakage.breaks, FRACTURE),
+        unbreakable=np.array(sorted(breakage.unbreakable.items()), UNBREAKABLE),
     )
 
 

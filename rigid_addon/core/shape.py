@@ -25,8 +25,12 @@ SLICE = 0.1  # s of work between two turns of Shape.preparing
 class Shape:
     """Make one with Shape.from_mesh. Any number of bodies can share it."""
 
-    def __init__(self, reading: Reading, kind: str, shading: Shading | None = None) -> None:
-        self._reading, self._asked = reading, kind
+    _given: Indices | None = None  # version 1.0.0 pickled none
+
+    def __init__(
+        self, reading: Reading, kind: str, shading: Shading | None = None, given: Indices | None = None
+    ) -> None:
+        self._reading, self._asked, self._given = reading, kind, given
         self._round = _round_shape(reading, kind)
         self._smoothing = Smoothing(reading, shading) if shading else None
         is_as_drawn = not self._round and (kind != "CONVEX_HULL" or reading.hull is not None)
@@ -64,7 +68,7 @@ class Shape:
         checks.choice("kind", kind, KINDS)
         points, faces = cleanup.checked(vertices, triangles)
         shading = Shading.checked(faces, smooth, normals)
-        return cls(read(points, faces, progress or (lambda _: None)), kind, shading)
+        return cls(read(points, faces, progress or (lambda _: None)), kind, shading, faces)
 
     @property
     def bulge(self) -> float:
@@ -105,6 +109,11 @@ class Shape:
     def triangles(self) -> Indices:
         """With seams joined, and without collapsed or repeated ones."""
         return self._reading.drawn.triangles
+
+    @property
+    def given_triangles(self) -> Indices:
+        """Just as they were given."""
+        return self.triangles if self._given is None else self._given
 
     def collider(self, active: bool, progress: Callable[[float], None] | None = None) -> Collider:
         """What a body of this shape collides as, in the body frame. Slow the first time if active and concave."""

@@ -13,7 +13,8 @@ CORE = "rigid_addon.core"
 LAYERS = [
     "__init__ batch world recording settling simulation kernels",
     "run",
-    "body crowd pour joint field shape animation motion limits",
+    "breaking",
+    "body crowd pour joint field fracture shape animation motion piece limits",
     "pipeline",
     "islands",
     "solver",
@@ -66,8 +67,11 @@ def test_a_part_imports_only_from_its_own_layer_and_those_below(imports):
     assert [(file, other) for file, other in inner if DEPTHS[part_of(other)] < DEPTHS[part_of(file)]] == []
 
 
-def test_the_core_takes_only_the_place_of_its_cache_from_the_add_on(imports):
-    assert set().union(*imports.values()) - set(FILES) == {"rigid_addon.kernel_cache"}
+def test_the_core_takes_only_the_place_of_its_cache_and_the_strengths_from_the_add_on(imports):
+    assert set().union(*imports.values()) - set(FILES) == {
+        "rigid_addon.kernel_cache",
+        "rigid_addon.strengths.STRENGTHS",
+    }
 
 
 def test_no_files_import_each_other_in_a_circle(imports):

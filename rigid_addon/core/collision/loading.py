@@ -128,6 +128,33 @@ def load_colliders(colliders: Sequence[given.Collider]) -> Tables:
     }
 
 
+def extended(table: NDArray[Any], more: NDArray[Any]) -> NDArray[Any]:
+    """np.concatenate would repack the records."""
+    whole = np.zeros((len(table) + len(more), *table.shape[1:]), table.dtype)
+    whole[: len(table)], whole[len(table) :] = table, more
+    return whole
+
+
+def with_colliders(tables: Tables, colliders: Sequence[given.Collider]) -> Tables:
+    """The scene's tables of shapes, with more after them that have no smooth surfaces."""
+    more = load_colliders(colliders)
+    vertices, faces, spokes = len(tables["vertices"]), len(tables["faces"]), len(tables["spokes"])
+    is_mesh = more["colliders"]["kind"] == TRIANGLE
+    more["colliders"]["first_piece"] += np.where(is_mesh, len(tables["triangles"]), len(tables["hulls"]))
+    more["hulls"]["first_face"] += faces
+    more["hulls"]["first_quartet"] += len(tables["quartets"])
+    more["faces"]["first_corner"] += len(tables["corners"])
+    more["spokes"] += vertices, faces
+    for numbers in more["colliders"]["first_vertex"], more["hulls"]["first_vertex"], more["corners"], more["triangles"]:
+        numbers += vertices
+    # The vertices of triangles have no spokes.
+    unspoked = np.full(vertices + 1 - len(tables["spoke_starts"]), spokes)
+    more["spoke_starts"] = np.append(unspoked, spokes + more["spoke_starts"][1:])
+    if "vertex_velocities" in tables:
+        more["vertex_velocities"] = np.zeros_like(more["vertices"])
+    return {name: extended(tables[name], rows) for name, rows in more.items() if len(rows)}
+
+
 def scale_copies(colliders: NDArray[Any], scales: NDArray[np.float64]) -> None:
     """Of colliders that have been measured. They borrow the trees of their originals."""
     for length in "scale", "round_radius", "half_height", "radius", "bulge", "least_bulge":
@@ -175,6 +202,8 @@ def follow_deformation(scene: Scene, collider: Collider, search: Search) -> None
 def measure_colliders(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     boxes = workspace.search.boxes
     for collider in scene.colliders:
+        if len(collider.tree):  # it was measured before others were added
+            continue
         radius, height = collider.round_radius, collider.half_height
         resize(boxes, 1)
         if collider.kind <= TRIANGLE:

@@ -9,13 +9,15 @@ from .collider import Floats, Indices, Triangles
 from .topology import Flags, Integers, compacted, members
 
 
-def _manifold(mesh: Triangles) -> Manifold:
-    return Manifold(Mesh64(mesh.vertices, mesh.triangles.astype(np.uint64)))
+def manifold_of(mesh: Triangles, marks: Integers | None = None) -> Manifold:
+    """A triangle's mark, which is not negative, stays on all that is cut from it."""
+    face_ids = None if marks is None else marks.astype(np.uint64)
+    return Manifold(Mesh64(mesh.vertices, mesh.triangles.astype(np.uint64), face_id=face_ids))
 
 
 def inside_test(solid: Triangles) -> Callable[[Floats], Flags]:
     """A function that tells which points are in the solid."""
-    manifold = _manifold(solid)
+    manifold = manifold_of(solid)
     return lambda points: np.array(manifold.winding_number(points), int) > 0
 
 
@@ -28,10 +30,19 @@ def united(
     """
     if (labels == labels[0]).all():
         return compacted(vertices, triangles), bool(turned.any())
+    union, misdrawn = union_of(Triangles(vertices, triangles), labels, turned, notes)
+    mesh = union.to_mesh64()
+    return Triangles(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, np.int32)), misdrawn
+
+
+def union_of(
+    mesh: Triangles, labels: Integers, turned: Flags, notes: list[str], marks: Integers | None = None
+) -> tuple[Manifold, bool]:
     selections, parts = members(labels), []
     for selection in selections:
-        used, numbers = np.unique(triangles[selection].ravel(), return_inverse=True)
-        parts.append(_manifold(Triangles(vertices[used], numbers.reshape(-1, 3).astype(np.int32))))
+        used, numbers = np.unique(mesh.triangles[selection].ravel(), return_inverse=True)
+        own = Triangles(mesh.vertices[used], numbers.reshape(-1, 3).astype(np.int32))
+        parts.append(manifold_of(own, None if marks is None else marks[selection]))
     hosts = _hosts_of_cavities(parts, np.array([turned[selection].mean() > 0.5 for selection in selections]))
     misdrawn = any((turned[selection] != (part in hosts)).any() for part, selection in enumerate(selections))
     for cavity, host in hosts.items():
@@ -42,8 +53,7 @@ def united(
         notes.append(f"Inner surfaces that face the other way were taken as cavities ({len(hosts):,}).")
     if union.volume() < (1 - 1e-6) * sum(solid.volume() for solid in solids):
         notes.append("Parts overlap, and the volume that they share counts once.")
-    mesh = union.to_mesh64()
-    return Triangles(np.array(mesh.vert_properties[:, :3]), np.array(mesh.tri_verts, np.int32)), misdrawn
+    return union, misdrawn
 
 
 def _hosts_of_cavities(parts: list[Manifold], inward: Flags) -> dict[int, int]:

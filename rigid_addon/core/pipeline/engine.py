@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.loading import load_colliders, measure_colliders, scale_copies, store_patches
+from ..collision.loading import extended, load_colliders, measure_colliders, scale_copies, store_patches, with_colliders
 from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
@@ -141,8 +141,82 @@ class Engine:
         self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
         self._lend(newcomers=np.array(newcomers, np.int64))
         self._scene["time"], self._scene["step"] = start, seconds
+        if self._scene["logs_shocks"][0]:
+            self._before = self.tables.rests.copy(), len(lists.view(self._scene["impacts"]))
         self._run(step)
         return samples
+
+    def watch_for_shocks(self) -> None:
+        """From now on a step reports the blows that bodies may not bear, and can be taken back."""
+        self._scene["logs_shocks"] = True
+
+    def take_shocks(self) -> Table:
+        """Rows of `state.contacts.Shock` for the latest step, in an order that threads do not affect."""
+        log, ranks = lists.view(self._scene["shocks"]), self.bodies["rank"]
+        log = log[
+            np.lexsort(
+                (*log["site"].T, log["energy"], ranks[log["b"]], ranks[log["a"]], ranks[log["body"]], log["time"])
+            )
+        ]
+        self._scene["shocks"]["length"] = 0
+        return log
+
+    def take_back(self) -> None:
+        """Undoes the latest step, from what the engine keeps in order to do an island again."""
+        self.states[:], self.joints["state"] = self.tables.with_world["starts"][:-1], self.joints["start"]
+        self.tables.rests[:], self._scene["impacts"]["length"] = self._before
+        pairs = lists.view(self._scene["pairs"])
+        used = np.flatnonzero(pairs["saved_in"] == self._scene["number"][0])
+        pairs["manifolds"][used], pairs["saved_manifolds"][used] = (
+            pairs["saved_manifolds"][used],
+            pairs["manifolds"][used],
+        )
+        pairs["curves"]["length"][used] = pairs["simplex"]["count"][used] = 0
+        pairs["gap"][used], pairs["searched_to"][used], pairs["saved_in"][used] = np.inf, -np.inf, -1
+        pairs["searched"][used], pairs["glued"][used] = False, True  # until it is looked at
+
+    def neighbours(self, body: int) -> NDArray[np.int64]:
+        """The bodies that are near it."""
+        tags = lists.view(self._scene["broad_phase"]["tags"])
+        tags = tags[(tags["a"] == body) | ((tags["b"] == body) & (tags["a"] >= 0))]
+        return np.asarray(tags["a"] + tags["b"] - body)
+
+    def add(self, colliders: Sequence[Collider], more: BodyTables) -> None:
+        """Bodies with a collider each, which take the numbers and ranks after the rest. All tables are made anew."""
+        first, tables = len(self.bodies), BodyTables(len(self.bodies) + len(more.bodies))
+        more.bodies["collider"] = len(self._lent["colliders"]) + np.arange(len(colliders))
+        more.bodies["rank"] = first + np.arange(len(colliders))
+        for name, table in tables.with_world.items():
+            table[:first], table[first:] = self.tables.with_world[name][:first], more.with_world[name]
+        for side in self.joints["a"], self.joints["b"]:
+            side[side == first] = tables.world
+        self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
+        self._lend(**with_colliders(self._lent, colliders), **tables.with_world)
+        self._lend(order=extended(self._lent["order"], more.bodies["rank"]), sample_times=np.empty(0))
+        self._scene["first_added"], self._scene["step"] = first, 0.0
+        self._run(measure_colliders)
+        self._run(size_bodies)
+
+    def rescale(self, bodies: NDArray[np.intp], scales: NDArray[np.float64]) -> None:
+        """Of bodies that were added with hulls of their own, to no more than the size at which they were."""
+        colliders, own, pairs = (
+            self._lent["colliders"],
+            self.bodies["collider"][bodies],
+            lists.view(self._scene["pairs"]),
+        )
+        ratios = scales / colliders["scale"][own]
+        colliders["scale"][own] = scales
+        colliders["radius"][own] *= ratios
+        colliders["bounds"][own] *= ratios[:, None]
+        is_changed = np.zeros(len(self.bodies), bool)
+        is_changed[bodies] = True
+        if len(pairs):
+            pairs["searched_to"][is_changed[pairs["a"]] | is_changed[pairs["b"]]] = -np.inf
+        self.wake(bodies[self.tables.rests["asleep"][bodies]])
+
+    def let_glue_set(self) -> None:
+        """On the bodies that were added last."""
+        self._run(look_around)
 
     def present(self) -> Table:
         """Rows of `Sample` for this moment."""

@@ -71,10 +71,11 @@ def _attempt(scene: Scene, workspace: Workspace) -> bool:
 
 
 @kernel
-def _take_back(scene: Scene, workspace: Workspace, logged: int) -> None:
+def _take_back(scene: Scene, workspace: Workspace, logged: int, shocks: int) -> None:
     """Wider margins may be enough. If they have been tried, or cannot help, the interval is halved."""
     plan = workspace.plan
     resize(workspace.impacts.log, logged)
+    resize(workspace.impacts.shocks, shocks)
     for index in workspace.island.joints:
         if scene.joints[index].state.broken_at >= scene.time + plan.elapsed:
             scene.joints[index].state.broken_at = math.inf
@@ -87,10 +88,10 @@ def _take_back(scene: Scene, workspace: Workspace, logged: int) -> None:
 
 @task
 def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    plan, logged = workspace.plan, len(workspace.impacts.log)
+    plan, logged, shocks = workspace.plan, len(workspace.impacts.log), len(workspace.impacts.shocks)
     plan_horizon(scene, plan)
     while not _attempt(scene, workspace):
-        _take_back(scene, workspace, logged)
+        _take_back(scene, workspace, logged, shocks)
     note_shortfall(workspace)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)

@@ -33,7 +33,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
-    for index in range(world):
+    for index in range(scene.first_added, world):
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         collider = scene.colliders[body.collider]
         width = -largest(collider.bounds.low - collider.bounds.high)

@@ -37,11 +37,16 @@ def _own_up(scene: Scene) -> None:
 @kernel
 def _keep_impacts(scene: Scene) -> None:
     """Those of the attempts that stand."""
+    resize(scene.shocks, 0)
     for workspace in scene.workspaces:
         for impact in workspace.impacts.log:
             if impact.attempt == max(scene.outcomes[impact.a].attempt, scene.outcomes[impact.b].attempt):
                 append(scene.impacts, impact)
+        for shock in workspace.impacts.shocks:
+            if shock.attempt == max(scene.outcomes[shock.a].attempt, scene.outcomes[shock.b].attempt):
+                append(scene.shocks, shock)
         resize(workspace.impacts.log, 0)
+        resize(workspace.impacts.shocks, 0)
 
 
 @task
@@ -65,15 +70,17 @@ def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
 
 @task
 def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """Before the first step: finds what touches what, and lets glue set."""
+    """Finds what touches the bodies that have just been added, and lets glue set."""
     call(scene, workspace, prepare_bodies)
     call(scene, workspace, find_pairs)
     call(scene, workspace, find_near_pairs)
     pairs, tags = workspace.island.pairs, scene.broad_phase.tags
     resize(pairs, 0)
     for index in range(len(tags)):
-        if tags[index].a >= 0 and scene.bodies[tags[index].a].mass + scene.bodies[tags[index].b].mass > 0:
+        a, b = tags[index].a, tags[index].b
+        if a >= 0 and max(a, b) >= scene.first_added and scene.bodies[a].mass + scene.bodies[b].mass > 0:
             append(pairs, index)
+    workspace.plan.elapsed = workspace.plan.horizon = 0.0
     look_at_pairs(scene, workspace, FIRST_LOOK)
     for index in pairs:
         bond_if_touching(scene, scene.pairs[index])

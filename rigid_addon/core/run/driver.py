@@ -1,5 +1,6 @@
 """Runs the engine through a world's steps: what recording, settling and live stepping have in common."""
 
+import math
 import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -11,10 +12,11 @@ from ..body import Body
 from ..compiled.decorators import compile_tasks
 from ..crowd import Crowd
 from ..field import Field
+from ..geometry.collider import Collider
 from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
 from ..motion import IMPACT, UNCONVERGED, Records
-from ..pipeline.engine import Engine, Table
+from ..pipeline.engine import BodyTables, Engine, Table
 from ..pour import Pour
 from ..state.bodies import ABSENT, FAILED, KINEMATIC
 from . import assembly, ordering
@@ -54,7 +56,7 @@ def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
 class Driver:
     def __init__(self, setup: Setup, impacts: bool = False) -> None:
         began = time.perf_counter()
-        self.clock, self.roster = setup.clock, Roster(setup.bodies, setup.crowds)
+        self.clock, self.roster, self.logs_impacts = setup.clock, Roster(setup.bodies, setup.crowds), impacts
         self._entrances = entrances = Entrances(self.roster)
         self._kinematics = Kinematics(self.roster, entrances.release_frames) if entrances.is_animated.any() else None
         self._spouts = [
@@ -62,11 +64,12 @@ class Driver:
         ]
         self.lifetimes = np.column_stack((entrances.arrival_frames, np.full(len(self.roster), np.inf)))  # frames
         self.first_poses = self._starting_poses()  # of the meshes; a poured body's is known once it has come out
-        self.tables = tables = assembly.body_tables(self.roster, setup.order, *self.first_poses)
+        tables = assembly.body_tables(self.roster, setup.order, *self.first_poses)
         entrances.open(tables)
         self._mesh_poses = _by_component(*self.first_poses)
         self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
-        colliders, tables.bodies["collider"] = assembly.colliders_of(self.roster, find_rooms(self.roster, tables))
+        self.rooms = find_rooms(self.roster, tables)
+        colliders, tables.bodies["collider"] = assembly.colliders_of(self.roster, self.rooms)
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
         joints, ends = [setup.joints[i] for i in self.joint_order], [setup.ends[i] for i in self.joint_order]
         joint_table = assembly.joint_table(joints, ends, tables)
@@ -82,6 +85,10 @@ class Driver:
             self._cuts = np.union1d(self._cuts, self._kinematics.turning_points())
         self.frame = self.time = 0.0
         self._unconverged_at = np.full(len(self.roster), np.inf)  # frames
+
+    @property
+    def tables(self) -> BodyTables:
+        return self.engine.tables
 
     def _starting_poses(self) -> tuple[Floats, Floats]:
         positions, rotations = self.roster.rows["position"].copy(), self.roster.rows["rotation"].copy()
@@ -122,6 +129,32 @@ class Driver:
             self._kinematics.end_step(self.engine, samples, tracked)
         self.frame, self.time = step.end, self.clock.end_of(step)
         return samples
+
+    def take_back(self, step: Step) -> None:
+        """Undoes the latest step, of an engine that watches for shocks. Bodies that came in as it began stay in."""
+        self.engine.take_back()
+        if self._kinematics:
+            self._kinematics.take_back()
+        self._unconverged_at[self._unconverged_at == step.end] = np.inf
+        self.frame, self.time = step.start, step.time
+
+    def replace(self, heirs: dict[int, int], parents: Indices, colliders: list[Collider], pieces: BodyTables) -> None:
+        """Puts pieces, which are in the roster already, in place of their parents. `heirs` is as for Kinematics."""
+        first, states, gone = len(self.engine.bodies), self.engine.states, np.unique(parents)
+        poses = self.roster.to_mesh(states["position"][parents], states["rotation"][parents], parents)
+        states["mode"][gone], states["lag"][gone] = ABSENT, 0.0
+        assembly.launch(self.tables, gone, np.zeros((len(gone), 3)), np.zeros((len(gone), 3)))
+        self.engine.add(colliders, pieces)
+        self.forcing.take_in(first, self.frame)
+        if self._kinematics:
+            self._kinematics.hand_over(heirs)
+        self.lifetimes[gone, 1] = frame = math.nextafter(self.frame, math.inf)  # this very frame has been sampled
+        self.lifetimes = np.vstack((self.lifetimes, np.tile((frame, np.inf), (len(parents), 1))))
+        self.first_poses = np.vstack((self.first_poses[0], poses[0])), np.vstack((self.first_poses[1], poses[1]))
+        self._mesh_poses = np.hstack((self._mesh_poses, _by_component(*poses)))
+        body_poses = _by_component(pieces.states["position"], pieces.states["rotation"])
+        self._body_poses = np.hstack((self._body_poses, body_poses))
+        self._unconverged_at = np.append(self._unconverged_at, np.full(len(parents), np.inf))
 
     def _animate(self, step: Step) -> bool:
         """Returns whether animation moves anything in the step."""

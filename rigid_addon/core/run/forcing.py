@@ -33,6 +33,13 @@ class Forcing:
         engine.bodies["acceleration"][self._active] = value_at(gravity, 0)
         self._pull_when_awake = engine.bodies["acceleration"][self._active]
 
+    def take_in(self, first: int, frame: float) -> None:
+        """The bodies from this one on, which have just been added."""
+        active = first + np.flatnonzero(self._engine.bodies["mass"][first:] > 0)
+        self._engine.bodies["acceleration"][active] = value_at(self.gravity, frame)
+        self._active = np.append(self._active, active)
+        self._pull_when_awake = np.vstack((self._pull_when_awake, self._engine.bodies["acceleration"][active]))
+
     @property
     def is_steady(self) -> bool:
         return not (self._motors or self._fields or isinstance(self.gravity, Keyed))

@@ -26,6 +26,7 @@ class Kinematics:
         self._surfaces_ahead = dict(self._surfaces)
         self._deforming = dict.fromkeys(self._surfaces, True)  # in the latest step
         self._poses = self._poses_ahead = self.poses_at(0)
+        self._before = self._poses, self._surfaces
         self.moving: Flags = np.zeros(len(roster), bool)  # in the latest step
 
     def turning_points(self) -> Floats:
@@ -66,9 +67,23 @@ class Kinematics:
 
     def end_step(self, engine: Engine, samples: Table, sampled_poses: list[Poses]) -> None:
         """The engine does not move kinematic bodies on, so that they never drift from their tracks."""
+        self._before = self._poses, self._surfaces
         held, self._poses, self._surfaces = self.bodies[self._held], self._poses_ahead, dict(self._surfaces_ahead)
         for table, poses in zip((*samples, engine.states), (*sampled_poses, self._poses)):
             table["position"][held], table["rotation"][held] = (part[self._held] for part in poses)
+
+    def take_back(self) -> None:
+        self._poses, self._surfaces = self._before
+
+    def hand_over(self, heirs: dict[int, int]) -> None:
+        """Once bodies have broken. Each one's heir, which has the same frame, takes over its track; -1 is for none."""
+        self.moving = np.append(self.moving, np.zeros(len(self._roster) - len(self.moving), bool))
+        for body, heir in heirs.items():
+            self.moving[body] = False
+            if heir < 0:
+                self._held &= self.bodies != body
+            else:
+                self.bodies = np.where(self.bodies == body, heir, self.bodies)
 
     def let_go(self, bodies: Indices) -> tuple[Floats, Floats]:
         """Returns the shift of the centre of mass and the turn, per frame, with which each leaves its track."""

@@ -1,4 +1,4 @@
-"""Every body of a world as a row of one table: the single bodies first, and then each crowd's."""
+"""Every body of a world as a row of one table: the single bodies, each crowd's, and then any pieces."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ..body import Body
 from ..crowd import ROW, SETTINGS, Crowd, Rows
+from ..geometry.mass import MassProperties
 from ..inputs.checks import Floats, Indices
 from ..math import quaternions
 from ..shape import Shape
@@ -44,6 +45,19 @@ class Roster:
         self.moments = self._gathered("principal_moments", 3) * scales[:, None] ** 2  # per kg
         self.axes = self._gathered("principal_axes", 3, 3)
         self.turns = quaternions.from_matrices(self.axes)
+        self.roots: Indices = np.arange(len(self.rows))  # the world's own body that each is, or was part of
+
+    def add_pieces(self, parents: Indices, frames: Sequence[MassProperties]) -> None:
+        """They have their parents' settings, and their own frames within the same meshes."""
+        self.rows, self.roots = (np.concatenate((own, own[parents])) for own in (self.rows, self.roots))
+        self.volumes = np.concatenate((self.volumes, [frame.volume for frame in frames]))
+        self.centers = np.concatenate((self.centers, [frame.center for frame in frames]))
+        self.moments = np.concatenate((self.moments, [frame.moments for frame in frames]))
+        self.axes = np.concatenate((self.axes, [frame.axes for frame in frames]))
+        self.turns = np.concatenate((self.turns, quaternions.from_matrices(self.axes[-len(frames) :])))
+
+    def frame_of(self, body: int) -> MassProperties:
+        return MassProperties(self.volumes[body], self.centers[body], self.moments[body], self.axes[body])
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -56,7 +70,7 @@ class Roster:
 
     def names(self) -> NDArray[np.str_]:
         names = np.array([body.name for body in self.singles] + [crowd.name for crowd in self.crowds], np.str_)
-        return names.repeat([1] * len(self.singles) + [len(crowd) for crowd in self.crowds])
+        return names.repeat([1] * len(self.singles) + [len(crowd) for crowd in self.crowds])[self.roots]
 
     def tracks(self) -> Iterator[Keys]:
         for index, body in enumerate(self.singles):

@@ -40,6 +40,7 @@ from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .cluster import disband, grow, holds, list_neighbours, take_contact, take_joints
 from .forecast import closing_at, least_impact, predict, touching_distance
+from .shocks import log_shocks
 from .solve import converge, keep_passive, solve
 
 
@@ -226,6 +227,8 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
     if speed > 0 and len(impacts.slots):
         kept = _solve_cluster(scene, workspace, speed, size, restitution)
         _deal_blows(scene, workspace, struck)
+        if scene.logs_shocks:
+            log_shocks(scene, workspace, struck, speed)
     for place in range(struck):  # a round that the energy has cut short will get no further by being repeated
         contacts[impacts.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
         _requeue(scene, workspace, impacts.lanes[place])

@@ -29,6 +29,8 @@ class Body:
     restitution: float
     rolling_friction: float
     glue: float  # Pa
+    bearable_energy: float  # J: a blow with more is reported as a shock; or 0 for none
+    bearable_speed: float  # m/s: if it is also faster than this
     linear_damping: float  # 1/s
     angular_damping: float  # 1/s
     acceleration: Vec3  # m/s², from gravity and fields

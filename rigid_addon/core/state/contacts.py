@@ -163,3 +163,21 @@ class Impact:
     normal: Vec3
     impulse: float  # N s
     attempt: int  # at its step
+
+
+@record
+class Shock:
+    """A blow that may be more than a body can bear."""
+
+    time: float  # s
+    body: int
+    energy: float  # J
+    site: Vec3  # where it comes in, in the body's frame
+    heading: Vec3  # into the body, likewise
+
+    # The impact that dealt it, to this body or through others.
+    a: int
+    b: int
+    point: Vec3
+    normal: Vec3
+    attempt: int  # at its step

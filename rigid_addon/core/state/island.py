@@ -5,7 +5,7 @@ from typing import Annotated
 from ..compiled.records import BY_REFERENCE, List, record
 from ..math.algebra import Twist
 from ..math.sorting import Entry
-from .contacts import Impact, Manifold, Pair
+from .contacts import Impact, Manifold, Pair, Shock
 from .problem import Problem
 
 
@@ -190,3 +190,5 @@ class Impacts:
     problem: Problem
 
     log: List[Impact]
+    strike: Shock  # the round in hand
+    shocks: List[Shock]

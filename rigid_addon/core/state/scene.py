@@ -6,7 +6,7 @@ from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from ..math.algebra import Vec3
 from .bodies import Body, Outcome, Proxy, Rest, Sample, State
-from .contacts import Impact, Link, Pair, Tag
+from .contacts import Impact, Link, Pair, Shock, Tag
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Patch, Quartet, Spoke, Triangle
 from .workspace import Workspace
@@ -64,6 +64,9 @@ class Scene:
     redo: bool  # some island has to do it again
     logs_impacts: bool
     impacts: List[Impact]
+    logs_shocks: bool
+    shocks: List[Shock]  # in this step
+    first_added: int  # the first of the bodies that were added last
     sample_times: List[float]  # s into this step, in order
     samples: List[Sample]  # time by time, one for each body
 

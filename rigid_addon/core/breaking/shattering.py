@@ -1,0 +1,119 @@
+"""Cuts out of a body the cells that a blow can pay for.
+
+Of a blow's energy E, the part E / (1 + r²/a²) gets as far as r, where a goes with the striker's size. Cells come loose,
+nearest first, while that covers all their new faces. Each crack has two faces, so about half is left to move them.
+"""
+
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from manifold3d import Manifold, OpType
+
+from ..geometry.collider import Floats
+from ..geometry.hull import size_of
+from ..geometry.topology import members
+from .fragment import Fragment, cutter
+from .patterns import Pattern
+from .whole import Uncuttable
+
+Result = TypeVar("Result")
+Work = Generator[None, None, Result]  # yields where it may be broken off
+
+FOCUS = 0.5  # a, over the striker's radius
+OVERCUT = 1e-4  # of its size: how much larger a cell is when it is taken from the rest, so that no film is left
+CRUMB = 1e-3  # of the mean volume of a cell: anything smaller is dust
+VOLUME_ERROR = 4e-3  # of the body's volume
+
+
+@dataclass(frozen=True, eq=False)
+class Shattering:
+    solid: Manifold  # as it was
+    loose: list[Fragment]
+    remainders: list[Fragment]  # the connected parts of the rest
+    crack_area: float  # m²
+    pattern: Pattern
+    unbroken_cells: list[int]
+    least_volume: float  # m³ of a piece
+
+    @property
+    def count(self) -> int:
+        return len(self.loose) + len(self.remainders)
+
+    @cached_property
+    def crater(self) -> Floats | None:
+        """If the blow has not got through: the point of a remainder that stops it."""
+        site, heading = self.pattern.site, self.pattern.heading
+        size = sum(size_of(part.vertices) for part in self.remainders + self.loose)
+        start, end = site - size * OVERCUT * heading, site + size * heading
+        leaving = (hit.distance for hit in self.solid.ray_cast(start, end) if np.dot(hit.normal, heading) > 0)
+        depth, found = next(leaving, 0.0), None
+        for remainder in self.remainders:
+            for hit in remainder.solid().ray_cast(start, end)[:1]:
+                if hit.distance < depth:
+                    depth, found = hit.distance, np.array(hit.position)
+        return found
+
+    def cells_of(self, remainder: Fragment) -> Iterator[list[Fragment]]:
+        """Cell by cell, what it has of each."""
+        solid, low, high = remainder.solid(), remainder.vertices.min(axis=0), remainder.vertices.max(axis=0)
+        for number in self.unbroken_cells:
+            corners, triangles = self.pattern.cell(number)
+            if (corners.min(axis=0) < high).all() and (corners.max(axis=0) > low).all():
+                yield _parts(solid ^ cutter(corners, triangles), self.least_volume)
+
+
+def shatter(
+    body: Fragment, zone: Manifold | None, pattern: Pattern, area: float, radius: float
+) -> Work[Shattering | None]:
+    """`area` (m²) is the blow's energy over the strength, and `radius` (m) the striker's. None if nothing gives."""
+    solid = body.solid()
+    region = solid if zone is None else solid ^ zone
+    least_volume = CRUMB * region.volume() / max(len(pattern.seeds), 1)
+    loose: list[Fragment] = []
+    cells: dict[int, Manifold] = {}
+    spent = 0.0
+    for group in members(pattern.remoteness) if len(pattern.seeds) else ():
+        shapes = {number: pattern.cell(number) for number in group.tolist()}
+        parts = [part for shape in shapes.values() for part in _parts(region ^ cutter(*shape), least_volume)]
+        cost = sum(part.fresh_area for part in parts)
+        if spent + cost > area / (1 + (pattern.remoteness[group[0]] / (FOCUS * radius)) ** 2):
+            break
+        spent, loose = spent + cost, loose + parts
+        for number, (corners, triangles) in shapes.items():
+            cells[number] = cutter(corners + OVERCUT * (corners - corners.mean(axis=0)), triangles)
+        yield None
+    if not spent:
+        return None
+    if len(cells) == len(pattern.seeds):
+        rest = Manifold() if zone is None else solid - zone
+    else:
+        hole = yield from _union(list(cells.values()))
+        rest = solid - (hole if zone is None else hole ^ zone)
+    remainders = _parts(rest, least_volume)
+    if len(loose) + len(remainders) < 2:
+        return None
+    if abs(sum(part.mass.volume for part in loose + remainders) / body.mass.volume - 1) > VOLUME_ERROR:
+        raise Uncuttable("its surface passes through itself, so its pieces would not add up to it")
+    crack_area = (spent + sum(part.fresh_area for part in remainders)) / 2
+    unbroken = [number for number in range(len(pattern.seeds)) if zone is not None or number not in cells]
+    return Shattering(solid, loose, remainders, crack_area, pattern, unbroken, least_volume)
+
+
+def _union(solids: list[Manifold]) -> Work[Manifold]:
+    """By halves, so that most faces vanish early and no one turn is long."""
+    if len(solids) <= 8:
+        return Manifold.batch_boolean(solids, OpType.Add)
+    centres = np.array([solid.bounding_box() for solid in solids]).reshape(-1, 2, 3).mean(axis=1)
+    order = centres[:, np.ptp(centres, axis=0).argmax()].argsort(kind="stable")
+    one, other = np.array_split(order, 2)
+    union = (yield from _union([solids[i] for i in one])) + (yield from _union([solids[i] for i in other]))
+    union.status()  # manifold3d would put the work off
+    yield None
+    return union
+
+
+def _parts(solid: Manifold, least_volume: float) -> list[Fragment]:
+    return [Fragment.of(part) for part in solid.decompose() if part.volume() > least_volume]
