@@ -71,6 +71,8 @@ def koma_bake(setup: Setup) -> Run:
     """Timed from the call to the finished keyframes."""
     from rigid_addon.blender import baking  # loads numba, which the built-in solver's process should not hold
 
+    if setup.breaks:
+        raise Unsupported
     objects = set_up_koma(setup)
     start = perf_counter()
     stages = finish(baking.bake(bpy.context.scene)).timings
@@ -129,7 +131,7 @@ def built_in(setup: Setup, tuned: bool = False) -> Run:
 
     Tuned, it takes 100 substeps and 100 iterations, and has a margin of a thousandth of each body's thickness.
     """
-    if setup.glue or setup.smooth:
+    if setup.needs_koma:
         raise Unsupported
     objects, scene = set_up_built_in(setup, tuned), bpy.context.scene
     start = perf_counter()

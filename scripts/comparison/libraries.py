@@ -15,7 +15,7 @@ STEPS_PER_FRAME = 3  # at 24 frames a second this is 72 Hz, the nearest to the g
 
 
 def koma_core(setup: Setup) -> Run:
-    from rigid_addon.core import Body, Shape, World
+    from rigid_addon.core import Body, Fracture, Shape, World
 
     start = perf_counter()
     distinct = dict.fromkeys(part.solid for part in setup.parts)
@@ -24,9 +24,13 @@ def koma_core(setup: Setup) -> Run:
     material = {"friction": setup.friction, "restitution": setup.restitution, "glue": setup.glue}
     for part in setup.parts:
         state = {"linear_velocity": part.velocity, "angular_velocity": part.spin, "passive": part.passive}
+        state["fracture"] = Fracture("STONE", part.pieces) if part.pieces else None
         world.add(Body(shapes[part.solid], part.position, part.quaternion, density=part.density, **state, **material))
     motion = world.simulate(setup.frames, setup.fps)
-    return Run(motion.positions, motion.rotations, perf_counter() - start, motion.timings)
+    run = Run(motion.positions, motion.rotations, perf_counter() - start, motion.timings)
+    run.pieces = {piece.body: piece.vertices for piece in motion.pieces}
+    run.gone = motion.breaks["body"].tolist()
+    return run
 
 
 def koma_alone(setup: Setup) -> Run:
@@ -55,7 +59,7 @@ def rapier_collider(part: Part) -> Any:
 def rapier(setup: Setup) -> Run:
     from rapier3d import PhysicsWorld, RigidBody
 
-    if setup.glue or setup.smooth:
+    if setup.needs_koma:
         raise Unsupported
     start = perf_counter()
     world = PhysicsWorld(gravity=(0, 0, -setup.gravity))
@@ -94,7 +98,7 @@ def jolt_body(world: Any, part: Part, setup: Setup) -> int:
 def jolt(setup: Setup) -> Run:
     from culverin import PhysicsWorld
 
-    if setup.glue or setup.smooth or any(part.form == "MESH" and not part.passive for part in setup.parts):
+    if setup.needs_koma or any(part.form == "MESH" and not part.passive for part in setup.parts):
         raise Unsupported
     start, room = perf_counter(), len(setup.parts) + 64
     capacities = {"max_bodies": room, "max_pairs": 32 * room, "max_contact_constraints": 16 * room}

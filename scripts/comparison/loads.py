@@ -24,8 +24,8 @@ class Load:
     def penetration(self, run: Run) -> float:
         """How deep the lowest vertex ends under the ground, in metres: a fast engine must be a sound one too."""
         turns = Rotation.from_quat(run.rotations[-1], scalar_first=True).as_matrix()
-        poses = zip(self.setup.parts, turns, run.positions[-1])
-        x, y, z = np.vstack([part.solid.vertices @ r.T + p for part, r, p in poses if not part.passive]).T
+        meshes = {i: part.solid.vertices for i, part in enumerate(self.setup.parts) if not part.passive} | run.pieces
+        x, y, z = np.vstack([v @ turns[i].T + run.positions[-1, i] for i, v in meshes.items() if i not in run.gone]).T
         return max(0.0, (self.floor(x, y) - z).max())
 
 
@@ -143,7 +143,17 @@ def glued_wall(scale: float) -> Load:
     return Load(replace(wall(scale).setup, glue=3e5))
 
 
+def fracture(scale: float) -> Load:
+    """a ball shatters a whole stone wall into 1,000 pieces"""
+    width, height = 8 * scale**0.5, 4 * scale**0.5
+    whole = Part(solids.box(width, 0.5, height), (0, 0, height / 2), pieces=max(round(1000 * scale), 2))
+    ball = Part(solids.ball(height / 4), (0, -15, height / 2), form="SPHERE", velocity=(0, 15, 4.9), density=7800)
+    return Load(Setup([whole, ball, ground(1000)], SECONDS))
+
+
 LOADS = {
     make.__name__: make
-    for make in (pile, pyramid, demolition, terrain, bouncy, pile_10k, rings, pebbles, smooth_pebbles, wall, glued_wall)
-}
+    for make in (
+        pile, pyramid, demolition, terrain, bouncy, pile_10k, rings, pebbles, smooth_pebbles, wall, glued_wall, fracture
+    )
+}  # fmt: skip

@@ -25,6 +25,7 @@ class Part:
     spin: ArrayLike = (0, 0, 0)
     density: float = 1000.0
     passive: bool = False
+    pieces: int = 0  # of stone, that it can break into; Koma's core only
 
     @property
     def quaternion(self) -> NDArray:
@@ -64,6 +65,14 @@ class Setup:
     links: Sequence[Link] = ()
 
     @property
+    def breaks(self) -> bool:
+        return any(part.pieces for part in self.parts)
+
+    @property
+    def needs_koma(self) -> bool:
+        return bool(self.glue) or self.smooth or self.breaks
+
+    @property
     def frames(self) -> int:
         return round(self.seconds * self.fps) + 1
 
@@ -78,6 +87,8 @@ class Run:
     rotations: NDArray  # (frames, parts, 4), w first
     seconds: float  # of computing
     stages: dict[str, float] = field(default_factory=dict)
+    pieces: dict[int, NDArray] = field(default_factory=dict)  # the vertices of each column after the parts'
+    gone: Sequence[int] = ()  # the columns that broke
 
     def direction(self, part: int, local: ArrayLike) -> NDArray:
         """(frames, 3): where a vector fixed in a part points."""

@@ -40,7 +40,15 @@ class Breakable:
             return None
         random = np.random.default_rng([self.fracture.seed, self.variant, self.quota])
         pattern = lay_pattern(self.fracture.pattern, self.mesh, region, self.quota, site, heading, self.grain, random)
+        if pattern is None:
+            return None
         return (yield from shatter(self.mesh, self.zone, pattern, energy / self.fracture.crack_energy, radius))
+
+    def shown(self) -> Fragment:
+        corners = self.trim.corners.reshape(-1, 3)
+        return joined(
+            [self.mesh, Fragment(corners, np.arange(len(corners), dtype=np.int32).reshape(-1, 3), self.trim.sources)]
+        )
 
     def may_break_at(self, site: Floats, heading: Floats) -> bool:
         inside = site + SKIN * size_of(self.mesh.vertices) * heading
@@ -84,7 +92,11 @@ def children_of(
     volumes = np.array([mesh.mass.volume for mesh in meshes])
     quotas = 1 + max(parent.quota - len(parts), 0) * volumes // volumes.sum()
     return [
-        Child(replace(parent, mesh=mesh.aged(), trim=trim, quota=int(quota)), clouds, is_loose)
+        Child(
+            replace(parent, mesh=mesh.aged(), trim=trim, quota=int(quota)),
+            clouds and [*clouds, *trim.corners],
+            is_loose,
+        )
         for (mesh, clouds, is_loose), trim, quota in zip(parts, _shared_out(parent.trim, meshes), quotas)
     ]
 

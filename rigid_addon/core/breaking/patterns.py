@@ -69,12 +69,17 @@ def _corners(poles: Floats) -> Floats:
 def lay_pattern(
     kind: str, body: Fragment, region: Manifold, count: int, site: Floats, heading: Floats, grain: Floats,
     random: np.random.Generator,
-) -> Pattern:  # fmt: skip
-    """`count` cells over the `region` of a body that may break, for a blow that comes in at `site` along `heading`."""
+) -> Pattern | None:  # fmt: skip
+    """`count` cells over the `region` of a body that may break, for a blow that comes in at `site` along `heading`.
+
+    None if the region is too slight to take two.
+    """
     along = np.outer(grain, grain) * (kind == "WOOD")
     stretch, squeeze = np.eye(3) + (SPLINTER - 1) * along, np.eye(3) + (1 / SPLINTER - 1) * along
     corners = (body.vertices - site) @ squeeze
     seeds, farthest = _sow(region, count, site, squeeze, random), float(lengths(corners).max())
+    if len(seeds) < 2:
+        return None
     widths = np.ptp(body.vertices @ body.mass.axes, axis=0)
     is_slab = widths[2] < SLAB * widths[1]
     if is_slab:

@@ -71,11 +71,11 @@ def shatter(
     """`area` (m²) is the blow's energy over the strength, and `radius` (m) the striker's. None if nothing gives."""
     solid = body.solid()
     region = solid if zone is None else solid ^ zone
-    least_volume = CRUMB * region.volume() / max(len(pattern.seeds), 1)
+    least_volume = CRUMB * region.volume() / len(pattern.seeds)
     loose: list[Fragment] = []
     cells: dict[int, Manifold] = {}
     spent = 0.0
-    for group in members(pattern.remoteness) if len(pattern.seeds) else ():
+    for group in members(np.unique(pattern.remoteness, return_inverse=True)[1]):
         shapes = {number: pattern.cell(number) for number in group.tolist()}
         parts = [part for shape in shapes.values() for part in _parts(region ^ cutter(*shape), least_volume)]
         cost = sum(part.fresh_area for part in parts)

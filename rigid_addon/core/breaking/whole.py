@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from manifold3d import Manifold
 
 from ..geometry import cleanup
 from ..geometry.collider import Floats, Indices, Triangles
@@ -11,7 +12,7 @@ from ..geometry.holes import with_holes_filled
 from ..geometry.hull import noise_of, size_of
 from ..geometry.parts import union_of
 from ..geometry.reading import SHELL_THICKNESS, TRIM_SHARE
-from ..geometry.topology import Integers, area_vectors, compacted, crosses, dots, lengths
+from ..geometry.topology import Flags, Integers, area_vectors, compacted, crosses, dots, lengths
 from ..shape import Shape
 from .fragment import FRESH, LID, Fragment
 
@@ -49,7 +50,17 @@ def whole_of(shape: Shape) -> tuple[Fragment, Trim]:
     is_trim = enclosure.is_sheet & (sources != LID)
     if enclosure.areas[is_trim].sum() * SHELL_THICKNESS * size_of(used) > TRIM_SHARE * solid.volume():
         raise Uncuttable("much of its mesh encloses no solid; give it a thickness")
+    is_trim[is_trim] = _is_seen(
+        solid, enclosure.vertices[enclosure.triangles[is_trim]], enclosure.areas[is_trim], noise
+    )
     return Fragment.of(solid), Trim(enclosure.vertices[enclosure.triangles[is_trim]], sources[is_trim])
+
+
+def _is_seen(solid: Manifold, corners: Floats, areas: Floats, noise: float) -> Flags:
+    """Of each triangle: that it is neither buried in the solid nor a mere line."""
+    points = np.concatenate([corners, corners.mean(axis=1, keepdims=True)], axis=1)
+    is_buried = np.reshape(solid.winding_number(points.reshape(-1, 3)), (-1, 4)).all(axis=1)
+    return np.asarray(~is_buried & (areas > 10 * noise * lengths(np.ptp(corners, axis=1))))
 
 
 def _sources(vertices: Floats, given: Indices, joined: Indices, noise: float) -> Integers:

@@ -54,8 +54,9 @@ def motion_of(engine: Engine, body: int) -> tuple[Floats, Floats]:
     return state["velocity"] + state["trend"][:3] * state["lag"], state["spin"] + state["trend"][3:] * state["lag"]
 
 
-def _braking(approach: float, mobility: float, energy: float) -> tuple[float, float]:
+def _braking(velocity: Floats, response: Floats, heading: Floats, energy: float) -> tuple[float, float]:
     """The impulse j that takes j v − w j²/2 = E, or all that there is; and what it does take."""
+    approach, mobility = float(velocity @ heading), float(heading @ response @ heading)
     if approach <= 0 or mobility == 0:
         return 0.0, 0.0
     impulse = (approach - math.sqrt(max(approach**2 - 2 * mobility * energy, 0.0))) / mobility
@@ -75,11 +76,11 @@ def _driving(a: Party, b: Party, normal: Floats) -> tuple[Party, Floats]:
 def brake(a: Party, b: Party, normal: Floats, blow: float, cost: float) -> tuple[float, float]:
     """Takes `cost` out of a blow (both J), by slowing the approach of a and b. Returns the impulse and what it took."""
     driver, heading = _driving(a, b, normal)
-    impulse, paid = _braking((a.velocity - b.velocity) @ normal, normal @ (a.mobility + b.mobility) @ normal, cost)
+    impulse, paid = _braking(a.velocity - b.velocity, a.mobility + b.mobility, normal, cost)
     a.push(-impulse * normal)
     b.push(impulse * normal)
     if paid < cost * (1 - 1e-9) and blow > BACKED * paid:  # as when a hammer meets a glass on a table
-        more, rest = _braking(driver.velocity @ heading, heading @ driver.mobility @ heading, cost - paid)
+        more, rest = _braking(driver.velocity, driver.mobility, heading, cost - paid)
         driver.push(-more * heading)
         impulse, paid = impulse + more, paid + rest
     return impulse, paid

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..breaking.breakable import Breakable, children_of, nearest
+from ..breaking.breakable import children_of, nearest
 from ..breaking.shattering import Shattering
 from ..breaking.whole import Uncuttable
 from ..inputs.checks import Floats, Indices
@@ -176,7 +176,8 @@ class Breakage:
         driver, (parent, children), (shock, _, shattering) = self._driver, family, verdict
         for body, child in zip(bodies.tolist(), children):
             self._breakables[body] = child.own
-            self.pieces.append(Piece(body, parent, int(driver.roster.roots[parent]), *_shown(child.own)))
+            mesh, root = child.own.shown(), int(driver.roster.roots[parent])
+            self.pieces.append(Piece(body, parent, root, mesh.vertices, mesh.triangles, mesh.sources.astype(np.int32)))
         site, frame = self._in_world(bodies[0], shattering.pattern.site), driver.lifetimes[parent, 1]
         self.breaks.append(
             (driver.time, frame, parent, site, self._cost(parent, verdict), shattering.crack_area, len(bodies))
@@ -185,14 +186,3 @@ class Breakage:
         self._impacts.append(
             (driver.time, a, b, shock["point"], shock["normal"] * np.sign(shock["b"] - shock["a"]), impulse)
         )
-
-
-def _shown(piece: Breakable) -> tuple[Floats, Any, Any]:
-    mesh, trim = piece.mesh, piece.trim
-    numbers = len(mesh.vertices) + np.arange(trim.corners.size // 3).reshape(-1, 3)
-    vertices = np.vstack((mesh.vertices, trim.corners.reshape(-1, 3)))
-    return (
-        vertices,
-        np.vstack((mesh.triangles, numbers)).astype(np.int32),
-        np.append(mesh.sources, trim.sources).astype(np.int32),
-    )

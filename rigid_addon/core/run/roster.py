@@ -49,7 +49,7 @@ class Roster:
 
     def add_pieces(self, parents: Indices, frames: Sequence[MassProperties]) -> None:
         """They have their parents' settings, and their own frames within the same meshes."""
-        self.rows, self.roots = (np.concatenate((own, own[parents])) for own in (self.rows, self.roots))
+        self.rows, self.roots = np.append(self.rows, self.rows[parents]), np.append(self.roots, self.roots[parents])
         self.volumes = np.concatenate((self.volumes, [frame.volume for frame in frames]))
         self.centers = np.concatenate((self.centers, [frame.center for frame in frames]))
         self.moments = np.concatenate((self.moments, [frame.moments for frame in frames]))

@@ -30,7 +30,7 @@ def succeed(driver: Driver, families: Sequence[Family]) -> Work[list[Indices]]:
     ]
     colliders: list[Collider] = []
     for child, frame in zip(children, frames):
-        colliders.append(hulls_of(child.clouds, frame) if child.clouds else surface_of(child.own.mesh, frame))
+        colliders.append(hulls_of(child.clouds, frame) if child.clouds else surface_of(child.own.shown(), frame))
         yield None
     roster.add_pieces(parents, frames)
     tables, bodies = BodyTables(len(children)), first + np.arange(len(children))
