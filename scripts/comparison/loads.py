@@ -147,7 +147,7 @@ def fracture(scale: float) -> Load:
     """a ball shatters a whole stone wall into 1,000 pieces"""
     width, height = 8 * scale**0.5, 4 * scale**0.5
     whole = Part(solids.box(width, 0.5, height), (0, 0, height / 2), pieces=max(round(1000 * scale), 2))
-    ball = Part(solids.ball(height / 4), (0, -15, height / 2), form="SPHERE", velocity=(0, 15, 4.9), density=7800)
+    ball = Part(solids.ball(height / 4), (0, -30, height / 2), form="SPHERE", velocity=(0, 30, 4.9), density=7800)
     return Load(Setup([whole, ball, ground(1000)], SECONDS))
 
 

@@ -123,11 +123,11 @@ def test_balls_that_land_together_all_go_through():
 
 @pytest.mark.parametrize("support", [ground(), Body(sheet(10.0), passive=True)], ids=["solid", "sheet"])
 def test_what_is_cut_off_from_the_floor_falls(support):
-    post = Body(box(0.25, 0.05, 3), (0, 0, 1.5), passive=True, fracture=Fracture("STONE", 30))
-    motion = run(0.5, post, shot(30), support)
+    post = Body(box(0.25, 0.1, 4), (0, 0, 2), passive=True, fracture=Fracture("STONE", 30))
+    motion = run(0.25, post, shot(20, z=1.5), support)
     (stump,), top = standing(motion), max(left(motion), key=volume)
-    assert in_world(motion, stump)[:, 2].min() == pytest.approx(0) and in_world(motion, stump)[:, 2].max() < 1
-    assert in_world(motion, top)[:, 2].max() < 2.8
+    assert in_world(motion, stump)[:, 2].min() == pytest.approx(0) and in_world(motion, stump)[:, 2].max() < 1.5
+    assert in_world(motion, top)[:, 2].max() < 3.8
 
 
 def test_letters_that_were_not_struck_stay_in_the_air():

@@ -43,7 +43,7 @@ def _keep_impacts(scene: Scene) -> None:
             if impact.attempt == max(scene.outcomes[impact.a].attempt, scene.outcomes[impact.b].attempt):
                 append(scene.impacts, impact)
         for shock in workspace.impacts.shocks:
-            if shock.attempt == max(scene.outcomes[shock.a].attempt, scene.outcomes[shock.b].attempt):
+            if shock.attempt == scene.outcomes[shock.witness].attempt:
                 append(scene.shocks, shock)
         resize(workspace.impacts.log, 0)
         resize(workspace.impacts.shocks, 0)

@@ -14,7 +14,6 @@ from .assembly import launch
 
 TUMBLE = 0.2  # of a loose piece's speed: how fast its rim goes round, along each axis
 FALLOFF = 1.5  # the power of the share of the energy that reaches a loose piece, as which its speed goes
-BACKED = 2.0  # times the energy that two free bodies would bring: a blow with more had something behind one of them
 
 
 def inertias_of(tables: BodyTables, bodies: Any) -> Floats:
@@ -27,7 +26,7 @@ class Party:
     """One body at the point of a blow."""
 
     def __init__(self, engine: Engine, body: int, point: Floats) -> None:
-        self._engine, self.body, self.point, state = engine, body, point, engine.states[body]
+        self._engine, self.body, self.point, state = engine, body, point, engine.tables.with_world["states"][body]
         self._arm, self.is_movable = point - state["position"], state["mode"] in (DYNAMIC, WAITING)
         self.mobility = np.zeros((3, 3))  # the point's change of velocity for an impulse there
         if self.is_movable:
@@ -48,42 +47,32 @@ class Party:
             self._engine.wake(self.body)
 
 
+def radius_of(engine: Engine, body: int) -> float:
+    return math.inf if body == engine.tables.world else float(engine.bodies["radius"][body])
+
+
 def motion_of(engine: Engine, body: int) -> tuple[Floats, Floats]:
     """Its velocity and spin at this moment, which the leapfrog's lag behind."""
-    state = engine.states[body]
+    state = engine.tables.with_world["states"][body]
     return state["velocity"] + state["trend"][:3] * state["lag"], state["spin"] + state["trend"][3:] * state["lag"]
 
 
-def _braking(velocity: Floats, response: Floats, heading: Floats, energy: float) -> tuple[float, float]:
-    """The impulse j that takes j v − w j²/2 = E, or all that there is; and what it does take."""
-    approach, mobility = float(velocity @ heading), float(heading @ response @ heading)
-    if approach <= 0 or mobility == 0:
-        return 0.0, 0.0
-    impulse = (approach - math.sqrt(max(approach**2 - 2 * mobility * energy, 0.0))) / mobility
-    return impulse, impulse * (approach - mobility * impulse / 2)
+class Meeting:
+    """The two bodies that a row of `state.contacts.Shock` is between."""
 
+    def __init__(self, engine: Engine, shock: Any) -> None:
+        self._a, self._b = (Party(engine, int(shock[side]), shock["point"]) for side in "ab")
+        self._normal = normal = shock["normal"]
+        self._approach = max(float((self._a.velocity - self._b.velocity) @ normal), 0.0)
+        self._mobility = float(normal @ (self._a.mobility + self._b.mobility) @ normal)
+        self.energy = self._approach**2 / (2 * self._mobility) if self._mobility else 0.0  # J, in their approach
 
-def _driving(a: Party, b: Party, normal: Floats) -> tuple[Party, Floats]:
-    """The one that brings the blow, and the way that it is going."""
-
-    def energy(party: Party, heading: Floats) -> float:
-        speed = max(float(party.velocity @ heading), 0.0)
-        return speed**2 / float(heading @ party.mobility @ heading) if party.is_movable else math.inf if speed else 0.0
-
-    return (a, normal) if energy(a, normal) >= energy(b, -normal) else (b, -normal)
-
-
-def brake(a: Party, b: Party, normal: Floats, blow: float, cost: float) -> tuple[float, float]:
-    """Takes `cost` out of a blow (both J), by slowing the approach of a and b. Returns the impulse and what it took."""
-    driver, heading = _driving(a, b, normal)
-    impulse, paid = _braking(a.velocity - b.velocity, a.mobility + b.mobility, normal, cost)
-    a.push(-impulse * normal)
-    b.push(impulse * normal)
-    if paid < cost * (1 - 1e-9) and blow > BACKED * paid:  # as when a hammer meets a glass on a table
-        more, rest = _braking(driver.velocity, driver.mobility, heading, cost - paid)
-        driver.push(-more * heading)
-        impulse, paid = impulse + more, paid + rest
-    return impulse, paid
+    def take(self, energy: float) -> float:
+        """Slows them by the impulse j for which j v − w j²/2 = E, and returns that."""
+        impulse = self._approach * (1 - math.sqrt(max(1 - energy / self.energy, 0.0))) / self._mobility
+        self._a.push(-impulse * self._normal)
+        self._b.push(impulse * self._normal)
+        return impulse
 
 
 def rigid_motion(

@@ -8,9 +8,9 @@ import numpy as np
 from ..inputs.checks import Floats, Indices
 from ..pipeline.engine import Engine
 
-FIRST_CLEARANCE = 0.04  # of its size
+FIRST_CLEARANCE = 0.03  # of its size
 LAST_CLEARANCE = 0.002  # keeps the pieces that never moved from being wedged
-PARTING = 0.5  # s from the one to the other
+PARTING = 1.2  # s from the one to the other
 
 
 class Clearance:

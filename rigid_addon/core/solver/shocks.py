@@ -1,67 +1,134 @@
-"""What a round of impacts does to the bodies in it that can break."""
+"""What a round of impacts does to the bodies in it that can break.
+
+A point that approaches at v and takes the impulse j has brought the energy j v / 2 (1 + e). A pair gets the share of
+the round's energy that it has of its impulse, even if it only passes the blow on.
+"""
 
 from ..compiled.decorators import kernel
-from ..compiled.lists import append
+from ..compiled.lists import one_more
 from ..constraints.blocks import lane_at, lane_motion
-from ..math.algebra import TINY, ZERO, Vec3, dot
+from ..math.algebra import ZERO, Vec3, dot
+from ..state.bodies import Body
+from ..state.constants import PASSED_ON
 from ..state.contacts import Shock
+from ..state.island import Contact
+from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 
 @kernel
-def _strike(scene: Scene, workspace: Workspace, struck: int, shock: Shock) -> float:
-    """Fills in the energy of the round and the contact that has the most of it. Returns the round's impulse.
-
-    A point that approaches at v and takes the impulse j has brought the energy j v / 2 (1 + e).
-    """
-    impacts, problem = workspace.impacts, workspace.impacts.problem
-    shock.energy = most = total = 0.0
-    for place in range(len(problem.edge_in_lane)):
-        if 0 <= problem.edge_in_lane[place] < struck:
-            contact, lane = (
-                workspace.constraints.contacts[impacts.lanes[problem.edge_in_lane[place]]],
-                lane_at(problem, place),
-            )
-            press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.carried_press
-            energy, impulse, arm = 0.0, 0.0, ZERO
-            for index in range(contact.count):
-                part = max(lane.impulses.normal[index], 0.0)
-                energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * contact.restitution)
-                impulse, arm = impulse + part, arm + contact.manifold.points[index].arm * part
-            shock.energy, total = shock.energy + energy, total + impulse
-            if energy > most:
-                most, b = energy, scene.states[contact.pair.b]
-                shock.a, shock.b, shock.normal = contact.pair.a, contact.pair.b, contact.manifold.normal
-                shock.point = b.position + b.velocity * impacts.time + arm / impulse
-    return total
+def _contact_at(workspace: Workspace, place: int) -> Contact:
+    return workspace.constraints.contacts[workspace.impacts.lanes[workspace.impacts.problem.edge_in_lane[place]]]
 
 
 @kernel
-def _note(
-    scene: Scene, workspace: Workspace, body: int, energy: float, site: Vec3, heading: Vec3, speed: float
-) -> None:
-    model = scene.bodies[body]
-    if energy > model.bearable_energy > 0 and speed > model.bearable_speed:
-        append(workspace.impacts.shocks, workspace.impacts.strike)
-        shock = workspace.impacts.shocks[len(workspace.impacts.shocks) - 1]
-        shock.body, shock.energy, shock.site, shock.heading = body, energy, site, heading @ scene.states[body].axes
+def _impulse_at(workspace: Workspace, place: int) -> tuple[float, float, Vec3]:
+    """Of one of the cluster's lanes: the impulse, the energy that it has brought, and the impulse times its arm."""
+    problem, impulse, energy, moment = workspace.impacts.problem, 0.0, 0.0, ZERO
+    if problem.edge_in_lane[place] >= 0:
+        contact, lane = _contact_at(workspace, place), lane_at(problem, place)
+        press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.carried_press
+        for index in range(contact.count):
+            part = max(lane.impulses.normal[index], 0.0)
+            energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * contact.restitution)
+            impulse, moment = impulse + part, moment + contact.manifold.points[index].arm * part
+    return impulse, energy, moment
+
+
+@kernel
+def _impulse_of_pair(workspace: Workspace, place: int) -> tuple[float, Vec3]:
+    """Over all the manifolds of this lane's pair: the impulse, and the arm at which it acts."""
+    lanes, pair = workspace.impacts.problem.edge_in_lane, _contact_at(workspace, place).pair
+    total, moment, is_alone = 0.0, ZERO, len(pair.manifolds) == 1
+    for other in range(place if is_alone else 0, place + 1 if is_alone else len(lanes)):
+        if (
+            lanes[other] >= 0
+            and _contact_at(workspace, other).pair.a == pair.a
+            and _contact_at(workspace, other).pair.b == pair.b
+        ):
+            impulse, _, part = _impulse_at(workspace, other)
+            total, moment = total + impulse, moment + part
+    return total, moment / total
+
+
+@kernel
+def _ground(scene: Scene, workspace: Workspace) -> int:
+    """The immovable body that the cluster presses hardest, or the world."""
+    ground, most = len(scene.order), 0.0
+    for place in range(len(workspace.impacts.problem.edge_in_lane)):
+        impulse = _impulse_at(workspace, place)[0]
+        if impulse > most:
+            for body in (_contact_at(workspace, place).pair.a, _contact_at(workspace, place).pair.b):
+                if scene.islands.slots[body] == IMMOVABLE:
+                    ground, most = body, impulse
+    return ground
+
+
+@kernel
+def _taker(scene: Scene, workspace: Workspace, body: int, push: Vec3) -> int:
+    """The body that a push on this one ends up in. A chip between a ball and a wall keeps little of it."""
+    changes, slot = workspace.impacts.changes, scene.islands.slots[body]
+    if slot == IMMOVABLE or scene.bodies[body].mass * dot(changes[slot].linear, push) > (1 - PASSED_ON) * dot(
+        push, push
+    ):
+        return body
+    most = total = 0.0
+    for slot in workspace.impacts.slots:
+        gain = scene.bodies[workspace.island.movers[slot]].mass * dot(changes[slot].linear, push)
+        total += gain
+        if gain > most:
+            body, most = workspace.island.movers[slot], gain
+    return _ground(scene, workspace) if -total > most else body
+
+
+@kernel
+def _trace(scene: Scene, workspace: Workspace, place: int, shock: Shock) -> None:
+    """From the lane that struck, back to the two bodies that the blow is between."""
+    contact, time = _contact_at(workspace, place), workspace.impacts.time
+    (impulse, arm), b = _impulse_of_pair(workspace, place), scene.states[contact.pair.b]
+    shock.time, shock.attempt = scene.time + workspace.plan.elapsed + time, scene.attempts
+    shock.witness = workspace.island.movers[0]
+    shock.point, shock.normal = b.position + b.velocity * time + arm, contact.manifold.normal
+    shock.a = _taker(scene, workspace, contact.pair.a, shock.normal * -impulse)
+    shock.b = _taker(scene, workspace, contact.pair.b, shock.normal * impulse)
+
+
+@kernel
+def _is_too_much(body: Body, energy: float, speed: float) -> bool:
+    return energy > body.bearable_energy > 0 and speed > body.bearable_speed
+
+
+@kernel
+def _log(scene: Scene, workspace: Workspace, place: int, strike: int, energy: float, speed: float) -> None:
+    contact, impulses, hardest = _contact_at(workspace, place), lane_at(workspace.impacts.problem, place).impulses, 0
+    for index in range(contact.count):
+        hardest = index if impulses.normal[index] > impulses.normal[hardest] else hardest
+    for is_b in (False, True):
+        body, point = contact.pair.b if is_b else contact.pair.a, contact.manifold.points[hardest]
+        if _is_too_much(scene.bodies[body], energy, speed):
+            shock = one_more(workspace.impacts.shocks)
+            shock.body, shock.energy, shock.site = body, energy, point.on_b if is_b else point.on_a
+            shock.heading = contact.manifold.normal @ scene.states[body].axes * (1.0 if is_b else -1.0)
+            _trace(scene, workspace, strike, shock)
 
 
 @kernel
 def log_shocks(scene: Scene, workspace: Workspace, struck: int, speed: float) -> None:
-    """A contact that only passes the blow on gets the share of its energy that it has of its impulse."""
-    impacts, problem, strike = workspace.impacts, workspace.impacts.problem, workspace.impacts.strike
-    total = _strike(scene, workspace, struck, strike)
-    strike.time, strike.attempt = scene.time + workspace.plan.elapsed + impacts.time, scene.attempts
-    for place in range(len(problem.edge_in_lane)):
-        if problem.edge_in_lane[place] >= 0:
-            contact = workspace.constraints.contacts[impacts.lanes[problem.edge_in_lane[place]]]
-            manifold, impulse, hardest = contact.manifold, 0.0, 0
-            impulses = lane_at(problem, place).impulses
-            for index in range(contact.count):
-                impulse += impulses.normal[index]
-                hardest = index if impulses.normal[index] > impulses.normal[hardest] else hardest
-            energy, point = strike.energy * min(impulse / (total + TINY), 1.0), manifold.points[hardest]
-            _note(scene, workspace, contact.pair.a, energy, point.on_a, -manifold.normal, speed)
-            _note(scene, workspace, contact.pair.b, energy, point.on_b, manifold.normal, speed)
+    """The first `struck` of the cluster's contacts are those that were due."""
+    lanes, hardest = workspace.impacts.problem.edge_in_lane, 0
+    total = brought = most = 0.0
+    for place in range(len(lanes)):
+        if 0 <= lanes[place] < struck:
+            impulse, energy, _ = _impulse_at(workspace, place)
+            total, brought = total + impulse, brought + energy
+            if energy > most:
+                hardest, most = place, energy
+    for place in range(len(lanes) if brought > 0 else 0):
+        impulse = _impulse_at(workspace, place)[0]
+        if impulse > 0:
+            pair = _contact_at(workspace, place).pair
+            bound = brought * len(pair.manifolds) * impulse / total  # the pair's hardest manifold is within this
+            if _is_too_much(scene.bodies[pair.a], bound, speed) or _is_too_much(scene.bodies[pair.b], bound, speed):
+                energy = brought * min(_impulse_of_pair(workspace, place)[0] / total, 1.0)
+                _log(scene, workspace, place, place if lanes[place] < struck else hardest, energy, speed)

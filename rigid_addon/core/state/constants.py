@@ -73,6 +73,7 @@ SUPPORT = 0.02  # of the lighter body's weight: a point that carries more holds 
 MOST_REBOUNDS = 64  # of one contact in one interval, after which it is lasting contact
 PROMPT = 1e-4  # of a step: impacts this close together are simultaneous
 BLOW = 0.01  # s that an impact is taken to last, where its impulse is set against a strength
+PASSED_ON = 0.7  # of a blow's impulse: a body that hands on more only stands between the two that the blow is between
 BREAKING_STRAIN = 2e-2  # how far glue yields before it breaks
 SLIVER = 1e-4  # of the size squared: pieces that share less only meet along an edge, and take no glue
 

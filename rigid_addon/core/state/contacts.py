@@ -175,9 +175,10 @@ class Shock:
     site: Vec3  # where it comes in, in the body's frame
     heading: Vec3  # into the body, likewise
 
-    # The impact that dealt it, to this body or through others.
+    # The bodies that the blow is between, of which one may be the world, and the impact that dealt it.
     a: int
     b: int
     point: Vec3
     normal: Vec3
     attempt: int  # at its step
+    witness: int  # a body of its island

@@ -190,5 +190,4 @@ class Impacts:
     problem: Problem
 
     log: List[Impact]
-    strike: Shock  # the round in hand
     shocks: List[Shock]
