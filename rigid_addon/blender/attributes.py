@@ -44,6 +44,13 @@ def write(mesh: Any, name: str, attribute: Attribute, domain: str = "POINT") -> 
     stored.data.foreach_set(field, np.ascontiguousarray(_by_columns(attribute.values), dtype).ravel())
 
 
+def numbers(items: Any, field: str, width: int = 1) -> np.ndarray:
+    """Whole numbers, with a row for each item if there are several."""
+    values = np.empty(len(items) * width, np.int32)
+    items.foreach_get(field, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
 def users_own(geometry: Any) -> list[Any]:
     """Those that a user or their nodes have made, and that can be read."""
     usable = (each for each in geometry.attributes if each.data_type in LAYOUTS and not each.name.startswith("."))

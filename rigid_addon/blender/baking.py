@@ -53,13 +53,13 @@ def bake(scene: Scene, step_size: float | None = None) -> Job[Bake]:
 def _bake(scene: Scene, reading: Reading, step_size: float | None, began: float) -> Job[Bake]:
     as_read = yield from freshness.fingerprint(scene, step_size)
     # Blender keeps 32 bits, and a crowd's poses are most of the memory that a bake takes.
-    motion = yield from _record(reading, True, np.float32 if reading.showings else float)
+    motion = yield from _record(reading, True, np.float32 if reading.world.crowds else float)
     timings = {
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
     }
     findings = review.of_motion(reading, motion) + reading.findings
-    takes = yield from timed(build_takes(scene, reading, Run.of(motion)), timings, "write keys")
+    takes = yield from timed(build_takes(scene, reading, Run.of(motion), motion), timings, "write keys")
     view_layer_of(scene).update()
     is_as_read = yield from freshness.still_has(scene, as_read, step_size)
     log: dict[str, Any] = {"impacts": motion.impacts, "names": motion.names, "times": motion.times}
@@ -90,7 +90,9 @@ def _settle(scene: Scene, reading: Reading, time_limit: float, is_drop: bool, be
     settling = reading.world.settling(time_limit, fps=reading.fps)
     yield from _reporting("Settling", settling)
     settled = settling.settled
-    work = yield from keep_poses(scene, reading, Run.still(settled.positions, settled.rotations, settled.absent))
+    work = yield from keep_poses(
+        scene, reading, Run.still(settled.positions, settled.rotations, settled.absent), not is_drop
+    )
     moved = {placed.session_uid for placed in reading.placements}
     objects = sorted((obj for obj in scene.objects if obj.session_uid in moved), key=lambda obj: obj.name)
     keyed = filter(None, (yield from each("Reporting", objects, _name_if_keyed)))
@@ -106,13 +108,13 @@ def _settle(scene: Scene, reading: Reading, time_limit: float, is_drop: bool, be
     return outcome
 
 
-def keep_poses(scene: Scene, reading: Reading, run: Run) -> Job[KeptWork]:
+def keep_poses(scene: Scene, reading: Reading, run: Run, replaces_all: bool) -> Job[KeptWork]:
     """Leaves the active bodies as a run of one frame has them, without their bake."""
     takes = yield from build_takes(scene, reading, run)
     showing = reading.showing_objects(scene)
     work = yield from apply_poses(scene, reading, run.positions[0], run.rotations[0])
     work += (yield from give_back(showing, scene))[1]
-    show_takes(scene, reading, takes, replaces_all=False)
+    show_takes(scene, reading, takes, replaces_all)
     return work
 
 

@@ -140,6 +140,15 @@ def bake(options: argparse.Namespace) -> dict[str, Any]:
         "seconds": result.seconds,
         "timings": result.timings,
         "findings": [finding._asdict() for finding in result.findings],
+        "breaks": [
+            {
+                "object": result.names[body],
+                "frame": scene.frame_start + frame,
+                "point": point.tolist(),
+                "pieces": pieces,
+            }
+            for body, frame, point, pieces in result.motion.breaks[["body", "frame", "point", "pieces"]].tolist()
+        ],
         "unconverged": [
             {"object": result.names[body], "frame": scene.frame_start + frame}
             for body, frame in result.motion.unconverged.tolist()

@@ -96,6 +96,8 @@ def _sources(block: ID) -> Iterator[ID]:
         yield from filter(None, (block.parent, block.data, own_collection(block), block.koma_joint.anchor))
         if block.koma.bodies == "POUR" and block.koma.pour.collection:
             yield block.koma.pour.collection
+        if block.koma.fracture.pattern != "NONE" and block.koma.fracture.zone:
+            yield block.koma.fracture.zone
         bones = block.pose.bones if block.pose else ()
         for part in (*own_modifiers(block), *block.constraints, *(c for bone in bones for c in bone.constraints)):
             yield from targets(part)
@@ -178,6 +180,9 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
     structs = [obj.koma, *own_modifiers(obj), *obj.constraints]
     if obj.koma.bodies == "POUR":
         structs.append(obj.koma.pour)
+    if obj.koma.fracture.pattern != "NONE":
+        structs.append(obj.koma.fracture)
+        yield _plain(obj.koma.fracture.inner_material)
     if obj.field and obj.field.type != "NONE":
         structs.append(obj.field)
         yield obj.hide_viewport and "hide_viewport" not in animated

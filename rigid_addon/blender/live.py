@@ -119,7 +119,7 @@ def _perform(scene: Scene, reading: Reading, hand: Hand, record: bool, clock: Cl
         show_takes(scene, reading, takes, replaces_all=True)
         summary = f"Recorded {bodies}, {counted(len(performance.poses), 'frame', 'frames')}"
     else:
-        work = yield from keep_poses(scene, reading, run)
+        work = yield from keep_poses(scene, reading, run, replaces_all=True)
         summary = f"Kept the poses of {bodies}"
     findings = review.of_convergence(reading, performance.simulation.unconverged) + reading.findings + work.findings()
     publish(scene, summary, findings)

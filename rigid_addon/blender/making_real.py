@@ -16,7 +16,7 @@ from .channels import channel_names
 from .findings import SceneError, counted, refusal
 from .jobs import NO_RETURN, PAUSE, Job, Progress, all_or_nothing
 from .player import nodes, stored
-from .player.building import EVER
+from .player.building import EVER, INSTANT
 from .reading import MAX_KEYS, members, poses
 from .reading.instances import Looks
 from .takeover import view_layer_of
@@ -24,7 +24,6 @@ from .takeover import view_layer_of
 MAX_OBJECTS = 20_000
 LONGEST_TURN = np.pi / 8  # rad between two keys
 MOST_KEYS_A_FRAME = 32
-INSTANT = 1 / 64  # frames; Blender merges keys that are much closer
 STAGE = "Making objects"
 
 Keys = dict[tuple[str, int], np.ndarray]  # frames and values, by data path and index

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.types import Object
 
-from . import compiling
+from . import compiling, player
 from .findings import SceneError
 from .jobs import Job, Progress
 
@@ -95,6 +95,8 @@ def _measured(obj: Object, most_triangles: float) -> Readout:
 
     if obj.koma.bodies != "WHOLE":
         return Readout(message="Many bodies")
+    if player.shown(obj):
+        return Readout(message="Breaks in this bake")
     if obj.mode == "EDIT":
         return Readout(message="Measured on leaving Edit Mode")
     try:

@@ -34,12 +34,14 @@ def body_of(end: Object, bodies: Container[Object]) -> Object | None:
 
 
 def copy_settings(source: Object, targets: Sequence[Object]) -> None:
-    settings = list(plain_settings(source.koma))
-    pour = [*plain_settings(source.koma.pour), ("collection", source.koma.pour.collection)]
-    for target in targets:
-        for group, values in (target.koma, settings), (target.koma.pour, pour):
-            for name, value in values:
-                setattr(group, name, value)
+    for path in "koma", "koma.pour", "koma.fracture":
+        group = source.path_resolve(path)
+        pointers = (field.identifier for field in group.bl_rna.properties if field.type == "POINTER")
+        blocks = [(name, getattr(group, name)) for name in pointers if not group.is_property_readonly(name)]
+        settings = [*plain_settings(group), *blocks]
+        for target in targets:
+            for name, value in settings:
+                setattr(target.path_resolve(path), name, value)
 
 
 def star(hub: Object, others: Sequence[Object]) -> list[tuple[Object, Object]]:

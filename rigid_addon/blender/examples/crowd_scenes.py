@@ -1,5 +1,7 @@
 """The example scenes in which one object stands for many bodies."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 
@@ -34,7 +36,7 @@ def jar_of_sweets(stage: Stage) -> None:
         mesh.shade_smooth()
         sweets.objects.link(bpy.data.objects.new(mesh.name, mesh))
     square = Solid(0.03 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]), np.array([(0, 1, 2, 3)]))
-    settings = {"linear_velocity": (0, 0, -0.8), "density": 1300, "friction": 0.3, "restitution": 0.3}
+    settings: dict[str, Any] = {"linear_velocity": (0, 0, -0.8), "density": 1300, "friction": 0.3, "restitution": 0.3}
     spout = stage.body(stage.mesh("Spout", square, SLATE), (0, 0, 0.5), bodies="POUR", **settings)
     pour = spout.koma.pour
     pour.collection, pour.count, pour.frame_end, pour.size_spread = sweets, 5000, 132, 0.1

@@ -162,7 +162,7 @@ def painted(colour: Colour) -> Material:
 def glass() -> Material:
     """Clear where it faces the eye, so that light gets inside with few samples."""
     material = painted(IVORY)
-    material.diffuse_color[3], tree = 0.2, material.node_tree
+    material.diffuse_color, tree = (*IVORY, 0.2), material.node_tree  # type: ignore[assignment]
     shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
     shader.inputs["Metallic"].default_value, shader.inputs["Roughness"].default_value = 1.0, 0.1
     facing = tree.nodes.new("ShaderNodeLayerWeight")

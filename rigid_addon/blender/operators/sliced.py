@@ -17,7 +17,7 @@ LOOKING_AROUND = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "MOUSEMOVE", 
 def tell(operator: Operator, summary: str, findings: list[Finding]) -> None:
     """The status bar shows the last report, so the summary comes last."""
     for entry in findings:
-        operator.report({"INFO" if entry.kind in ("RESTLESS", "BROKEN") else "WARNING"}, entry.text)
+        operator.report({"INFO" if entry.kind in ("RESTLESS", "BROKEN", "FRACTURED") else "WARNING"}, entry.text)
     operator.report({"INFO"}, summary)
 
 

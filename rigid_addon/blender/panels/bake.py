@@ -6,7 +6,12 @@ from .. import units, watching
 from ..operators.sliced import SlicedOperator
 from .sidebar import SidebarPanel, paragraph
 
-ICONS = {"NOTE": "INFO", "RESTLESS": "INFO", "BROKEN": "UNLINKED"}  # the other kinds are warnings
+ICONS = {
+    "NOTE": "INFO",
+    "RESTLESS": "INFO",
+    "BROKEN": "UNLINKED",
+    "FRACTURED": "MOD_EXPLODE",
+}  # the other kinds are warnings
 
 
 class KOMA_PT_bake(SidebarPanel):

@@ -146,6 +146,19 @@ class KOMA_PT_start(BodyPanel):
             column.prop(settings, "angular_velocity", index=index, text=axis)
 
 
+class KOMA_PT_fracture(BodyPanel):
+    bl_label = "Fracture"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, fracture = self.form(), context.object.koma.fracture
+        fields(layout, fracture, "pattern")
+        if fracture.pattern != "NONE":
+            wide_fields(layout, fracture, "strength", "pieces", "seed")
+            layout.prop(fracture, "inner_material")
+            layout.prop(fracture, "zone")
+
+
 class KOMA_PT_groups(BodyPanel):
     bl_label = "Collision Groups"
     bl_options = {"DEFAULT_CLOSED"}
@@ -154,4 +167,4 @@ class KOMA_PT_groups(BodyPanel):
         self.layout.prop(context.object.koma, "groups", text="")
 
 
-CLASSES = (KOMA_PT_body, KOMA_PT_pour, KOMA_PT_material, KOMA_PT_start, KOMA_PT_groups)
+CLASSES = (KOMA_PT_body, KOMA_PT_pour, KOMA_PT_material, KOMA_PT_start, KOMA_PT_fracture, KOMA_PT_groups)

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Collection, Mesh, NodeTree, Object
 
-from ...core.inputs.checks import Indices
+from ...core.inputs.checks import Floats, Indices
 from .. import attributes
 from ..attributes import Attribute
 from ..jobs import Job, Progress
@@ -20,6 +20,7 @@ Block = TypeVar("Block", bound=ID)
 STAGE = "Storing poses"
 ROWS_A_PAGE = 2**21  # about. The nodes count rows in floats, which are exact up to 2²⁴.
 EVER = 1e9  # frames
+INSTANT = 1 / 64  # frames; Blender merges keys that are much closer
 
 # Custom properties of a take. They are stored in files, so their names are fixed.
 DIGEST = "koma_digest"  # as in Showing. Only a take of settled poses has it.
@@ -40,8 +41,10 @@ class Builder:
             numbers = np.flatnonzero(sources == source)
             tables += yield from self._pages(name, showing, numbers[figures.bodies[numbers].argsort(kind="stable")])
         self._page = self._page or self._kept(nodes.page_group())
+        into_object = self._into_object(obj, showing)
+        whole_until = float(self._lifetimes(showing.bodies[:1])[0, 1]) if showing.is_single else None
         tree = self._kept(
-            nodes.take_group(name, self._page, tables, self._into_object(obj, showing), showing.keeps_own_geometry)
+            nodes.take_group(name, self._page, tables, into_object, showing.keeps_own_geometry, whole_until)
         )
         tree[OBJECT_MATRIX] = [] if showing.matrix is None else showing.matrix.ravel().tolist()
         if self._run.is_still:
@@ -72,8 +75,7 @@ class Builder:
         group = self._kept(nodes.figures_group(f"{name} Figures", looks))
         matrices = figures.matrices.copy()
         matrices[:, :3, 3] -= showing.centers[figures.bodies] / self._unit
-        lifetimes = self._run.lifetimes[showing.bodies[figures.bodies]]
-        lifetimes = np.where(lifetimes > 0, lifetimes + self._first_frame, -EVER).clip(max=EVER)
+        lifetimes = self._lifetimes(showing.bodies[figures.bodies])
         counts = rows.last - rows.first + 1
         first_rows = counts.cumsum() - counts
         columns = figures.attributes | {
@@ -100,6 +102,11 @@ class Builder:
             figures_table.modifiers.new("Figures", "NODES").node_group = group
             tables.append((figures_table, (yield from self._table(f"{name} Rows", table, progress))))
         return tables
+
+    def _lifetimes(self, bodies: Indices) -> Floats:
+        """In the scene's frames. What happens just after a frame must not be rounded to it."""
+        frames = np.ceil(self._run.lifetimes[bodies] / INSTANT) * INSTANT
+        return np.where(frames > 0, frames + self._first_frame, -EVER).clip(max=EVER)
 
     def _looks(self, name: str, figures: Figures) -> Job[tuple[Collection | Object, Indices]]:
         """What the figures pick from, and each one's pick."""

@@ -93,16 +93,29 @@ def _pose_between(
 
 
 def take_group(
-    name: str, page: NodeTree, tables: Sequence[tuple[Object, Object]], into_object: Any, keeps_own_geometry: bool
+    name: str,
+    page: NodeTree,
+    tables: Sequence[tuple[Object, Object]],
+    into_object: Any,
+    keeps_own_geometry: bool,
+    whole_until: float | None,
 ) -> NodeTree:
-    """`tables` has the figures and the rows of each page, and `into_object` is as in `_matrix_into_object`."""
+    """`tables` has the figures and the rows of each page, and `into_object` is as in `_matrix_into_object`.
+
+    A single body shows the object's own geometry in place of its first page, until the frame at which it breaks.
+    """
     graph = Graph(name, Geometry="Geometry")
     matrix = _matrix_into_object(graph, into_object)
     shown = [
         graph.node("GeometryNodeGroup", dict(enumerate((*map(graph.geometry_of, each), matrix))), node_tree=page)[0]
         for each in tables
     ]
-    if keeps_own_geometry:
+    if whole_until is not None:
+        is_whole = graph.math("LESS_THAN", graph.node("GeometryNodeInputSceneTime")["Frame"], whole_until)
+        shown[0] = graph.node(
+            "GeometryNodeSwitch", {"Switch": is_whole, "True": graph.inputs[0]}, input_type="GEOMETRY"
+        )[0]
+    elif keeps_own_geometry:
         kinds = graph.node("GeometryNodeSeparateComponents", {0: graph.inputs[0]})
         shown += [kind for kind in kinds if kind.name != "Instances"]
     graph.tree.is_modifier = True

@@ -14,10 +14,10 @@ from .. import compiling, player, units
 from ..dependencies import Changes
 from ..findings import Finding, SceneError, finding, refusal
 from ..jobs import Job, Progress, each, timed
-from ..player.figures import Showing
+from ..player.figures import Figures, Showing
 from ..roles import ancestors
 from ..takeover import view_layer_of
-from . import placement, poses, shapes
+from . import fractures, placement, poses, shapes
 from .bodies import BodyReader
 from .cast import Cast, from_selection, from_settings
 from .crowds import CrowdReader
@@ -26,7 +26,7 @@ from .joints import JointReader
 from .meshes import Surfaces
 from .placement import Placement
 from .pours import PourReader
-from .showings import add_crowd
+from .showings import add_crowd, breakable_body
 from .stage import staged
 from .timeline import Timeline
 
@@ -149,12 +149,16 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
     for reader in crowds:
         reader.watch(timeline, changes)
     bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
+    figures = {} if still else (yield from _read_fractures(bodies, cast, depsgraph, reading.scraps))
     world = WorldReader(timeline)
     joints = yield from each("Reading joints", cast.joints, lambda obj: JointReader(obj, timeline))
     fields = [FieldReader(obj, timeline, changes) for obj in cast.fields]
     yield from timeline.play()
     reading.world = world.world(step_size, still)
     added = yield from timed(_add_bodies(bodies, cast, reading, still), reading.timings, "shapes")
+    for index, (obj, body) in enumerate(added.items()):
+        if obj in figures:
+            reading.showings.append(breakable_body(obj, index, body, figures[obj], changes.moves(obj)))
     yield from timed(_add_crowds(crowds, cast, reading, still, changes), reading.timings, "shapes")
     reading.appearances = _appearances(scene, added)
     for done, joint in enumerate(joints):
@@ -193,6 +197,23 @@ def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Ch
     return readers
 
 
+def _read_fractures(
+    readers: list[BodyReader], cast: Cast, depsgraph: Depsgraph, scraps: list[ID]
+) -> Job[dict[Object, Figures]]:
+    """Gives the readers their fractures, and returns the mesh of each body that has one."""
+    figures = {}
+
+    def read(reader: BodyReader) -> None:
+        obj = reader.obj
+        if obj not in cast.parts and (figure := fractures.sole_figure(obj, depsgraph, scraps)):
+            reader.fracture, figures[obj] = fractures.fracture_of(obj, depsgraph), figure
+        else:
+            reader.notes.append(fractures.SEVERAL_MESHES)
+
+    yield from each("Reading meshes", (each for each in readers if each.obj.koma.fracture.pattern != "NONE"), read)
+    return figures
+
+
 def _add_bodies(readers: list[BodyReader], cast: Cast, reading: Reading, still: bool) -> Job[dict[Object, Body]]:
     added = {}
     notes: dict[str, list[str]] = {}
@@ -219,7 +240,7 @@ def _add_crowds(
         showing, note = add_crowd(
             reading.world, obj, crowd, figures, changes.moves(obj), reader.keeps_own_geometry, unit
         )
-        if not crowd.rows["passive"].all() or crowd.rows["appears"].any():
+        if not showing.is_fixed or crowd.fracture:
             reading.showings.append(showing)
             reader.notes += ["Disabled in renders, and so are their bodies"] * obj.hide_render
         for text in dict.fromkeys(filter(None, (*reader.notes, note))):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import Body, Keyed
+from ...core import Body, Fracture, Keyed
 from ...core.inputs.checks import Floats
 from .. import units
 from ..channels import POSE_PATHS, SCALE_PATHS
@@ -33,6 +33,7 @@ class BodyReader:
         self.matrices: Series | None = None
         self.vertices: Series | None = None
         self.parent: Series | None = None
+        self.fracture: Fracture | None = None
         self.notes: list[str] = []
 
     def watch(self, timeline: Timeline, changes: Changes, surfaces: Surfaces, parts: Sequence[Object]) -> None:
@@ -85,6 +86,7 @@ class BodyReader:
             self.rotation,
             name=self.obj.name,
             passive=not self.is_active,
+            fracture=self.fracture,
             **material_of(self.obj, self.is_active and not at_rest, self.scene),
             **({} if still else start_of(self.obj, self.is_active, self.scene) | self.motion()),
         )

@@ -16,6 +16,7 @@ from ..jobs import Job, Progress
 from ..player.figures import Figures
 from . import members, overrides, poses, shapes
 from .bodies import material_of, start_of
+from .fractures import fracture_of
 from .instances import Instances, Looks
 from .timeline import SAMPLES_PER_FRAME, Series, Timeline
 
@@ -47,6 +48,7 @@ class CrowdReader:
         own = material_of(obj, is_active, self.scene) | start_of(obj, is_active, self.scene)
         own["passive"] = not is_active
         self._settings = overrides.overridden(obj, self.scene, own, given)
+        self._settings["fracture"] = fracture_of(obj, depsgraph)
         self.notes += (f'The attribute "{name}" is no setting of Koma\'s' for name in overrides.unknown(given))
         self._matrices: Series | None = None
 

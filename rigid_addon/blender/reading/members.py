@@ -13,7 +13,7 @@ from ...core.inputs.checks import Floats, Indices
 from .. import attributes
 from ..attributes import Attribute
 from ..player import nodes
-from ..player.figures import WHOLE
+from ..player.figures import WHOLE, fix_texture_space
 from . import listing, nesting
 from .instances import SETTING_PREFIX, Instances, Looks, as_setting
 from .meshes import Surface
@@ -63,8 +63,7 @@ def _solids(surface: Surface, mesh: Mesh, surfaces: list[Surface]) -> Instances:
     """The parts of one mesh, as instances of the surfaces that are added to the list."""
     vertices, triangles = surface.vertices.astype(float), np.ascontiguousarray(surface.triangles, np.int32)
     parts = loose_parts(vertices, triangles)
-    faces, face_parts = np.empty(len(triangles), np.int32), np.zeros(len(mesh.polygons), np.int32)
-    mesh.loop_triangles.foreach_get("polygon_index", faces)
+    faces, face_parts = attributes.numbers(mesh.loop_triangles, "polygon_index"), np.zeros(len(mesh.polygons), np.int32)
     face_parts[faces] = parts
     copies = find_copies(vertices, triangles, parts, surface.smooth.sum(axis=1))
     models, numbers = np.unique(copies.models, return_inverse=True)
@@ -72,18 +71,11 @@ def _solids(surface: Surface, mesh: Mesh, surfaces: list[Surface]) -> Instances:
     fits[:, :3, :3], fits[:, :3, 3] = copies.matrices, copies.middles
     settings = _settings(mesh, parts, {"FACE": faces, "POINT": triangles[:, 0]})
     attributes.write(mesh, nodes.PART, Attribute("INT", face_parts), "FACE")
-    fix_texture_space(mesh)
+    fix_texture_space(mesh, mesh)
     of_models, first = np.flatnonzero(copies.models[parts] == parts), len(surfaces)
     for model, some in zip(models, indices_by_label(parts[of_models])):
         surfaces.append(surface.part(of_models[some], copies.middles[model]))
     return Instances(first + numbers, fits, settings)
-
-
-def fix_texture_space(mesh: Mesh) -> None:
-    """Or each part would have generated texture coordinates of its own."""
-    space = mesh.texspace_location.copy(), mesh.texspace_size.copy()
-    mesh.use_auto_texspace = False
-    mesh.texspace_location, mesh.texspace_size = space
 
 
 def _settings(mesh: Mesh, parts: Indices, elements: dict[str, np.ndarray]) -> dict[str, Attribute]:

@@ -12,6 +12,7 @@ from bpy.types import Depsgraph, Mesh, Object
 from ...core.geometry.topology import edge_keys, half_edges
 from ..dependencies import DEFORMING_PARENTS
 from ..findings import refusal
+from ..player import own_modifiers
 from ..roles import SURFACE_TYPES
 
 MAX_TRIANGLES = 5_000_000  # in one body
@@ -99,7 +100,7 @@ class Surfaces:
         return own + [surface.transformed(matrix) for surface, matrix in instances]
 
     def _own(self, obj: Object) -> Surface:
-        if obj.type != "MESH" or obj.modifiers or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS:
+        if obj.type != "MESH" or own_modifiers(obj) or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS:
             return _read_evaluated(obj.evaluated_get(self.depsgraph))
         mesh = cast(Mesh, obj.data)
         if mesh not in self._plain:
@@ -172,7 +173,7 @@ def _read_evaluated(evaluated: Object) -> Surface:
 
 
 def makes_instances(obj: Object) -> bool:
-    return obj.instance_type != "NONE" or any(modifier.type == "NODES" for modifier in obj.modifiers)
+    return obj.instance_type != "NONE" or any(modifier.type == "NODES" for modifier in own_modifiers(obj))
 
 
 def _check_count(obj: Object, triangles: int) -> None:

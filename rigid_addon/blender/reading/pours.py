@@ -12,6 +12,7 @@ from ..player.figures import WHOLE, Figures
 from ..roles import ancestors
 from . import members, poses, shapes
 from .bodies import BodyReader, material_of
+from .fractures import SEVERAL_MESHES, fracture_of
 from .instances import Instances, Looks
 from .meshes import Surface, Surfaces, joined
 from .timeline import Timeline
@@ -32,6 +33,10 @@ class PourReader:
             raise refusal(obj, problem)
         self._emitter = BodyReader(obj, False, surface, [each[0] for each in poses.split([obj])], self.scene)
         self._kinds, self.notes = self._read_kinds(depsgraph), self.looks.notes
+        self._fracture = fracture_of(obj, depsgraph)
+        if self._fracture and any(len(shown) > 1 for _, shown, _ in self._kinds):
+            self._fracture = None
+            self.notes.append(SEVERAL_MESHES)
 
     def _read_kinds(self, depsgraph: Depsgraph) -> list[tuple[Object, Instances, Surface]]:
         """Each with the meshes that it shows and their surface, in its own axes. Names have no say in the order."""
@@ -79,6 +84,7 @@ class PourReader:
                 size_spread=settings.size_spread,
                 seed=settings.seed,
                 name=obj.name,
+                fracture=self._fracture,
                 **emitter.motion(),
                 **material_of(obj, True, self.scene),
             )

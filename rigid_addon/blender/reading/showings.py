@@ -1,9 +1,11 @@
 """Adds crowds to a world, from their settled poses if they have any, and notes what their objects are to show."""
 
+from dataclasses import replace
+
 import numpy as np
 from bpy.types import Object
 
-from ...core import Crowd, Pour, World
+from ...core import Body, Crowd, Pour, World
 from ...core.crowd import SETTINGS
 from ...core.inputs.checks import Floats
 from ...core.math import quaternions
@@ -36,9 +38,17 @@ def add_crowd(
     span = world.span(crowd)
     bodies, at = np.arange(span.start, span.stop), None if is_animated else matrix
     showing = Showing(
-        obj.session_uid, obj.name, bodies, numbers, _centers(crowd), figures, at, keeps_own_geometry, digest, take
+        obj.session_uid, obj.name, bodies, numbers, _centers(crowd), figures, at, keeps_own_geometry, digest
     )
-    return showing, note
+    is_fixed = bool(crowd.rows["passive"].all() and not crowd.rows["appears"].any())
+    return replace(showing, settled=take, is_fixed=is_fixed, inner_material=obj.koma.fracture.inner_material), note
+
+
+def breakable_body(obj: Object, index: int, body: Body, figure: Figures, is_animated: bool) -> Showing:
+    bodies, centers = np.array([index]), body.shape.center_of_mass[None]
+    matrix = None if is_animated or not body.passive else poses.matrix_of(obj)
+    showing = Showing(obj.session_uid, obj.name, bodies, np.array([0]), centers, figure, matrix)
+    return replace(showing, is_single=True, is_fixed=True, inner_material=obj.koma.fracture.inner_material)
 
 
 def _centers(crowd: Crowd) -> Floats:
@@ -63,5 +73,6 @@ def _moved(crowd: Crowd, chosen: np.ndarray, positions: Floats, rotations: Float
         shape_numbers=rows["shape"],
         scales=rows["scale"],
         name=crowd.name,
+        fracture=crowd.fracture,
         **settings,
     )

@@ -22,9 +22,10 @@ def staged(scene: Scene, cast: Cast, read: Callable[[Depsgraph], Job[None]]) -> 
     """Reads the scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
     layer = takeover.view_layer_of(scene)
     with starts.sighting_kept(), trail.unwatched(), closing(Undo()) as undo:
-        for obj in player.players(cast.crowds if cast.as_seen else layer.objects):
+        for obj in player.players(cast.active if cast.as_seen else layer.objects):
             _switch_off_take(obj, undo)
-        for obj in set(cast.sources()):
+        breakable = [obj for obj in (*cast.bodies, *cast.crowds) if obj.koma.fracture.pattern != "NONE"]
+        for obj in {*cast.sources(), *breakable, *filter(None, (body.koma.fracture.zone for body in breakable))}:
             if not obj.visible_get(view_layer=layer):
                 _reveal(obj, scene, undo)
         if not cast.as_seen:

@@ -4,6 +4,7 @@ from bpy.props import BoolVectorProperty, FloatVectorProperty, IntProperty, Poin
 from bpy.types import Collection, PropertyGroup
 
 from .fields import announce_change, choice, number, setting, switch
+from .fracture import KomaFracture
 
 GROUP_COUNT = 20  # as many as Blender's collision collections
 
@@ -60,6 +61,7 @@ class KomaBody(PropertyGroup):
     role: choice("Role", "What this object does in the simulation", ROLES)
     bodies: choice("Bodies", "Whether the object is one body or many", BODIES)
     pour: PointerProperty(type=KomaPour)
+    fracture: PointerProperty(type=KomaFracture)
     shape: choice("Shape", "What the object collides as", SHAPES)
     surface: choice("Surface", "Whether smooth shading makes it collide smooth", SURFACES)
     use_own_mesh: switch("Own Mesh", "Count this object's mesh too. Turn off to make the body of its parts alone", True)
@@ -123,4 +125,4 @@ class KomaBody(PropertyGroup):
     )
 
 
-CLASSES = (KomaPour, KomaBody)
+CLASSES = (KomaPour, KomaFracture, KomaBody)

@@ -21,6 +21,7 @@ FINDINGS = (
     ("BROKEN", "Broken", "Joints that broke", 5),
     ("UNCONVERGED", "Unconverged", "Bodies whose contacts or joints could not be solved without a visible error", 6),
     ("UNPOURED", "Unpoured", "Bodies of a pour that never came out", 7),
+    ("FRACTURED", "Fractured", "Bodies that broke", 8),
 )
 
 

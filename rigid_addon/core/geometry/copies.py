@@ -35,9 +35,11 @@ def find_copies(vertices: Floats, triangles: Indices, parts: Integers, marks: In
 
 
 def _patterns(triangles: Integers, parts: Integers, marks: Integers) -> Integers:
-    """A hash of each part's triangles, in whatever order and with their corners in any."""
+    """A hash of each part's triangles, in order, but with their corners in any."""
+    by_part, places = np.argsort(parts, kind="stable"), np.empty(len(parts), np.int64)
+    places[by_part] = np.arange(len(parts)) - parts[by_part].searchsorted(parts[by_part])
     low, middle, high = np.sort(triangles, axis=1).T
-    mixed = ((low * 1_000_003 + middle) * 998_244_353 + high) * 1_000_000_007 + marks
+    mixed = ((low * 1_000_003 + middle) * 998_244_353 + high) * 1_000_000_007 + marks + (places << 40)
     patterns = np.zeros(parts.max() + 1, np.int64)
     np.add.at(patterns, parts, (mixed ^ mixed >> 29) * 0x2545F4914F6CDD1D)
     return patterns
