@@ -12,7 +12,7 @@ import numba
 import numpy as np
 
 from rigid_addon import solids
-from rigid_addon.core import Body, Shape, World, compile_kernels
+from rigid_addon.core import Body, Fracture, Shape, World, compile_kernels
 from rigid_addon.core.compiled import lists, team
 from rigid_addon.core.compiled.decorators import array_kernel, kernel, task
 from rigid_addon.core.compiled.records import List, dtype_of, record
@@ -109,7 +109,7 @@ def run_relay():
 
 
 def pile(seed):
-    """The bytes of a short fall of enough cubes to call for a team."""
+    """The bytes of a short fall of enough cubes to call for a team, and of a block that breaks among them."""
     cube, floor = (
         Shape.from_mesh(solid.vertices, solid.triangles) for solid in (solids.cube(0.17), solids.box(9, 9, 0.2))
     )
@@ -117,8 +117,10 @@ def pile(seed):
     for place in itertools.product(range(7), range(7), range(1, 7)):
         world.add(Body(cube, 0.3 * np.array(place), random.normal(size=4)))
     world.add(Body(cube, (3, 3, 0.1)))  # it begins in the floor
+    world.add(Body(cube, (1, 1, 3), linear_velocity=(0, 0, -20), fracture=Fracture("GLASS", 10)))
     world.add(Body(floor, passive=True))
     motion = world.simulate(frames=16, fps=24)
+    assert motion.pieces
     return motion.positions.tobytes() + motion.overlaps.tobytes()
 
 

@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 from manifold3d import Manifold, OpType
 
-from ..geometry.collider import Floats
+from ..geometry.collider import Floats, Indices
 from ..geometry.hull import size_of
 from ..geometry.topology import members
 from .fragment import Fragment, cutter
@@ -23,7 +23,7 @@ Result = TypeVar("Result")
 Work = Generator[None, None, Result]  # yields where it may be broken off
 
 FOCUS = 0.5  # a, over the striker's radius
-OVERCUT = 1e-4  # of its size: how much larger a cell is when it is taken from the rest, so that no film is left
+OVERCUT = 1e-4  # of its size: how much larger a cell is when it is united with others, so that no film is left
 CRUMB = 1e-3  # of the mean volume of a cell: anything smaller is dust
 VOLUME_ERROR = 4e-3  # of the body's volume
 
@@ -35,7 +35,7 @@ class Shattering:
     remainders: list[Fragment]  # the connected parts of the rest
     crack_area: float  # m²
     pattern: Pattern
-    unbroken_cells: list[int]
+    unbroken_cells: list[int]  # in whole or in part
     least_volume: float  # m³ of a piece
 
     @property
@@ -73,43 +73,49 @@ def shatter(
     region = solid if zone is None else solid ^ zone
     least_volume = CRUMB * region.volume() / len(pattern.seeds)
     loose: list[Fragment] = []
-    cells: dict[int, Manifold] = {}
+    cells: dict[int, tuple[Floats, Indices]] = {}
     spent = 0.0
     for group in members(np.unique(pattern.remoteness, return_inverse=True)[1]):
         shapes = {number: pattern.cell(number) for number in group.tolist()}
-        parts = [part for shape in shapes.values() for part in _parts(region ^ cutter(*shape), least_volume)]
+        parts: list[Fragment] = []
+        for shape in shapes.values():
+            parts += _parts(region ^ cutter(*shape), least_volume)
+            yield None
         cost = sum(part.fresh_area for part in parts)
         if spent + cost > area / (1 + (pattern.remoteness[group[0]] / (FOCUS * radius)) ** 2):
             break
-        spent, loose = spent + cost, loose + parts
-        for number, (corners, triangles) in shapes.items():
-            cells[number] = cutter(corners + OVERCUT * (corners - corners.mean(axis=0)), triangles)
-        yield None
+        spent += cost
+        loose += parts
+        cells |= shapes
     if not spent:
         return None
-    if len(cells) == len(pattern.seeds):
-        rest = Manifold() if zone is None else solid - zone
-    else:
+    unbroken = [number for number in range(len(pattern.seeds)) if number not in cells]
+    if len(cells) < len(unbroken):
         hole = yield from _union(list(cells.values()))
         rest = solid - (hole if zone is None else hole ^ zone)
+    else:
+        kept = yield from _union([pattern.cell(number) for number in unbroken])
+        rest = solid ^ kept if zone is None else solid - (zone - kept)
     remainders = _parts(rest, least_volume)
     if len(loose) + len(remainders) < 2:
         return None
     if abs(sum(part.mass.volume for part in loose + remainders) / body.mass.volume - 1) > VOLUME_ERROR:
         raise Uncuttable("its surface passes through itself, so its pieces would not add up to it")
     crack_area = (spent + sum(part.fresh_area for part in remainders)) / 2
-    unbroken = [number for number in range(len(pattern.seeds)) if zone is not None or number not in cells]
+    unbroken += [] if zone is None else cells
     return Shattering(solid, loose, remainders, crack_area, pattern, unbroken, least_volume)
 
 
-def _union(solids: list[Manifold]) -> Work[Manifold]:
+def _union(cells: list[tuple[Floats, Indices]]) -> Work[Manifold]:
     """By halves, so that most faces vanish early and no one turn is long."""
-    if len(solids) <= 8:
-        return Manifold.batch_boolean(solids, OpType.Add)
-    centres = np.array([solid.bounding_box() for solid in solids]).reshape(-1, 2, 3).mean(axis=1)
-    order = centres[:, np.ptp(centres, axis=0).argmax()].argsort(kind="stable")
-    one, other = np.array_split(order, 2)
-    union = (yield from _union([solids[i] for i in one])) + (yield from _union([solids[i] for i in other]))
+    centres = np.array([corners.mean(axis=0) for corners, _ in cells])
+    if len(cells) <= 8:
+        grown = [
+            cutter(corners + OVERCUT * (corners - centre), faces) for (corners, faces), centre in zip(cells, centres)
+        ]
+        return Manifold.batch_boolean(grown, OpType.Add)
+    one, other = np.array_split(centres[:, np.ptp(centres, axis=0).argmax()].argsort(kind="stable"), 2)
+    union = (yield from _union([cells[i] for i in one])) + (yield from _union([cells[i] for i in other]))
     union.status()  # manifold3d would put the work off
     yield None
     return union

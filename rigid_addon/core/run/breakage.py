@@ -27,7 +27,7 @@ from .succession import Family, succeed
 from .verdicts import Judge, Verdict
 
 LEAD = 0.01  # of a step: how long before its blow a body breaks. Any nearer, and the engine takes them as touching.
-WINDOW = 0.01  # of a step: blows within it break together. It doubles each time that one step is taken back.
+WINDOW = 0.01  # of a step: blows within it break together. It triples each time that one step is taken back.
 MOST_HEARINGS = 2  # of blows on one body in one step that then turn out unable to pay for its cracks
 EJECTA = 0.05  # of the energy that a crater takes beyond its cracks': what throws its pieces out
 
@@ -76,7 +76,7 @@ class Breakage:
         time = min(verdict.shock["time"] for verdict in verdicts.values()) - LEAD * length
         # A step that was already cut short for a break is not cut again, so that this ends.
         self._due_frame = step.start if self._due or time < step.time + LEAD * length else driver.clock.frame_at(time)
-        self._due, self._window = self._due | verdicts, min(2 * self._window, 1.0)
+        self._due, self._window = self._due | verdicts, min(3 * self._window, 1.0)
         driver.end_a_step_at(self._due_frame)
         return True
 

@@ -9,7 +9,7 @@ from ..inputs.checks import Floats, Indices
 from ..pipeline.engine import Engine
 
 FIRST_CLEARANCE = 0.03  # of its size
-LAST_CLEARANCE = 0.002  # keeps the pieces that never moved from being wedged
+LAST_CLEARANCE = 0.001  # keeps the pieces that never moved from being wedged
 PARTING = 1.2  # s from the one to the other
 
 
