@@ -124,7 +124,7 @@ def bake(options: argparse.Namespace) -> dict[str, Any]:
         World(step_size=options.step_size)  # refuses one out of range
     scene = chosen_scene(options.scene)
     set_frames(scene, options.frame_start, options.frame_end)
-    result = finish(baking.bake(scene, options.step_size, impacts=bool(options.arrays)), progress_printer())
+    result = finish(baking.bake(scene, options.step_size), progress_printer())
     if options.arrays:
         result.motion.save(options.arrays)
     # Blender writes beside the file and then renames, so it appears whole or not at all.

@@ -3,8 +3,9 @@
 import bpy
 import numpy as np
 import pytest
+from crowds import middles
 from manifold3d import Manifold, Mesh64
-from props import add, corners, found, go_to, position
+from props import add, bake, corners, found, go_to, position
 
 from rigid_addon.blender import examples
 
@@ -111,9 +112,31 @@ def tippe_top(end):
     assert upright > 0.95 and height == pytest.approx(0.004 + 0.02 * upright, abs=5e-5), "on the round tip of its stem"
 
 
+def jar_of_sweets(end):
+    sweets = middles(bodies("Spout")[0], end)
+    assert len(sweets) == 150 and np.linalg.norm(sweets[:, :2], axis=1).max() < 0.08
+    assert 0.005 < sweets[:, 2].min() < sweets[:, 2].max() < 0.03
+
+
+def logo(end):
+    (word,) = bodies("Logo")
+    assert np.array_equal(middles(word, 8), middles(word, 1)), "it stands until it is hit"
+    assert abs(middles(word, end) - middles(word, 1)).max() > 0.05
+
+
+def shorten(scene):
+    """The examples of thousands of bodies take minutes."""
+    if spout := scene.objects.get("Spout"):
+        spout.koma.pour.count, spout.koma.pour.frame_end, scene.frame_end = 150, 6, 30
+    if "Logo" in scene.objects:
+        scene.frame_end = 12
+
+
 @pytest.mark.parametrize("example", examples.EXAMPLES)
-def test_an_example_plays_as_described(example):
-    scene = examples.bake_in_new_file(example)
+def test_an_example_plays_as_described(scene, example):
+    examples.build(example, scene)
+    shorten(scene)
+    bake()
     assert not found("OVERLAPPED") | found("FELL") | found("FAILED")
     globals()[example.lower()](scene.frame_end)
 

@@ -10,6 +10,9 @@ from mathutils import Vector
 
 from ... import solids
 from ...solids import Solid
+from .. import attributes
+from ..attributes import Attribute
+from ..graph import Graph
 
 Triple = Sequence[float] | np.ndarray
 Colour = tuple[float, float, float]
@@ -74,6 +77,30 @@ class Stage:
             setattr(obj.koma, name, value)
         return obj
 
+    def scatter(
+        self, name: str, mesh: Mesh, places: Any, turns: Any = (0, 0, 0), sizes: Any = 1.0, **settings: Any
+    ) -> Object:
+        """An object whose nodes put an instance of a mesh on each of its vertices, and whose instances are bodies."""
+        points = bpy.data.meshes.new(name)
+        points.vertices.add(len(places))
+        for column, values in {
+            "position": places,
+            "turn": np.radians(turns),
+            "size": np.outer(sizes, (1, 1, 1)),
+        }.items():
+            attributes.write(points, column, Attribute("FLOAT_VECTOR", np.broadcast_to(values, (len(places), 3))))
+        graph = Graph(name, Geometry="Geometry")
+        inputs = {"Points": graph.inputs[0], "Instance": graph.geometry_of(bpy.data.objects.new(mesh.name, mesh))}
+        inputs |= {
+            "Rotation": graph.attribute("turn", "FLOAT_VECTOR"),
+            "Scale": graph.attribute("size", "FLOAT_VECTOR"),
+        }
+        obj = self.body(points, bodies="INSTANCES", **settings)
+        obj.modifiers.new(name, "NODES").node_group = graph.finish(
+            graph.node("GeometryNodeInstanceOnPoints", inputs)[0]
+        )
+        return obj
+
     def joint(self, kind: str, location: Triple, rotation: Triple = (0, 0, 0), **settings: Any) -> Object:
         empty = self.add(kind.title(), None, location, rotation)
         empty.empty_display_size = min(settings["body_a"].data.vertices[0].co.length, 0.3)
@@ -129,6 +156,18 @@ def painted(colour: Colour) -> Material:
     material = bpy.data.materials.new("Paint")
     material.diffuse_color = (*colour, 1)  # type: ignore[assignment]
     paint_nodes(material, "BSDF_PRINCIPLED", colour)
+    return material
+
+
+def glass() -> Material:
+    """Clear where it faces the eye, so that light gets inside with few samples."""
+    material = painted(IVORY)
+    material.diffuse_color[3], tree = 0.2, material.node_tree
+    shader = next(node for node in tree.nodes if node.type == "BSDF_PRINCIPLED")
+    shader.inputs["Metallic"].default_value, shader.inputs["Roughness"].default_value = 1.0, 0.1
+    facing = tree.nodes.new("ShaderNodeLayerWeight")
+    facing.inputs["Blend"].default_value = 0.15
+    tree.links.new(facing.outputs["Facing"], shader.inputs["Alpha"])
     return material
 
 
