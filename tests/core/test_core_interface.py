@@ -21,6 +21,8 @@ ARGUMENTS = {
     "Crowd": "shapes positions rotations shape_numbers scales name settings",
     "Pour": "shapes count vertices triangles frame_start frame_end position rotation track deformation size_spread "
     "seed name settings",
+    "Fracture": "pattern pieces strength seed zone grain",
+    "Piece": "body parent root vertices triangles sources",
     "Axis": "low high stiffness damping motor_speed motor_force",
     "Joint": "kind body_a body_b position rotation stiffness damping angular_stiffness angular_damping limits "
     "angular_limits motor_speed motor_force position_b length axes break_force break_torque break_impulse collide name",

@@ -127,7 +127,7 @@ def test_what_is_cut_off_from_the_floor_falls(support):
     motion = run(0.25, post, shot(20, z=1.5), support)
     (stump,), top = standing(motion), max(left(motion), key=volume)
     assert in_world(motion, stump)[:, 2].min() == pytest.approx(0) and in_world(motion, stump)[:, 2].max() < 1.5
-    assert in_world(motion, top)[:, 2].max() < 3.8
+    assert in_world(motion, top)[:, 2].max() < 3.9
 
 
 def test_letters_that_were_not_struck_stay_in_the_air():

@@ -134,8 +134,8 @@ def _wedges(seeds: Floats, axis: Floats, random: np.random.Generator) -> Floats:
 def _in_rings(seeds: Floats, headings: Floats, axis: Floats, level: float | None) -> Floats:
     """Draws seeds towards the middles of their wedges and, in a pane, onto one level."""
     depths = seeds @ axis
-    middles = headings * dots(seeds, headings)[:, None]
-    flat = middles + RING_TILT * (seeds - np.outer(depths, axis) - middles)
+    across = seeds - np.outer(depths, axis)
+    flat = (1 - RING_TILT) * headings * lengths(across)[:, None] + RING_TILT * across
     return np.asarray(flat + np.outer(depths if level is None else np.full(len(seeds), level), axis))
 
 

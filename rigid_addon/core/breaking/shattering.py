@@ -14,13 +14,14 @@ from manifold3d import Manifold, OpType
 
 from ..geometry.collider import Floats, Indices
 from ..geometry.hull import size_of
-from ..geometry.topology import members
+from ..geometry.topology import Integers, members
 from .fragment import Fragment, cutter
 from .patterns import Pattern
 from .whole import Uncuttable
 
 Result = TypeVar("Result")
 Work = Generator[None, None, Result]  # yields where it may be broken off
+Cell = tuple[Floats, Indices]  # vertices and triangles
 
 FOCUS = 0.5  # a, over the striker's radius
 OVERCUT = 1e-4  # of its size: how much larger a cell is when it is united with others, so that no film is left
@@ -72,21 +73,7 @@ def shatter(
     solid = body.solid()
     region = solid if zone is None else solid ^ zone
     least_volume = CRUMB * region.volume() / len(pattern.seeds)
-    loose: list[Fragment] = []
-    cells: dict[int, tuple[Floats, Indices]] = {}
-    spent = 0.0
-    for group in members(np.unique(pattern.remoteness, return_inverse=True)[1]):
-        shapes = {number: pattern.cell(number) for number in group.tolist()}
-        parts: list[Fragment] = []
-        for shape in shapes.values():
-            parts += _parts(region ^ cutter(*shape), least_volume)
-            yield None
-        cost = sum(part.fresh_area for part in parts)
-        if spent + cost > area / (1 + (pattern.remoteness[group[0]] / (FOCUS * radius)) ** 2):
-            break
-        spent += cost
-        loose += parts
-        cells |= shapes
+    loose, cells, spent = yield from _loosen(region, pattern, area, FOCUS * radius, least_volume)
     if not spent:
         return None
     unbroken = [number for number in range(len(pattern.seeds)) if number not in cells]
@@ -106,7 +93,41 @@ def shatter(
     return Shattering(solid, loose, remainders, crack_area, pattern, unbroken, least_volume)
 
 
-def _union(cells: list[tuple[Floats, Indices]]) -> Work[Manifold]:
+def _loosen(
+    region: Manifold, pattern: Pattern, area: float, focus: float, least_volume: float
+) -> Work[tuple[list[Fragment], dict[int, Cell], float]]:
+    """Returns the pieces that come loose, their cells by number, and the area (m²) of their new faces."""
+    loose: list[Fragment] = []
+    cells: dict[int, Cell] = {}
+    spent = 0.0
+
+    def reaching(distance: float) -> float:
+        return area / (1 + (distance / focus) ** 2)
+
+    for group in members(np.unique(pattern.remoteness, return_inverse=True)[1]):
+        own = {number: pattern.cell(number) for number in group.tolist()}
+        parts: list[Fragment] = []
+        for cell in own.values():
+            parts += _parts(region ^ cutter(*cell), least_volume)
+            yield None
+        total, remoteness = spent + sum(part.fresh_area for part in parts), pattern.remoteness[group[0]]
+        if total > reaching(remoteness):
+            break
+        if not loose or not parts or total <= reaching(remoteness + _overhang(pattern, group, parts)):
+            spent = total
+            loose += parts
+            cells |= own
+    return loose, cells, spent
+
+
+def _overhang(pattern: Pattern, group: Integers, parts: list[Fragment]) -> float:
+    """m by which the bulk of some cells is farther from the blow than their seeds. An outermost one's can be far."""
+    centre = np.average([part.mass.center for part in parts], axis=0, weights=[part.mass.volume for part in parts])
+    seed = pattern.seeds[group].mean(axis=0) @ pattern.stretch
+    return max(float(np.linalg.norm(centre - pattern.site) - np.linalg.norm(seed)), 0.0)
+
+
+def _union(cells: list[Cell]) -> Work[Manifold]:
     """By halves, so that most faces vanish early and no one turn is long."""
     centres = np.array([corners.mean(axis=0) for corners, _ in cells])
     if len(cells) <= 8:

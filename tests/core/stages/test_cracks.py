@@ -98,6 +98,16 @@ def test_no_piece_is_inside_another_and_a_remainder_has_no_film_or_inner_face(pa
         assert np.all(solid_of(remainder).winding_number(centres - step))
 
 
+@pytest.mark.parametrize("pattern", ["STONE", "GLASS", "WOOD"])
+def test_a_few_cells_fill_any_box_wherever_it_is_struck(pattern):
+    random = np.random.default_rng(7)
+    for seed in range(40):
+        sides, heading = 10 ** random.uniform(-2, 0, 3), meshes.random_rotation(random)[0]
+        site = sides * random.uniform(-1, 1, 3).clip(-0.5, 0.5)
+        shattering = struck(meshes.box(sides), pattern, site, heading, random.integers(2, 8), seed=seed)[1]
+        assert sum(map(volume, shattering.loose + shattering.remainders)) == pytest.approx(sides.prod(), rel=1e-3)
+
+
 @pytest.mark.parametrize("pieces", [2, 20, 1000])
 def test_a_body_comes_to_as_many_pieces_as_were_asked_for(pieces):
     assert len(struck(meshes.box((3, 0.1, 2)), "STONE", (0, -0.05, 0), Y, pieces)[1].loose) == pieces
