@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..core import Motion, Recording, Settling
-from . import freshness, review
+from ..core import Motion, Past, Recording, Settling
+from . import continuing, freshness, review, tracing
 from .channels import POSE_PATHS
+from .continuing import Continuation
 from .curves import animated_paths
 from .findings import Finding, counted, finding, publish
 from .jobs import Job, Progress, all_or_nothing, each, timed
@@ -43,27 +44,38 @@ def simulate(scene: Scene, step_size: float | None = None, impacts: bool = False
 
 
 @all_or_nothing
-def bake(scene: Scene, step_size: float | None = None) -> Job[Bake]:
-    """A `step_size` becomes the scene's own once the bake has succeeded."""
-    began = perf_counter()
+def bake(scene: Scene, step_size: float | None = None, from_frame: int | None = None) -> Job[Bake]:
+    """A `step_size` becomes the scene's own once the bake has succeeded. Frames up to `from_frame` stay as they are."""
+    began, goes_on = perf_counter(), from_frame is not None and from_frame > scene.frame_start
+    if goes_on:
+        continuing.check_frame(scene, from_frame)
     with closing((yield from read_scene(scene, step_size=step_size))) as reading:
-        return (yield from _bake(scene, reading, step_size, began))
+        kept = Continuation(scene, reading, from_frame) if goes_on else None
+        return (yield from _bake(scene, reading, step_size, kept, began))
 
 
-def _bake(scene: Scene, reading: Reading, step_size: float | None, began: float) -> Job[Bake]:
+def _bake(
+    scene: Scene, reading: Reading, step_size: float | None, kept: Continuation | None, began: float
+) -> Job[Bake]:
     as_read = yield from freshness.fingerprint(scene, step_size)
+    past = (yield from kept.read()) if kept else None
     # Blender keeps 32 bits, and a crowd's poses are most of the memory that a bake takes.
-    motion = yield from _record(reading, True, np.float32 if reading.world.crowds else float)
+    motion = yield from _record(reading, True, np.float32 if reading.world.crowds else float, past)
     timings = {
         stage: reading.timings.get(stage, 0) + motion.timings.get(stage, 0)
         for stage in reading.timings | motion.timings
     }
     findings = review.of_motion(reading, motion) + reading.findings
-    takes = yield from timed(build_takes(scene, reading, Run.of(motion), motion), timings, "write keys")
+    run = Run.of(motion)
+    takes = yield from timed(build_takes(scene, reading, run, motion), timings, "write keys")
+    if kept:
+        yield from kept.keep_first_frames(motion, takes)
     view_layer_of(scene).update()
     is_as_read = yield from freshness.still_has(scene, as_read, step_size)
     log: dict[str, Any] = {"impacts": motion.impacts, "names": motion.names, "times": motion.times}
-    writing = write_keys(scene, reading, motion.positions, motion.rotations, motion.subframes, **log)
+    writing = write_keys(
+        scene, reading, motion.positions, motion.rotations, motion.subframes, run=run, kept=kept, **log
+    )
     work = yield from timed(writing, timings, "write keys")
     show_takes(scene, reading, takes, replaces_all=True)
     if step_size:
@@ -73,8 +85,10 @@ def _bake(scene: Scene, reading: Reading, step_size: float | None, began: float)
     findings += work.findings()
     seconds = perf_counter() - began
     summary = f"Baked {counted(reading.active_count, 'body', 'bodies')}, {reading.frame_count:,} frames"
+    summary += f", the same up to frame {kept.frame}," if kept else ""
     summary += f" in {seconds:.1f} s"
     publish(scene, summary, findings, seconds, as_read)
+    tracing.note(scene, reading, run, motion.broken_joints, motion.breaks["frame"].min(initial=np.inf))
     return Bake(summary, findings, seconds, motion, motion.names.tolist(), timings)
 
 
@@ -122,8 +136,10 @@ def _name_if_keyed(obj: Object) -> str:
     return "" if POSE_PATHS.isdisjoint(animated_paths(obj)) else obj.name
 
 
-def _record(reading: Reading, impacts: bool, dtype: type = float) -> Job[Motion]:
-    recording = reading.world.recording(reading.frame_count, reading.fps, impacts=impacts, subframes=True, dtype=dtype)
+def _record(reading: Reading, impacts: bool, dtype: type = float, past: Past | None = None) -> Job[Motion]:
+    recording = reading.world.recording(
+        reading.frame_count, reading.fps, impacts=impacts, subframes=True, dtype=dtype, after=past
+    )
     yield from _reporting("Simulating", recording)
     return recording.motion
 

@@ -45,6 +45,8 @@ def publish(
     report = scene.koma.report
     report.summary, report.seconds, report.fingerprint = summary, seconds, fingerprint
     report.findings.clear()
+    report.broken_joints.clear()
+    report.frame_count = report.whole_frames = 0
     for kind, text, names in findings:
         entry = report.findings.add()
         entry.kind, entry.text = kind, text

@@ -18,7 +18,7 @@ from .dependencies import node_inputs, targets
 from .jobs import Job, Progress, finish
 from .player import own_collection, own_modifiers
 from .settings.body import KomaBody
-from .settings.joint import AXES
+from .settings.joint import AXES, KomaJoint
 from .takeover.authorship import Edits
 from .takeover.playback import own_playback
 from .takeover.starts import start_of
@@ -34,7 +34,13 @@ BOOKKEEPING = {  # settings that change no motion
     *("select_control_point", "select_left_handle", "select_right_handle"),
 }
 # Since 1.0.0. At their defaults they are left out, so that its bakes stay fresh.
-ADDED = {"surface": "AUTO", "bodies": "WHOLE"}
+ADDED = {
+    "koma": (
+        *("surface", "bodies", "animated", "target", "follow_position", "follow_rotation", "surface_velocity"),
+        *("lock_location", "lock_rotation"),
+    ),
+    "koma_joint": ("enabled",),
+}
 SCALARS = int | float | str | None
 BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
 
@@ -94,6 +100,7 @@ def _sources(block: ID) -> Iterator[ID]:
     """What else decides how it moves and what shape it has."""
     if isinstance(block, Object):
         yield from filter(None, (block.parent, block.data, own_collection(block), block.koma_joint.anchor))
+        yield from filter(None, [block.koma.target])
         if block.koma.bodies == "POUR" and block.koma.pour.collection:
             yield block.koma.pour.collection
         if block.koma.fracture.pattern != "NONE" and block.koma.fracture.zone:
@@ -174,9 +181,7 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
     if edits := Edits.on(obj):
         yield sorted(edits.deleted), [curves.digest(curve) for curve in (*edits.whole.values(), *edits.pose_curves())]
     yield obj.parent and (obj.parent_bone, _plain(obj.matrix_parent_inverse))
-    yield from (
-        (name, getattr(obj.koma, name)) for name, default in ADDED.items() if getattr(obj.koma, name) != default
-    )
+    yield from _added_settings(obj, animated)
     structs = [obj.koma, *own_modifiers(obj), *obj.constraints]
     if obj.koma.bodies == "POUR":
         structs.append(obj.koma.pour)
@@ -200,8 +205,19 @@ def _object_description(obj: Object, scene: Scene, animated: set[str]) -> Iterat
         yield [_plain(value) for modifier in own_modifiers(obj) for value in node_inputs(modifier)]
 
 
+def _added_settings(obj: Object, animated: set[str]) -> Iterator[tuple[str, Any]]:
+    for group, names in ADDED.items():
+        settings = getattr(obj, group)
+        for name in names:
+            if settings.is_property_set(name) and f"{group}.{name}" not in animated:
+                field, value = settings.bl_rna.properties[name], _plain(getattr(settings, name))
+                if any(value) if isinstance(value, list) else value != getattr(field, "default", None):
+                    yield name, value
+
+
 def _settings(struct: Any, animated: set[str]) -> list[Any]:
-    skipped = BOOKKEEPING | ADDED.keys() if isinstance(struct, KomaBody) else BOOKKEEPING
+    group = "koma" if isinstance(struct, KomaBody) else "koma_joint" if isinstance(struct, KomaJoint) else ""
+    skipped = BOOKKEEPING.union(ADDED.get(group, ()))
     settings = (setting for setting in curves.plain_settings(struct) if setting[0] not in skipped)
     return [_plain(value) for name, value in settings if not (animated and struct.path_from_id(name) in animated)]
 

@@ -13,7 +13,8 @@ class Graph:
     """A group with one output, of geometry. Its inputs are given by name and type, as Rows="Geometry"."""
 
     def __init__(self, name: str, **inputs: str) -> None:
-        self.tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+        groups: Any = bpy.data.node_groups
+        self.tree = groups.new(name, "GeometryNodeTree")
         self.tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
         for socket, kind in inputs.items():
             self.tree.interface.new_socket(socket, in_out="INPUT", socket_type=f"NodeSocket{kind}")

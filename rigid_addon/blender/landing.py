@@ -88,6 +88,9 @@ def _checked_keys(obj: Object, scene: Scene) -> Keys:
         raise refusal(obj, "has no baked keys of its own to turn: make it Active and press Bake")
     if player.shown(obj):
         raise refusal(obj, "plays instances or pieces, which cannot be turned")
+    for name in "surface_velocity", "follow_rotation":
+        if np.any(getattr(obj.koma, name)) or f"koma.{name}" in curves.animated_paths(obj):
+            raise refusal(obj, f"has a {name.replace('_', ' ')}, so it matters which way round it is")
     takeover.check_can_give_back([obj])
     start = Channels.before_bake(obj)
     keys = authorship.written(slot, start)

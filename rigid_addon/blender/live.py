@@ -11,7 +11,7 @@ from bpy.types import Scene
 
 from ..core import Simulation
 from ..core.run.background import Result, Work, in_background
-from . import review, takeover, units
+from . import review, takeover, tracing, units
 from .baking import Outcome, keep_poses
 from .channels import Channels
 from .findings import counted, publish
@@ -115,7 +115,7 @@ def _perform(scene: Scene, reading: Reading, hand: Hand, record: bool, clock: Cl
     bodies, run = counted(reading.active_count, "body", "bodies"), performance.run()
     if record:
         takes = yield from build_takes(scene, reading, run)
-        work = yield from write_keys(scene, reading, run.positions, run.rotations)
+        work = yield from write_keys(scene, reading, run.positions, run.rotations, run=run)
         show_takes(scene, reading, takes, replaces_all=True)
         summary = f"Recorded {bodies}, {counted(len(performance.poses), 'frame', 'frames')}"
     else:
@@ -123,6 +123,8 @@ def _perform(scene: Scene, reading: Reading, hand: Hand, record: bool, clock: Cl
         summary = f"Kept the poses of {bodies}"
     findings = review.of_convergence(reading, performance.simulation.unconverged) + reading.findings + work.findings()
     publish(scene, summary, findings)
+    if record:
+        tracing.note(scene, reading, run, simulation.broken_joints)
     return Outcome(summary, findings, played / reading.fps)
 
 

@@ -36,11 +36,15 @@ def strongest_blows(
     ordinals = (time - time[begins_run][begins_run.cumsum() - 1]) // ONE_BLOW
     begins = np.flatnonzero(begins_run | np.append(True, np.diff(ordinals) != 0))
     impulses = np.add.reduceat(impacts["impulse"][order], begins)
-    strongest = np.argsort(-impulses, kind="stable")[:MOST_BLOWS]
-    blows = impacts[order[begins[strongest]]]
+    chosen = np.argsort(-impulses, kind="stable")[:MOST_BLOWS]
+    blows = impacts[order[begins[chosen]]]
     frames = first + np.rint(np.interp(blows["time"], times, np.arange(len(times)))).astype(int)
     labels = [f"{_short(names[a])} × {_short(names[b])}" for a, b in zip(blows["body_a"], blows["body_b"])]
-    return list(map(Blow, frames.tolist(), impulses[strongest].tolist(), labels))
+    return list(map(Blow, frames.tolist(), impulses[chosen].tolist(), labels))
+
+
+def strongest(blows: list[Blow]) -> list[Blow]:
+    return sorted(blows, key=lambda blow: -blow.impulse)[:MOST_BLOWS]
 
 
 def _short(name: str) -> str:

@@ -106,7 +106,7 @@ def _is_falling_below_everything(world: World, motion: Motion) -> Flags:
     depths = [
         (x[i] @ down + body.shape.vertices @ quaternions.rotate(quaternions.inverse(q[i]), down)).max()
         for i, body in enumerate(world.bodies)
-        if body.passive
+        if body.passive and body.groups
     ]
     centres = x + quaternions.rotate(q, motion.centers_of_mass)
     depths += (centres[len(world.bodies) :] @ down)[motion.masses[len(world.bodies) :] == 0].tolist()

@@ -16,7 +16,7 @@ from .channels import POSE_PATHS, Channels
 from .findings import Finding, SceneError, counted, finding
 from .jobs import NO_RETURN, PAUSE, Job, all_or_nothing, each
 from .takeover import Take, authorship, starts, trail
-from .takeover.authorship import WRITTEN
+from .takeover.authorship import TRACE, WRITTEN
 from .takeover.playback import RECORDS, Slot, baked_slot, is_posed_by_bake, own_playback
 
 
@@ -70,7 +70,7 @@ def _keep_part(obj: Object, uid: str) -> Slot | None:
     if slot and is_posed_by_bake(obj):
         start = Channels.before_bake(obj)
         keys = authorship.written(slot, start)
-        part[WRITTEN] = authorship.packed(keys)
+        part[WRITTEN], part[TRACE] = authorship.packed(keys), slot.record.get(TRACE, b"")
         start.store_in(part.start)
         if obj.koma_landing.is_turned:
             _copy(obj.koma_landing, part.landing)
@@ -160,7 +160,9 @@ def _unpacked(obj: Object, uid: str, scene: Scene) -> Take | None:
     if WRITTEN not in part:
         return Take(obj, own, {}, frame) if part.appears else None
     start = Channels.stored_in(part.start)
-    return Take(obj, start, authorship.unpacked(part[WRITTEN]), frame, None if own == start else own)
+    return Take(
+        obj, start, authorship.unpacked(part[WRITTEN]), frame, None if own == start else own, part.get(TRACE, b"")
+    )
 
 
 def _show_the_rest(obj: Object, part: Any) -> None:

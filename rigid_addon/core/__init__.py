@@ -10,7 +10,7 @@ from .joint import Axis, Joint
 from .kernels import compile_kernels
 from .limits import DEFAULT_STEP_SIZE
 from .math import quaternions as quaternions  # examples/dice_batch.py has shown scripts the way to it
-from .motion import Motion
+from .motion import Motion, Past
 from .piece import Piece
 from .pour import Pour
 from .recording import Recording
@@ -31,6 +31,7 @@ __all__ = [
     "Joint",
     "Keyed",
     "Motion",
+    "Past",
     "Piece",
     "Pour",
     "Recording",

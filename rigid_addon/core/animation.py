@@ -24,6 +24,14 @@ class Keyed:
         before, after, share = bracket(self.frames, frame)
         return np.asarray(self.values[before] + share * (self.values[after] - self.values[before]))
 
+    def held_at(self, frame: float) -> Floats:
+        """For a switch, which keeps each value until the next key."""
+        return np.asarray(self.values[bracket(self.frames, frame)[0]])
+
+    def changes(self) -> Floats:
+        """The frames whose values differ from those before."""
+        return self.frames[1:][np.diff(self.values, axis=0).any(axis=tuple(range(1, self.values.ndim)))]
+
 
 class Track:
     """The pose of a mesh's origin sampled at frames. Between them it moves straight and turns the short way."""
@@ -77,6 +85,22 @@ def keyable_number(argument: str, value: Any, low: float = -math.inf, high: floa
         raise ValueError(f"{argument} must be keyed with one number a frame")
     for extreme in value.values.min(), value.values.max():
         checks.number(argument, float(extreme), low, high)
+    return value
+
+
+def keyable_whole_number(argument: str, value: Any, low: int, high: int) -> int | Keyed:
+    if not isinstance(value, Keyed):
+        return checks.whole_number(argument, value, low, high)
+    if (value.values % 1).any():
+        raise ValueError(f"{argument} must be keyed with whole numbers")
+    keyable_number(argument, value, low, high)
+    return value
+
+
+def keyable_switch(argument: str, value: Any) -> bool | Keyed:
+    if not isinstance(value, Keyed):
+        return bool(value)
+    keyable_whole_number(argument, value, 0, 1)
     return value
 
 

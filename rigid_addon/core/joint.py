@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from .animation import Keyed, keyable_number
+from .animation import Keyed, keyable_number, keyable_switch
 from .body import Body
 from .inputs import checks
 from .inputs.checks import ORIGIN, UNTURNED, Vector
@@ -66,6 +66,7 @@ class Joint:
     break_impulse: float = math.inf  # N s
     collide: bool = False  # whether the two bodies collide while the joint holds
     name: str = ""  # for messages
+    enabled: bool | Keyed = True  # switched on again, it pulls its bodies back to where it has them at the start
 
     def __post_init__(self) -> None:
         with checks.naming("Joint", self.name):
@@ -126,6 +127,7 @@ class Joint:
             if getattr(self, argument) is not None:
                 checks.store(self, **{argument: checks.interval(argument, getattr(self, argument))})
         keyable_number("motor_speed", self.motor_speed)
+        checks.store(self, enabled=keyable_switch("enabled", self.enabled))
         if self.kind == "GENERIC":
             if not isinstance(self.axes, Sequence) or [isinstance(axis, Axis) for axis in self.axes] != [True] * 6:
                 raise ValueError("axes must be six Axis objects")

@@ -5,6 +5,7 @@ MIN_STEP_SIZE = 1e-5  # s
 MAX_STEP_SIZE = 0.1  # s
 MASS_RANGE = (1e-20, 1e30)  # kg, and kg/m³ for a density
 SCALE_RANGE = (1e-6, 1e6)  # of a body in a crowd
+LEAST_GROWTH = 1e-3
 MAX_BODIES = 200_000
 MAX_PIECES = 5_000  # of one body that breaks
 MAX_FRAMES = 1_000_000

@@ -43,6 +43,24 @@ SUBFRAME = np.dtype([("body", "i4"), ("frame", "f8"), ("position", "f8", 3), ("r
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Past:
+    """The first frames of a motion, from the last of which a run can go on. The fields are as in a `Motion`."""
+
+    positions: Floats
+    rotations: Floats
+    linear_velocities: Floats
+    angular_velocities: Floats
+    lifetimes: Floats
+    broken_joints: Records = dataclasses.field(default_factory=lambda: np.empty(0, BREAK))
+    impacts: Records = dataclasses.field(default_factory=lambda: np.empty(0, IMPACT))
+    subframes: Records = dataclasses.field(default_factory=lambda: np.empty(0, SUBFRAME))
+
+    @property
+    def last_frame(self) -> int:
+        return len(self.positions) - 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Motion:
     """What every body did, frame by frame. Frame 0 is the start, and bodies are in the order added, crowds last."""
 
@@ -112,6 +130,19 @@ class Motion:
         rotations = np.concatenate((self.rotations[:, body], between["rotation"]))
         order = frames.argsort()
         return Track(frames[order], positions[order], rotations[order])
+
+    def until(self, frame: int) -> Past:
+        """For `World.simulate` to go on from."""
+        checks.whole_number("frame", frame, 0, len(self.times) - 1)
+        if (self.breaks["frame"] <= frame).any():
+            raise ValueError(f"No run can go on from frame {frame}, since a body has broken by then")
+        own, time = slice(len(self.masses) - len(self.pieces)), self.times[frame]
+        arrays = self.positions, self.rotations, self.linear_velocities, self.angular_velocities
+        positions, rotations, velocities, spins = (array[: frame + 1, own] for array in arrays)
+        lifetimes = np.where(self.lifetimes[own] > frame, np.inf, self.lifetimes[own])
+        broken, impacts = (records[records["time"] <= time] for records in (self.broken_joints, self.impacts))
+        subframes = self.subframes[self.subframes["frame"] < frame]
+        return Past(positions, rotations, velocities, spins, lifetimes, broken, impacts, subframes)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a .npz that numpy alone can read. The file appears whole or not at all."""

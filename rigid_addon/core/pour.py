@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .animation import Keyed, Track, value_at
-from .crowd import Crowd, checked_shapes
+from .crowd import FOLLOWING, Crowd, checked_shapes
 from .geometry import cleanup
 from .inputs import checks
 from .inputs.checks import ORIGIN, UNTURNED, Floats, Vector
@@ -53,8 +53,10 @@ class Pour(Crowd):
             self.due_frames = np.linspace(first, checks.number("frame_end", frame_end, first), count)
             self.seed = checks.whole_number("seed", seed, 0, 2**63)
             spread = checks.number("size_spread", size_spread, 0, 1 - SCALE_RANGE[0])
-            for setting in settings.keys() & {"passive", "release_frame", "waits_for_hit", "appears"}:
+            for setting in settings.keys() & {"passive", "release_frame", "waits_for_hit", "appears", "animated"}:
                 raise ValueError(f"{setting} has no meaning for poured bodies")
+            if settings.get("target") is None and any(np.any(settings.get(weight)) for weight in FOLLOWING):
+                raise ValueError("poured bodies have no poses of their own to follow, so they need a target")
         random = np.random.default_rng(self.seed)
         super().__init__(
             shapes,

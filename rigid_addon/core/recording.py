@@ -1,13 +1,14 @@
 """A run that is written down frame by frame."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .animation import value_at
 from .limits import MAX_BODIES, MAX_POSES
-from .motion import BREAK, FRACTURE, OVERLAP, SUBFRAME, UNBREAKABLE, Motion, Records
+from .motion import FRACTURE, OVERLAP, SUBFRAME, UNBREAKABLE, Motion, Past
 from .pipeline.engine import Table
 from .pour import Pour
 from .run.background import Turns, Work
@@ -19,8 +20,10 @@ from .run.subframes import Subframes
 class Recording(Turns[Motion]):
     """An iterator that gives one frame a turn and yields the share done. Then `motion` has the result."""
 
-    def __init__(self, setup: Setup, frames: int, impacts: bool, subframes: bool, dtype: DTypeLike) -> None:
-        super().__init__(_record(setup, frames, impacts, subframes, dtype))
+    def __init__(
+        self, setup: Setup, frames: int, impacts: bool, subframes: bool, dtype: DTypeLike, past: Past | None = None
+    ) -> None:
+        super().__init__(_record(setup, frames, impacts, subframes, dtype, past))
 
     @property
     def motion(self) -> Motion:
@@ -29,15 +32,21 @@ class Recording(Turns[Motion]):
         return self._result
 
 
-def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dtype: DTypeLike) -> Work[Motion]:
+def _record(
+    setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dtype: DTypeLike, past: Past | None
+) -> Work[Motion]:
     driver = Driver(setup, impacts)
     subframes = Subframes(driver) if wants_subframes else None
-    sheet, frame = Sheet(driver, frames, subframes, dtype), 1
+    sheet, frame = Sheet(driver, frames, subframes, dtype), past.last_frame + 1 if past else 1
     breakage = Breakage(driver, frames - 1, min(MAX_BODIES, MAX_POSES // frames))
     yield from breakage.prepare()
-    sheet.write(0, driver.start())
-    if frames > 1:
-        yield 1 / frames
+    if past and past.last_frame:
+        driver.go_on_from(past)
+    sheet.write(frame - 1, driver.start())
+    if past:
+        sheet.copy(past)
+    if frame < frames:
+        yield frame / frames
     while frame < frames and not driver.has_ended():
         yield from breakage.before_step()
         step = driver.next_step()
@@ -63,7 +72,14 @@ def _record(setup: Setup, frames: int, impacts: bool, wants_subframes: bool, dty
             yield (rest + 1) / frames
     yield from sheet.pose_the_unborn()
     yield from sheet.pose_the_pieces()
-    return _motion(driver, sheet, subframes, breakage)
+    motion = _motion(driver, sheet, subframes, breakage)
+    return _with_records_of(past, motion) if past else motion
+
+
+def _with_records_of(past: Past, motion: Motion) -> Motion:
+    subframes = np.concatenate((past.subframes, motion.subframes))
+    subframes = subframes[subframes["body"].argsort(kind="stable")]
+    return replace(motion, impacts=np.concatenate((past.impacts, motion.impacts)), subframes=subframes)
 
 
 class Sheet:
@@ -90,6 +106,13 @@ class Sheet:
             self._subframes.watch(frame, self.times[frame], sample)
             if frame:
                 self._subframes.end_frame()
+
+    def copy(self, past: Past) -> None:
+        count = past.last_frame + 1
+        self.positions[:count], self.rotations[:count] = past.positions, past.rotations
+        self.velocities[:count], self.spins[:count] = past.linear_velocities, past.angular_velocities
+        self.at_rest[:count] = ~(past.linear_velocities.any(axis=2) | past.angular_velocities.any(axis=2))
+        self.times[:count] = [self._driver.clock.time_at(frame) for frame in range(count)]
 
     def repeat(self, frame: int) -> None:
         """The frame before, in which all is still."""
@@ -138,7 +161,6 @@ class Sheet:
 def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None, breakage: Breakage) -> Motion:
     """The last step may have gone past the last frame, and what happened there is left out."""
     own, models, end = driver.roster, driver.engine.bodies, sheet.times[-1]
-    breaks = _broken_joints(driver)
     return Motion(
         times=sheet.times,
         positions=sheet.positions,
@@ -154,7 +176,7 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None, breakage:
         impacts=breakage.among(driver.impacts(end)) if driver.logs_impacts else driver.impacts(end),
         subframes=subframes.records() if subframes else np.empty(0, SUBFRAME),
         overlaps=np.array(driver.engine.overlaps, OVERLAP),
-        broken_joints=breaks[(breaks["time"] >= 0) & (breaks["time"] <= end)],
+        broken_joints=driver.broken_joints(end),
         failed=driver.failed(),
         timings={"shapes": driver.setup_time} | driver.engine.timings,
         unconverged=driver.unconverged(len(sheet.times) - 1),
@@ -163,9 +185,3 @@ def _motion(driver: Driver, sheet: Sheet, subframes: Subframes | None, breakage:
         breaks=np.array(breakage.breaks, FRACTURE),
         unbreakable=np.array(sorted(breakage.unbreakable.items()), UNBREAKABLE),
     )
-
-
-def _broken_joints(driver: Driver) -> Records:
-    breaks = np.empty(len(driver.joint_order), BREAK)
-    breaks["joint"], breaks["time"] = driver.joint_order, driver.engine.joints["state"]["broken_at"]
-    return np.sort(breaks, order=["time", "joint"])

@@ -83,6 +83,11 @@ class Simulation:
         return self._driver.impacts(self.time)
 
     @property
+    def broken_joints(self) -> Records:
+        """As in a `Motion`, so far."""
+        return self._driver.broken_joints(self.time)
+
+    @property
     def unconverged(self) -> Records:
         """As in a `Motion`, so far."""
         return self._driver.unconverged(self._frame)

@@ -14,7 +14,7 @@ from .inputs import checks
 from .inputs.checks import Vector
 from .joint import Joint
 from .limits import DEFAULT_STEP_SIZE, MAX_BODIES, MAX_FRAMES, MAX_POSES, MAX_STEP_SIZE, MAX_TIME_SCALE, MIN_STEP_SIZE
-from .motion import Motion
+from .motion import Motion, Past
 from .recording import Recording
 from .run.clock import Clock
 from .run.driver import Driver, Setup, prepared
@@ -107,12 +107,14 @@ class World:
         subframes: bool = False,
         progress: Progress | None = None,
         dtype: DTypeLike = np.float64,
+        after: Past | None = None,
     ) -> Motion:
         """Frame 0 is the start. `impacts` asks for a log of them, and `subframes` for poses between frames.
 
         A `dtype` of float32 halves the memory that the result takes, and does not change the simulation.
+        The result begins with the frames of `after`, if that is given, and goes on from the last of them.
         """
-        recording = self._recording(frames, fps, impacts, subframes, dtype, progress)
+        recording = self._recording(frames, fps, impacts, subframes, dtype, after, progress)
         _finish(recording, progress)
         return recording.motion
 
@@ -124,9 +126,10 @@ class World:
         impacts: bool = False,
         subframes: bool = False,
         dtype: DTypeLike = np.float64,
+        after: Past | None = None,
     ) -> Recording:
         """The work of `simulate`, a frame at a time."""
-        return self._recording(frames, fps, impacts, subframes, dtype, None)
+        return self._recording(frames, fps, impacts, subframes, dtype, after, None)
 
     def settle(self, time_limit: float = 30.0, progress: Progress | None = None, *, fps: float = 24) -> Settled:
         """Runs until every body has been released and all are at rest, or for `time_limit` seconds."""
@@ -173,7 +176,14 @@ class World:
         return Setup(bodies, tuple(self.crowds), order.astype(np.intp), joints, ends, fields, self.gravity, clock)
 
     def _recording(
-        self, frames: int, fps: float, impacts: bool, subframes: bool, dtype: DTypeLike, progress: Progress | None
+        self,
+        frames: int,
+        fps: float,
+        impacts: bool,
+        subframes: bool,
+        dtype: DTypeLike,
+        after: Past | None,
+        progress: Progress | None,
     ) -> Recording:
         frames, setup = checks.whole_number("frames", frames, 1, MAX_FRAMES), self._setup(fps)
         if dtype not in (np.float32, np.float64, float):
@@ -182,8 +192,12 @@ class World:
             raise ValueError(
                 f"{frames:,} frames of {self.body_count:,} bodies is more than the limit of {MAX_POSES:,} poses"
             )
+        if after is not None:
+            checks.instance("after", after, Past)
+            if after.last_frame >= frames or after.positions.shape[1] != self.body_count:
+                raise ValueError(f"after must have at most {frames:,} frames, of {self.body_count:,} bodies")
         setup.clock.refuse_too_many_steps(0, frames - 1)
-        return Recording(prepared(setup, progress), frames, impacts, subframes, dtype)
+        return Recording(prepared(setup, progress), frames, impacts, subframes, dtype, after)
 
     def _settling(self, time_limit: float, fps: float, progress: Progress | None) -> Settling:
         setup = self._setup(fps)

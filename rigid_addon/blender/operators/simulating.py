@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from bpy.props import IntProperty
 from bpy.types import Context, Scene
 
 from .. import player, readout, takeover
@@ -31,11 +32,20 @@ class KOMA_OT_bake(SceneOperator):
     bl_label = "Bake"
 
     step_size: step_size_field(options={"SKIP_SAVE"})
+    from_frame: IntProperty(
+        name="From Frame", description="Frames up to this one stay", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        goes_on = "Keep the bake up to this frame, and simulate the rest with the present settings"
+        return goes_on if properties.is_property_set("from_frame") else str(cls.__doc__)
 
     def job(self, context: Context) -> Job[Any]:
         from ..baking import bake
 
-        return bake(context.scene, self.own_or_scenes("step_size", context.scene.koma.step_size))
+        from_frame = self.from_frame if self.properties.is_property_set("from_frame") else None
+        return bake(context.scene, self.own_or_scenes("step_size", context.scene.koma.step_size), from_frame)
 
 
 class KOMA_OT_settle(SceneOperator):

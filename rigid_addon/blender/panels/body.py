@@ -137,7 +137,7 @@ class KOMA_PT_start(BodyPanel):
             return
         if settings.bodies != "POUR":
             fields(layout, settings, "start")
-            wide_fields(layout, settings, *["release_frame"] * (settings.start in ("RELEASE", "APPEAR")))
+            wide_fields(layout, settings, *["release_frame"] * (settings.start in ("RELEASE", "APPEAR")), "animated")
         wide_fields(layout, settings, "linear_velocity")
         column = layout.column(align=True)
         column.use_property_split = False
@@ -159,6 +159,25 @@ class KOMA_PT_fracture(BodyPanel):
             layout.prop(fracture, "zone")
 
 
+class KOMA_PT_steering(BodyPanel):
+    bl_label = "Steering"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.form(), context.object.koma
+        if settings.role == "ACTIVE":
+            layout.prop(settings, "target", placeholder="Its own pose")
+            wide_fields(layout, settings, "follow_position", "follow_rotation")
+            for name in "lock_location", "lock_rotation":
+                column = layout.column(align=True)
+                column.use_property_split = False
+                column.label(text=f"{settings.bl_rna.properties[name].name}:")
+                row = column.row(align=True)
+                for index, axis in enumerate("XYZ"):
+                    row.prop(settings, name, index=index, text=axis, toggle=True)
+        wide_fields(layout, settings, "surface_velocity")
+
+
 class KOMA_PT_groups(BodyPanel):
     bl_label = "Collision Groups"
     bl_options = {"DEFAULT_CLOSED"}
@@ -167,4 +186,12 @@ class KOMA_PT_groups(BodyPanel):
         self.layout.prop(context.object.koma, "groups", text="")
 
 
-CLASSES = (KOMA_PT_body, KOMA_PT_pour, KOMA_PT_material, KOMA_PT_start, KOMA_PT_fracture, KOMA_PT_groups)
+CLASSES = (
+    KOMA_PT_body,
+    KOMA_PT_pour,
+    KOMA_PT_material,
+    KOMA_PT_start,
+    KOMA_PT_fracture,
+    KOMA_PT_steering,
+    KOMA_PT_groups,
+)

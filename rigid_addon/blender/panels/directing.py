@@ -34,6 +34,9 @@ class KOMA_PT_takes(DirectingPanel):
             row.operator("koma.rename_take", text="", icon="GREASEPENCIL").name = take.name
             row.operator("koma.remove_take", text="", icon="X").name = take.name
         layout.operator("koma.keep_take", icon="ADD")
+        frame = context.scene.frame_current
+        if settings.report.frame_count and context.scene.frame_start < frame < context.scene.frame_end:
+            layout.operator("koma.bake", text=f"Bake from Frame {frame}", icon="NEXT_KEYFRAME").from_frame = frame
         layout.operator("koma.mark_impacts", icon="MARKER_HLT")
 
 

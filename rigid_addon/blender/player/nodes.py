@@ -24,6 +24,7 @@ BOOKKEEPING = (LOOK, MATRIX, NUMBER, BODY, FIRST_ROW, FIRST_FRAME, LAST_FRAME, A
 ROTATION = "koma_rotation"
 TURN = "koma_turn"  # axis times angle, on the way to the next row. It may be many times round.
 SPEED, IMPACT_TIME, IMPACT_STRENGTH = "koma_speed", "koma_impact_time", "koma_impact_strength"
+VELOCITY, SPIN = "koma_row_velocity", "koma_row_spin"  # m/s and rad/s, for a bake that goes on from here
 IMPACT_AGE = "koma_impact_age"  # is worked out by the nodes
 # Of a face.
 PART = "koma_part"

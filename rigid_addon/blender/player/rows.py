@@ -22,6 +22,8 @@ KINDS = {
     nodes.SPEED: ("FLOAT", ()),
     nodes.IMPACT_TIME: ("FLOAT", ()),
     nodes.IMPACT_STRENGTH: ("FLOAT", ()),
+    nodes.VELOCITY: ("FLOAT_VECTOR", (3,)),
+    nodes.SPIN: ("FLOAT_VECTOR", (3,)),
 }
 
 
@@ -114,6 +116,8 @@ class Rows:
             np.linalg.norm(run.linear_velocities[here], axis=1),
             blows["time"],
             blows["impulse"],
+            run.linear_velocities[here],
+            spins,
         ]
 
 

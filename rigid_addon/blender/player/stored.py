@@ -1,6 +1,7 @@
 """Reads a take back from its data-blocks."""
 
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,40 @@ class Page(NamedTuple):
 
     def of_rows(self, name: str) -> np.ndarray:
         return attributes.read(self.rows.data.attributes[name]).values
+
+
+class History:
+    """A take's rows by body and by frame."""
+
+    def __init__(self, take: NodeTree) -> None:
+        self._pages = list(pages(take))
+        names = nodes.BODY, nodes.FIRST_FRAME, nodes.LAST_FRAME, nodes.ARRIVAL
+        numbers, *columns = (np.concatenate([page.of_figures(name) for page in self._pages]) for name in names)
+        starts = accumulate((len(page.rows.data.vertices) for page in self._pages), initial=0)
+        rows = np.concatenate([start + page.of_figures(nodes.FIRST_ROW) for start, page in zip(starts, self._pages)])
+        self.numbers, figures = np.unique(numbers, return_index=True)
+        self.first, self.last, self.arrivals, self._rows = (column[figures] for column in (*columns, rows))
+
+    def column(self, name: str) -> np.ndarray:
+        return np.concatenate([page.of_rows(name) for page in self._pages])
+
+    def set_column(self, name: str, values: np.ndarray) -> None:
+        for page in self._pages:
+            mesh = page.rows.data
+            own, values = np.split(values, [len(mesh.vertices)])
+            attributes.write(mesh, name, Attribute(mesh.attributes[name].data_type, own))
+
+    def rows(self, places: Any, frames: Any) -> Indices:
+        """Of the bodies at these places in `numbers`, at the scene's frames. The two broadcast."""
+        return np.asarray(
+            self._rows[places] + np.clip(frames, self.first[places], self.last[places]) - self.first[places]
+        )
+
+    def owners(self) -> tuple[Indices, Indices]:
+        """Each row's place in `numbers`, and its frame."""
+        order = self._rows.argsort()
+        places = order.repeat((self.last - self.first + 1)[order])
+        return places, self.first[places] + np.arange(len(places)) - self._rows[places]
 
 
 def pages(take: NodeTree) -> Iterator[Page]:

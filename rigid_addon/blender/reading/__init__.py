@@ -18,11 +18,11 @@ from ..player.figures import Figures, Showing
 from ..roles import ancestors
 from ..takeover import view_layer_of
 from . import fractures, placement, poses, shapes
-from .bodies import BodyReader
+from .bodies import BodyReader, may_grow
 from .cast import Cast, from_selection, from_settings
 from .crowds import CrowdReader
 from .forces import FieldReader, WorldReader
-from .joints import JointReader
+from .joints import UNCARRIED, JointReader
 from .meshes import Surfaces
 from .placement import Placement
 from .pours import PourReader
@@ -151,7 +151,7 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
     bodies = yield from _read_meshes(cast, Surfaces(depsgraph), timeline, changes)
     figures = {} if still else (yield from _read_fractures(bodies, cast, depsgraph, reading.scraps))
     world = WorldReader(timeline)
-    joints = yield from each("Reading joints", cast.joints, lambda obj: JointReader(obj, timeline))
+    joints = yield from each("Reading joints", cast.joints, lambda obj: JointReader(obj, cast, timeline, changes))
     fields = [FieldReader(obj, timeline, changes) for obj in cast.fields]
     yield from timeline.play()
     reading.world = world.world(step_size, still)
@@ -159,11 +159,10 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
     for index, (obj, body) in enumerate(added.items()):
         if obj in figures:
             reading.showings.append(breakable_body(obj, index, body, figures[obj], changes.moves(obj)))
+    yield from each("Making joints", joints, lambda joint: joint.add_to(reading.world, added))
+    reading.findings += finding("NOTE", UNCARRIED, (joint.obj.name for joint in joints if joint.is_left_behind))
     yield from timed(_add_crowds(crowds, cast, reading, still, changes), reading.timings, "shapes")
     reading.appearances = _appearances(scene, added)
-    for done, joint in enumerate(joints):
-        yield Progress("Making joints", done / len(joints), holds_scene=True)
-        reading.world.add(joint.joint(added))
     for force in fields:
         reading.world.add(force.field())
 
@@ -179,7 +178,8 @@ def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Ch
     for done, obj in enumerate(cast.bodies):
         yield Progress("Reading meshes", done / len(cast.bodies), holds_scene=True)
         surface = surfaces.of_body(obj, cast.parts.get(obj, ()))
-        if not (problem := poses.problem_with(obj) or surface.problem):
+        may_be_flat = timeline.last > 0 and obj in cast.active and obj not in cast.parts and may_grow(obj)
+        if not (problem := poses.problem_with(obj, may_be_flat) or surface.problem):
             usable[obj] = surface
         elif obj in cast.active or not cast.as_seen:
             raise refusal(obj, problem)

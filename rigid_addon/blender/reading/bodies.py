@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 
 from ...core import Body, Fracture, Keyed
 from ...core.inputs.checks import Floats
+from ...core.limits import LEAST_GROWTH
 from .. import units
 from ..channels import POSE_PATHS, SCALE_PATHS
 from ..curves import animated_paths, may_vary
@@ -16,11 +17,13 @@ from ..dependencies import Changes
 from ..findings import refusal
 from . import placement, poses, shapes
 from .meshes import Surface, Surfaces
+from .settings import SettingsReader
 from .timeline import SAMPLES_PER_FRAME, Series, Timeline
 
 MAX_DEFORMED_VERTICES = 50_000_000  # vertices x samples of one deforming body: 24 bytes each
 KEYS_SET_ASIDE = "Their own location and rotation keys are set aside (to follow them, set Start to On Release)"
-TAKEN_AS_RIGID = "Active bodies that change shape or size collide as they are at the start frame"
+TAKEN_AS_RIGID = "Active bodies that change shape collide as they are at the start frame"
+RESIZED = "Active bodies that change size once they are free collide at the size that they had then"
 
 
 class BodyReader:
@@ -35,9 +38,11 @@ class BodyReader:
         self.parent: Series | None = None
         self.fracture: Fracture | None = None
         self.notes: list[str] = []
+        self.settings = SettingsReader(obj, is_active, scene)
 
     def watch(self, timeline: Timeline, changes: Changes, surfaces: Surfaces, parts: Sequence[Object]) -> None:
         obj = self.obj
+        self.settings.watch(timeline, changes)
         deforms = changes.deforms(obj) or any(changes.deforms(part) or changes.moves_itself(part) for part in parts)
         if self.is_active:
             self._watch_active(timeline, changes, deforms)
@@ -50,17 +55,22 @@ class BodyReader:
             self.vertices = timeline.watch(partial(self._read_vertices, surfaces, parts), frames, self.surface.vertices)
 
     def _watch_active(self, timeline: Timeline, changes: Changes, deforms: bool) -> None:
-        obj, paths = self.obj, animated_paths(self.obj)
+        obj, settings, release = self.obj, self.settings, self.settings.start()["release_frame"]
         if obj.parent:
             self.parent = timeline.watch_if(changes.is_carried(obj), partial(placement.parent_matrix, obj))
-        if (release := start_of(obj, True, self.scene)["release_frame"]) is not None:
-            if changes.moves(obj):
-                frames = timeline.until_release(min(release, timeline.last))
-                self.matrices = timeline.watch(partial(poses.matrix_of, obj), frames)
-        elif not POSE_PATHS.isdisjoint(paths):
+        frames = frozenset[float]() if release is None else timeline.until_release(min(release, timeline.last))
+        if settings.may_be_animated:
+            frames = timeline.with_leads()
+        elif settings.follows_itself or may_grow(obj):
+            frames |= timeline.every_frame()
+        if frames and changes.moves(obj):
+            self.matrices = timeline.watch(partial(poses.matrix_of, obj), frames)
+        elif not (_may_be_held(obj) or POSE_PATHS.isdisjoint(animated_paths(obj))):
             self.notes.append(KEYS_SET_ASIDE)
-        if deforms or (paths & SCALE_PATHS and may_vary(obj, SCALE_PATHS)):
+        if deforms:
             self.notes.append(TAKEN_AS_RIGID)
+        elif _is_resized(obj) and not _may_be_held(obj):
+            self.notes.append(RESIZED)
 
     def _deformation_frames(self, timeline: Timeline) -> frozenset[float]:
         count = len(self.surface.vertices) * timeline.last
@@ -80,6 +90,12 @@ class BodyReader:
 
     def body(self, still: bool, at_rest: bool) -> Body:
         """A `still` body is free from the start; one `at_rest` has no start velocity either."""
+        settings = self.settings.values(still, at_rest)
+        if not still:
+            settings |= self.settings.start() | {"target": self.settings.target()}
+            settings |= self._own_motion(settings) if self.is_active else self.motion()
+        if np.linalg.det(self.stretch) == 0:
+            raise refusal(self.obj, "has zero scale on an axis as it is released")
         return Body(
             shapes.shape_from(self.obj, self.surface, self.stretch * self.unit),
             self.position * self.unit,
@@ -87,19 +103,38 @@ class BodyReader:
             name=self.obj.name,
             passive=not self.is_active,
             fracture=self.fracture,
-            **material_of(self.obj, self.is_active and not at_rest, self.scene),
-            **({} if still else start_of(self.obj, self.is_active, self.scene) | self.motion()),
+            **settings,
         )
 
+    def _own_motion(self, settings: dict[str, Any]) -> dict[str, Any]:
+        """What an active body's own animation is to it. It takes the size that it has when it is released."""
+        if self.matrices is None:
+            return {}
+        is_held = settings["release_frame"] is not None or bool(settings["animated"])
+        grows = is_held and _is_resized(self.obj)
+        upright = poses.mirroring(self.obj) if grows else self.stretch
+        track, stretches = poses.follow(self.obj, self.matrices, upright, self.unit)
+        motion: dict[str, Any] = {"target": track} if self.settings.follows_itself else {}
+        if is_held and (grows or not poses.stands_still(track)):
+            motion["track"] = track
+        if grows:
+            last = min(int(track.frames.searchsorted(_first_release(settings))), len(stretches) - 1)
+            largest = np.abs(stretches[last]).max() or 1.0
+            self.stretch = (stretches[last] / largest).round(6) * float(f"{largest:.6g}")
+            self.notes += [RESIZED] * poses.differs(stretches[last:], stretches[last])
+            sizes = np.linalg.svd(stretches[: last + 1] @ np.linalg.pinv(self.stretch), compute_uv=False)[:, -1]
+            motion["growth"] = Keyed(track.frames[: last + 1], np.append(sizes[:-1].clip(LEAST_GROWTH, 1), 1))
+        return motion
+
     def motion(self) -> dict[str, Any]:
-        """The track and the deformation, if it has them."""
+        """A passive body's track and deformation, if it has them."""
         animation: dict[str, Any] = {}
         if self.matrices is None:
             return animation
         track, stretches = poses.follow(self.obj, self.matrices, self.stretch, self.unit)
         if not poses.stands_still(track):
             animation["track"] = track
-        if not self.is_active and (self.vertices or poses.differs(stretches, self.stretch)):
+        if self.vertices or poses.differs(stretches, self.stretch):
             vertices = self.vertices.arrays()[1] if self.vertices else self.surface.vertices
             deformed = vertices @ stretches.transpose(0, 2, 1) * self.unit
             if poses.differs(deformed, deformed[0]):
@@ -107,21 +142,23 @@ class BodyReader:
         return animation
 
 
-def material_of(obj: Object, is_thrown: bool, scene: Scene) -> dict[str, Any]:
-    """The settings that a single body, a crowd and a pour all have, as the core takes them."""
-    settings, unit = obj.koma, units.metres_per_unit(scene)
-    names = "density", "friction", "restitution", "rolling_friction", "linear_damping", "angular_damping", "glue"
-    material = {name: getattr(settings, name) for name in names}
-    material["mass"] = settings.mass * units.kilograms_per_unit(scene) if settings.use_mass else None
-    material["groups"] = sum(1 << group for group, is_member in enumerate(settings.groups[:]) if is_member)
-    if is_thrown:
-        material["linear_velocity"] = [speed * unit for speed in settings.linear_velocity]
-        material["angular_velocity"] = settings.angular_velocity[:]
-    return material
+def _may_be_held(obj: Object) -> bool:
+    """Whether an active body may be on its own animation for a time."""
+    return obj.koma.start in ("RELEASE", "APPEAR") or obj.koma.animated or "koma.animated" in animated_paths(obj)
 
 
-def start_of(obj: Object, is_active: bool, scene: Scene) -> dict[str, Any]:
-    """Of the ways to start, a passive body has only Appear."""
-    start = obj.koma.start if is_active or obj.koma.start == "APPEAR" else "AT_ONCE"
-    release = max(obj.koma.release_frame - scene.frame_start, 0) if start in ("RELEASE", "APPEAR") else None
-    return {"release_frame": release, "waits_for_hit": start == "WHEN_HIT", "appears": start == "APPEAR"}
+def may_grow(obj: Object) -> bool:
+    """Whether an active body's size at the start may not be the one with which it is released."""
+    return _may_be_held(obj) and _is_resized(obj)
+
+
+def _is_resized(obj: Object) -> bool:
+    return not SCALE_PATHS.isdisjoint(animated_paths(obj)) and may_vary(obj, SCALE_PATHS)
+
+
+def _first_release(settings: dict[str, Any]) -> float:
+    """In frames, or infinity for never."""
+    release, animated = settings["release_frame"] or 0, settings["animated"]
+    if not isinstance(animated, Keyed):
+        return np.inf if animated else release
+    return float(animated.frames[(animated.frames >= release) & (animated.values == 0)].min(initial=np.inf))

@@ -45,6 +45,7 @@ class Cast:
             yield from parts
         yield from self.joints
         yield from self.fields
+        yield from (obj.koma.target for obj in self.active if obj.koma.target)
         yield from (joint.koma_joint.anchor for joint in self.joints if joint.koma_joint.anchor)
 
 

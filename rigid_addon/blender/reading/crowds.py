@@ -1,11 +1,13 @@
 """Objects whose instances or loose parts are bodies -> crowds."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bpy.types import ID, Depsgraph, Object
 
-from ...core import Crowd, Keyed, Shape
+from ...core import Crowd, Keyed, Shape, Track
+from ...core.crowd import FOLLOWING
 from ...core.geometry.topology import members as indices_by_label
 from ...core.inputs.checks import Flags, Floats, Indices
 from ...core.math import quaternions
@@ -15,9 +17,9 @@ from ..findings import refusal
 from ..jobs import Job, Progress
 from ..player.figures import Figures
 from . import members, overrides, poses, shapes
-from .bodies import material_of, start_of
 from .fractures import fracture_of
 from .instances import Instances, Looks
+from .settings import MOVING, SettingsReader
 from .timeline import SAMPLES_PER_FRAME, Series, Timeline
 
 MAX_TRACKED_POSES = 5_000_000  # instances x samples of their own animation
@@ -44,11 +46,8 @@ class CrowdReader:
         self.members = (members.separate_solids if is_split else members.whole_instances)(self.instances, self.looks)
         self.count = len(self.members.instances)
         self._attributes = self.instances.chosen(self.members.instances).attributes
-        given = self._attributes | self.members.settings
-        own = material_of(obj, is_active, self.scene) | start_of(obj, is_active, self.scene)
-        own["passive"] = not is_active
-        self._settings = overrides.overridden(obj, self.scene, own, given)
-        self._settings["fracture"] = fracture_of(obj, depsgraph)
+        self._given = given = self._attributes | self.members.settings
+        self._own, self._fracture = SettingsReader(obj, is_active, self.scene), fracture_of(obj, depsgraph)
         self.notes += (f'The attribute "{name}" is no setting of Koma\'s' for name in overrides.unknown(given))
         self._matrices: Series | None = None
 
@@ -64,27 +63,34 @@ class CrowdReader:
         return np.asarray(usable)
 
     def watch(self, timeline: Timeline, changes: Changes) -> None:
-        """Active bodies follow their instances until they are released."""
-        release = min(int(np.nan_to_num(np.array(self._settings["release_frame"], float)).max()), timeline.last)
-        if not (self.is_active and release and (changes.moves(self.obj) or changes.deforms(self.obj))):
+        """Active bodies need their instances' poses until they are released, or throughout if they may go back."""
+        self._own.watch(timeline, changes)
+        settings = self._settings(False, False)
+        last = min(int(np.nan_to_num(np.array(settings["release_frame"], float)).max()), timeline.last)
+        if self._own.may_be_animated or self._own.follows_itself or any(np.any(settings.get(w)) for w in FOLLOWING):
+            last = timeline.last
+        if not (self.is_active and last and (changes.moves(self.obj) or changes.deforms(self.obj))):
             return
-        if (count := release * self.count) > MAX_TRACKED_POSES:
+        if (count := last * self.count) > MAX_TRACKED_POSES:
             limit = f"{MAX_TRACKED_POSES:,}"
-            raise refusal(
-                self.obj, f"is animated for {count:,} bodies × frames before their release, and the limit is {limit}"
-            )
-        frames = timeline.until_release(release)
+            raise refusal(self.obj, f"has animation to follow for {count:,} bodies × frames, and the limit is {limit}")
+        frames = timeline.until_release(last)
         if count * SAMPLES_PER_FRAME > MAX_TRACKED_POSES:
             frames = frozenset(frame for frame in frames if frame % 1 == 0)
         self._matrices = timeline.watch(self._read_matrices, frames, self.instances.matrices)
+
+    def _settings(self, still: bool, at_rest: bool) -> dict[str, Any]:
+        own = self._own.values(still, at_rest) | self._own.start() | {"passive": not self.is_active}
+        unused = ("release_frame", "waits_for_hit", "appears", *MOVING) * still
+        unused += ("linear_velocity", "angular_velocity") * at_rest
+        settings = overrides.overridden(self.obj, self.scene, own, self._given)
+        return {name: value for name, value in settings.items() if name not in unused}
 
     def _read_matrices(self) -> Floats:
         now = members.shown_by(self.obj, self._depsgraph, Looks(self.obj, None), not self.keeps_own_geometry)
         if len(now) != len(self._usable) or not np.isfinite(now.matrices[self._usable]).all():
             when = f"at frame {self.scene.frame_current}"
-            raise refusal(
-                self.obj, f"changes its number of instances {when}, before their release, so they cannot be followed"
-            )
+            raise refusal(self.obj, f"changes its number of instances {when}, so their animation cannot be followed")
         return now.matrices[self._usable]
 
     def crowd(self, still: bool, at_rest: bool) -> Job[tuple[Crowd, Figures]]:
@@ -95,14 +101,14 @@ class CrowdReader:
         stretches = turns.transpose(0, 2, 1) @ placed[:, :3, :3]
         made, shape_numbers, scales = yield from self._shapes(stretches * self.unit)
         pose: tuple[Any, Any] = placed[:, :3, 3] * self.unit, quaternions.from_matrices(turns)
+        bodies = partial(Crowd, made, shape_numbers=shape_numbers, scales=scales, name=self.obj.name)
+        target: Track | Crowd | None = self._own.target()
+        settings = self._settings(still, at_rest)
         if self._matrices and not still:
-            pose = yield from self._tracks(stretches)
-        unused = ("release_frame", "waits_for_hit", "appears") * still + (
-            "linear_velocity",
-            "angular_velocity",
-        ) * at_rest
-        settings = {name: value for name, value in self._settings.items() if name not in unused}
-        crowd = Crowd(made, *pose, shape_numbers=shape_numbers, scales=scales, name=self.obj.name, **settings)
+            tracks = yield from self._tracks(stretches)
+            is_held = settings["animated"] or np.nan_to_num(np.array(settings["release_frame"], float)).any()
+            pose, target = (tracks, target) if is_held else (pose, target or bodies(*tracks))
+        crowd = bodies(*pose, fracture=self._fracture, target=target, **settings)
         into_body = np.tile(np.eye(4), (self.count, 1, 1))
         into_body[:, :3, :3] = turns.transpose(0, 2, 1)
         shown[:, :3, 3] -= placed[:, :3, 3]

@@ -1,31 +1,74 @@
 """Empties -> joints."""
 
 import math
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ...core import Axis, Body, Joint
+from ...core import Axis, Body, Joint, Track, World
 from ...core.inputs.checks import Floats
 from ...core.math import quaternions
 from .. import units
 from ..curves import animated_paths
+from ..dependencies import Changes
 from ..findings import refusal
-from ..roles import body_of
+from ..roles import ancestors, body_of
 from ..settings.joint import AXES
 from . import poses
+from .cast import Cast
 from .timeline import Timeline
+
+UNCARRIED = "Joints that hold on to their bodies, and so do not follow their empties' animation"
 
 
 class JointReader:
-    def __init__(self, obj: Object, timeline: Timeline) -> None:
+    """An empty that moves carries the end of the joint that no active body holds."""
+
+    def __init__(self, obj: Object, cast: Cast, timeline: Timeline, changes: Changes) -> None:
         if problem := poses.problem_with(obj):
             raise refusal(obj, problem)
         self.obj, self.settings = obj, obj.koma_joint
         self.unit = units.metres_per_unit(timeline.scene)
-        is_keyed = any(path.startswith("koma_joint.") for path in animated_paths(obj))
-        self.motor_speeds = timeline.watch_if(is_keyed, self._read_motor_speeds)
+        keyed = {path for path in animated_paths(obj) if path.startswith("koma_joint.")}
+        self.motor_speeds = timeline.watch_if(bool(keyed - {"koma_joint.enabled"}), self._read_motor_speeds)
+        frames = timeline.every_frame(1) if "koma_joint.enabled" in keyed else None
+        self._enabled = timeline.watch(lambda: self.settings.enabled, frames)
+        self._matrices = None
+        if self._moves_by_itself(changes) and cast.active.isdisjoint(ancestors(obj)):
+            self._matrices = timeline.watch_if(True, partial(poses.matrix_of, obj))
+        self.is_left_behind = False
+
+    def _moves_by_itself(self, changes: Changes) -> bool:
+        """And not only along with one of its bodies."""
+        for obj in self.obj, *ancestors(self.obj):
+            if obj in (self.settings.body_a, self.settings.body_b):
+                return False
+            if changes.moves_itself(obj) or (obj.parent_type != "OBJECT" and changes.is_carried(obj)):
+                return True
+        return bool(changes.moves(self.obj))
+
+    def add_to(self, world: World, bodies: dict[Object, Body]) -> None:
+        joint = self._joint(bodies)
+        a, b = (None if end < 0 else world.bodies[end] for end in world.ends(joint))
+        if a and (track := self._track()):
+            end = "body_b" if b is None or b.passive else "body_a" if a.passive and not joint.spans_two_points else ""
+            self.is_left_behind = not end
+            if end and b and not joint.collide:  # which only a joint between these two can see to
+                world.add(Joint("GENERIC", a, b, axes=[Axis()] * 6, enabled=joint.enabled, name=joint.name))
+            if end:
+                carrier = Body(a.shape, track=track, passive=True, groups=0, name=joint.name)
+                world.add(carrier)
+                joint = replace(joint, body_b=carrier) if end == "body_b" else replace(joint, body_a=carrier)
+        world.add(joint)
+
+    def _track(self) -> Track | None:
+        if self._matrices is None:
+            return None
+        track = poses.follow(self.obj, self._matrices, poses.split([self.obj])[2][0], self.unit)[0]
+        return None if poses.stands_still(track) else track
 
     def _read_motor_speeds(self) -> list[float]:
         """Six for a generic joint, or else one."""
@@ -37,7 +80,7 @@ class JointReader:
     def _unit_of(self, axis: str) -> float:
         return self.unit if axis.startswith("linear") else 1.0
 
-    def joint(self, bodies: dict[Object, Body]) -> Joint:
+    def _joint(self, bodies: dict[Object, Body]) -> Joint:
         settings = self.settings
         a = bodies[body_of(settings.body_a, bodies)]
         b = bodies[body_of(settings.body_b, bodies)] if settings.body_b else None
@@ -52,6 +95,7 @@ class JointReader:
             break_impulse=settings.break_impulse or math.inf,
             collide=settings.collide,
             name=self.obj.name,
+            enabled=self._enabled.setting(),
             **self._ends(position * self.unit, a),
             **self._freedoms(),
         )

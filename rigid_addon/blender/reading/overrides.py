@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.animation import value_at
 from ...core.crowd import SETTINGS
 from .. import units
 from ..attributes import Attribute
 from ..findings import refusal
 from .instances import SETTING_PREFIX
 
-NAMES = {SETTING_PREFIX + name: name for name in SETTINGS.keys() - {"waits_for_hit", "appears", "groups"}}
+OBJECT_ONLY = {"waits_for_hit", "appears", "groups", "locks", "animated", "growth"}
+NAMES = {SETTING_PREFIX + name: name for name in SETTINGS.keys() - OBJECT_ONLY}
 NAMES[SETTING_PREFIX + "velocity"] = "linear_velocity"
 NEVER_ZERO = ("density", "mass")  # so the 0 that Blender gives where an attribute is missing means the object's
 
@@ -30,7 +32,7 @@ def overridden(obj: Object, scene: Scene, settings: dict[str, Any], given: dict[
         values = _in_si(name, values, scene)
         if (wrong := values[is_given & ~((low <= values) & (values <= high) & np.isfinite(values))]).size:
             raise refusal(obj, f'has the value {wrong[0]:g} in its attribute "{attribute}", which is out of range')
-        own = settings.get(name)
+        own = value_at(settings.get(name), 0)
         settings[name] = np.where(is_given, values, default if own is None else own)
         if name == "density" and settings["mass"] is not None:
             settings["mass"] = np.where(is_given, np.nan, settings["mass"])
@@ -46,6 +48,6 @@ def _in_si(name: str, values: np.ndarray, scene: Scene) -> np.ndarray:
         return np.maximum(np.round(values) - scene.frame_start, 0)
     if name == "passive":
         return np.asarray(values > 0.5, float)
-    return values * {"linear_velocity": units.metres_per_unit(scene), "mass": units.kilograms_per_unit(scene)}.get(
-        name, 1
-    )
+    if name in ("linear_velocity", "surface_velocity"):
+        return values * units.metres_per_unit(scene)
+    return values * units.kilograms_per_unit(scene) if name == "mass" else values

@@ -26,12 +26,16 @@ def nearest_rotations(linear: Floats) -> Floats:
     return np.asarray(rotations * np.sign(np.linalg.det(rotations))[:, None, None])
 
 
-def problem_with(obj: Object) -> str:
+def mirroring(obj: Object) -> Floats:
+    return np.diag(np.where(np.multiply(obj.scale[:], obj.delta_scale[:]) < 0, -1.0, 1.0))
+
+
+def problem_with(obj: Object, may_be_flat: bool = False) -> str:
     """Why no body can be made from this transform, if that is so."""
     matrix = obj.matrix_world
     if not math.isfinite(matrix.determinant() + sum(matrix.translation[:])):
         return "has a location, rotation or scale that is not a finite number"
-    if 0 in obj.scale[:] or matrix.to_3x3().normalized().determinant() == 0:
+    if not may_be_flat and (0 in obj.scale[:] or matrix.to_3x3().normalized().determinant() == 0):
         return "has zero scale on an axis"
     return ""
 
@@ -43,7 +47,7 @@ def split(objects: Sequence[Object]) -> tuple[Floats, Floats, Floats]:
     """
     matrices = np.array([matrix_of(obj) for obj in objects])
     scales = np.array([obj.scale[:] for obj in objects]) * np.array([obj.delta_scale[:] for obj in objects])
-    unscaled = matrices[:, :3, :3] / scales[:, None, :]
+    unscaled = matrices[:, :3, :3] / np.where(scales, scales, 1.0)[:, None, :]
     rotations = nearest_rotations(unscaled)
     inherited = rotations.transpose(0, 2, 1) @ unscaled
     factors, is_even = even_scale(inherited)
@@ -64,7 +68,10 @@ def follow(obj: Object, series: Series, stretch: Floats, unit: float) -> tuple[T
     if not np.isfinite(matrices).all():
         raise refusal(obj, "is animated to a location, rotation or scale that is not a finite number")
     linear = matrices[:, :3, :3]
-    rotations = nearest_rotations(linear @ np.linalg.pinv(stretch))
+    # What is scaled to nothing has no rotation to speak of, and takes that with which it comes back.
+    solid = np.flatnonzero(np.linalg.det(linear))
+    donors = solid[solid.searchsorted(np.arange(len(frames))).clip(max=len(solid) - 1)] if len(solid) else slice(None)
+    rotations = nearest_rotations(linear[donors] @ np.linalg.pinv(stretch))
     track = Track(frames, matrices[:, :3, 3] * unit, quaternions.from_matrices(rotations))
     return track, rotations.transpose(0, 2, 1) @ linear
 

@@ -11,10 +11,11 @@ from ..jobs import Job, each
 from ..player.figures import WHOLE, Figures
 from ..roles import ancestors
 from . import members, poses, shapes
-from .bodies import BodyReader, material_of
+from .bodies import BodyReader
 from .fractures import SEVERAL_MESHES, fracture_of
 from .instances import Instances, Looks
 from .meshes import Surface, Surfaces, joined
+from .settings import SettingsReader
 from .timeline import Timeline
 
 
@@ -32,6 +33,7 @@ class PourReader:
         if problem := poses.problem_with(obj) or surface.problem:
             raise refusal(obj, problem)
         self._emitter = BodyReader(obj, False, surface, [each[0] for each in poses.split([obj])], self.scene)
+        self._settings = SettingsReader(obj, True, self.scene)
         self._kinds, self.notes = self._read_kinds(depsgraph), self.looks.notes
         self._fracture = fracture_of(obj, depsgraph)
         if self._fracture and any(len(shown) > 1 for _, shown, _ in self._kinds):
@@ -63,14 +65,18 @@ class PourReader:
 
     def watch(self, timeline: Timeline, changes: Changes) -> None:
         self._emitter.watch(timeline, changes, self._surfaces, ())
+        self._settings.watch(timeline, changes)
+        if timeline.last and self._settings.follows_itself:
+            raise refusal(self.obj, "pours bodies that are to follow, but has no Target for them: choose one")
 
-    def crowd(self, _still: bool, _at_rest: bool) -> Job[tuple[Pour, Figures]]:
+    def crowd(self, still: bool, _at_rest: bool) -> Job[tuple[Pour, Figures]]:
         obj, settings, emitter, unit = self.obj, self.obj.koma.pour, self._emitter, units.metres_per_unit(self.scene)
         roots, shown, surfaces = zip(*self._kinds)
         stretches = poses.split(roots)[2]
         made = yield from each(
             "Making shapes", range(len(roots)), lambda k: shapes.shape_from(obj, surfaces[k], stretches[k] * unit)
         )
+        own = {name: value for name, value in self._settings.values(still, False).items() if name != "animated"}
         try:
             pour = Pour(
                 made,
@@ -86,7 +92,8 @@ class PourReader:
                 name=obj.name,
                 fracture=self._fracture,
                 **emitter.motion(),
-                **material_of(obj, True, self.scene),
+                target=self._settings.target(),
+                **own,
             )
         except ValueError as error:
             raise refusal(obj, f"cannot pour: {str(error).rpartition(': ')[2]}") from None

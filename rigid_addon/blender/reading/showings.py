@@ -64,8 +64,8 @@ def _digest(crowd: Crowd) -> str:
 
 def _moved(crowd: Crowd, chosen: np.ndarray, positions: Floats, rotations: Floats) -> Crowd:
     """Some of its bodies. Those that were poured have spent their start velocity."""
-    rows = crowd.rows[chosen]
-    settings = {name: rows[name] for name in SETTINGS if not (isinstance(crowd, Pour) and name.endswith("velocity"))}
+    rows, spent = crowd.rows[chosen], ("linear_velocity", "angular_velocity") * isinstance(crowd, Pour)
+    settings = {name: rows[name] for name in SETTINGS if name not in spent}
     return Crowd(
         crowd.shapes,
         positions,
@@ -74,5 +74,6 @@ def _moved(crowd: Crowd, chosen: np.ndarray, positions: Floats, rotations: Float
         scales=rows["scale"],
         name=crowd.name,
         fracture=crowd.fracture,
-        **settings,
+        target=crowd.target if isinstance(crowd, Pour) else crowd.target or crowd,
+        **settings | crowd.keyed,
     )

@@ -36,10 +36,10 @@ class Series:
         frames = sorted(self._samples)
         return np.array(frames), np.array([self._samples[frame] for frame in frames], dtype=np.float64)
 
-    def setting(self, index: int | slice) -> Any:
+    def setting(self, index: int | slice | None = None) -> Any:
         """Some of the numbers, in the form that the core takes: Keyed only if they change."""
         frames, values = self.arrays()
-        values = values[:, index]
+        values = values if index is None else values[:, index]
         return values[0].tolist() if (values == values[0]).all() else Keyed(frames, values)
 
 
@@ -59,6 +59,10 @@ class Timeline:
         if self.last == 0:
             return frozenset()
         return frozenset(frame for frame in self.every_frame() if frame <= release) | {release - RELEASE_LEAD}
+
+    def with_leads(self) -> frozenset[float]:
+        """For what may be released at any frame."""
+        return self.every_frame() | {frame - RELEASE_LEAD for frame in self.every_frame(1)}
 
     def watch(self, read: Callable[[], Any], frames: frozenset[float] | None = None, start: Any = None) -> Series:
         series = Series(read, read() if start is None else start, frames or frozenset())

@@ -1,7 +1,7 @@
 """`Object.koma`."""
 
 from bpy.props import BoolVectorProperty, FloatVectorProperty, IntProperty, PointerProperty
-from bpy.types import Collection, PropertyGroup
+from bpy.types import Collection, Object, PropertyGroup
 
 from .fields import announce_change, choice, number, setting, switch
 from .fracture import KomaFracture
@@ -74,23 +74,25 @@ class KomaBody(PropertyGroup):
 
     friction: number(
         "Friction", "Coulomb's coefficient: ice 0.03, wood 0.5, rubber 1. A pair takes the geometric mean",
-        0.5, min=0, soft_max=2,
+        0.5, min=0, soft_max=2, keyable=True,
     )  # fmt: skip
     restitution: number(
         "Restitution", "The share of its approach speed that an impact gives back. A pair takes the larger",
-        min=0, max=1, subtype="FACTOR",
+        min=0, max=1, subtype="FACTOR", keyable=True,
     )  # fmt: skip
     rolling_friction: number(
         "Rolling Friction", "Resistance to rolling as a share of the load: steel 0.001, a ball on carpet 0.05",
-        min=0, soft_max=0.5, step=0.1,
+        min=0, soft_max=0.5, step=0.1, keyable=True,
     )  # fmt: skip
-    linear_damping: number("Damping (1/s)", "Speed falls as exp(-damping × time)", min=0, soft_max=10)
-    angular_damping: number("Spin Damping (1/s)", "Spin falls as exp(-damping × time)", min=0, soft_max=10)
+    linear_damping: number("Damping (1/s)", "Speed falls as exp(-damping × time)", min=0, soft_max=10, keyable=True)
+    angular_damping: number(
+        "Spin Damping (1/s)", "Spin falls as exp(-damping × time)", min=0, soft_max=10, keyable=True
+    )
     glue: number(
         "Glue (Pa)",
         "Bonds the body to glued bodies that it touches at the start, until the stress on the shared area passes "
         "this. A pair takes the smaller. Mortar is about 1,000,000; 0 is no glue",
-        min=0, step=100000, precision=0,
+        min=0, step=100000, precision=0, keyable=True,
     )  # fmt: skip
 
     start: choice("Start", "When the simulation takes this body over", STARTS)
@@ -122,6 +124,42 @@ class KomaBody(PropertyGroup):
         size=GROUP_COUNT,
         default=[group == 0 for group in range(GROUP_COUNT)],
         subtype="LAYER",
+        keyable=True,
+    )
+
+    animated: switch(
+        "Animated", "In every frame in which this is on, the body is where its own animation has it", keyable=True
+    )
+    target: PointerProperty(
+        type=Object,
+        name="Target",
+        description="What the body follows. Without one, it follows its own animation or goes back to where it was",
+        update=announce_change,
+    )
+    follow_position: number(
+        "Follow Position", "How firmly the body is pulled to its target. At 1 it gets there, whatever it weighs",
+        min=0, max=1, subtype="FACTOR", keyable=True,
+    )  # fmt: skip
+    follow_rotation: number(
+        "Follow Rotation", "How firmly the body is turned to match its target",
+        min=0, max=1, subtype="FACTOR", keyable=True,
+    )  # fmt: skip
+    surface_velocity: setting(
+        FloatVectorProperty,
+        "Surface Velocity",
+        "The surface moves like a belt, along the object's own axes, while the body does not",
+        keyable=True,
+        subtype="VELOCITY",
+        unit="VELOCITY",
+    )
+    lock_location: setting(
+        BoolVectorProperty,
+        "Lock Location",
+        "Its centre cannot move along this axis of the world",
+        subtype="XYZ",
+    )
+    lock_rotation: setting(
+        BoolVectorProperty, "Lock Rotation", "The body cannot turn about this axis of the world", subtype="XYZ"
     )
 
 

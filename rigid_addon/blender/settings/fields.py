@@ -26,8 +26,8 @@ def number(name: str, description: str, default: float = 0.0, precision: int = 3
     return setting(FloatProperty, name, description, default=default, precision=precision, **more)
 
 
-def switch(name: str, description: str, default: bool = False) -> Any:
-    return setting(BoolProperty, name, description, default=default)
+def switch(name: str, description: str, default: bool = False, keyable: bool = False) -> Any:
+    return setting(BoolProperty, name, description, keyable, default=default)
 
 
 def choice(name: str, description: str, items: tuple[Item, ...]) -> Any:

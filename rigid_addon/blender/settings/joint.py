@@ -60,6 +60,12 @@ class KomaJoint(PropertyGroup):
         type=Object, name="Body B", description="The second body. Leave empty for the world", update=_remember_body_b
     )
     needs_body_b: switch("Needs Body B", "Body B was deleted. Turn this off to join body A to the world instead")
+    enabled: switch(
+        "Enabled",
+        "Off, the joint lets go. On again, it pulls its bodies back together",
+        True,
+        keyable=True,
+    )
     collide: switch("Bodies Collide", "Let the two bodies collide while the joint holds. They always do once it breaks")
 
     anchor: PointerProperty(

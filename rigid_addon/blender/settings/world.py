@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING, Any, cast
 
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Collection, PropertyGroup, Scene
 
 from .. import foreign_numba
@@ -71,6 +79,12 @@ class KomaBlow(PropertyGroup):
     impulse: FloatProperty(name="Impulse (N s)")
 
 
+class KomaBrokenJoint(PropertyGroup):
+    name: StringProperty(name="Name")
+    position: FloatVectorProperty(name="Position (m)")  # by which it is known once it has another name
+    frame: FloatProperty(name="Frame")  # from the start
+
+
 class KomaReport(PropertyGroup):
     summary: StringProperty(name="Summary")
     seconds: number("Seconds", "How long it took")
@@ -78,6 +92,10 @@ class KomaReport(PropertyGroup):
     findings: CollectionProperty(type=KomaFinding)
     blows: CollectionProperty(type=KomaBlow)  # the strongest, strongest first
     has_logged_blows: BoolProperty(options={"HIDDEN"})
+    first_frame: IntProperty(options={"HIDDEN"})
+    frame_count: IntProperty(options={"HIDDEN"})  # 0 if no bake can go on from this one
+    whole_frames: IntProperty(options={"HIDDEN"})  # how many pass before a body breaks
+    broken_joints: CollectionProperty(type=KomaBrokenJoint)
 
 
 class KomaTake(PropertyGroup):
@@ -130,4 +148,4 @@ class KomaWorld(PropertyGroup):
         return finish(simulate(cast(Scene, self.id_data), impacts=impacts))[1]
 
 
-CLASSES = (KomaName, KomaFinding, KomaBlow, KomaReport, KomaTake, KomaWeights, KomaWorld)
+CLASSES = (KomaName, KomaFinding, KomaBlow, KomaBrokenJoint, KomaReport, KomaTake, KomaWeights, KomaWorld)

@@ -35,6 +35,7 @@ class Take(NamedTuple):
     keys: Keys  # none leaves its pose to the user
     appears_at: int | None = None  # a frame
     own_start: Channels | None = None  # what Clear gives back, if that is not the start
+    trace: bytes = b""
 
 
 class Swap(NamedTuple):
@@ -102,10 +103,10 @@ def _content(take: Take, work: KeptWork) -> Content:
     kept.keeps_pose = not take.keys
     mark_original(obj)
     if take.appears_at is None:
-        return Content(take.keys, None, kept_playback(obj))
+        return Content(take.keys, None, kept_playback(obj), take.trace)
     appearing.remember(obj)
     work.contested += [obj.name] if appearing.is_contested(obj) else ()
-    return Content(take.keys, appearing.points(obj, take.appears_at), kept_playback(obj))
+    return Content(take.keys, appearing.points(obj, take.appears_at), kept_playback(obj), take.trace)
 
 
 def _slots_of_one_action(parts: Sequence[tuple[Take, Content]]) -> Job[dict[Object, Slot]]:

@@ -22,6 +22,7 @@ from .playback import FIRST_FRAME, RECORDS, SLOT, Playback, Slot, baked_slot
 WRITTEN = "koma_written"  # the pose's keys, as they were written. Version 1.0.0 did not store it
 COPIED = "koma_copied_curves"  # a digest of each of the user's curves, as it was when copied
 APPEARS = "koma_appears"  # the keys on the visibility, as they were written
+TRACE = "koma_trace"  # the body's simulated states, as `tracing` packs them
 
 FEW_KEYS = 3  # new values for this many keys of a curve were keyed by hand, however short the curve is
 
@@ -34,6 +35,7 @@ class Content(NamedTuple):
     keys: Keys  # none if it only appears
     visibility: np.ndarray | None  # keys, if it appears
     own: Playback
+    trace: bytes = b""
 
     def copied(self) -> list[FCurve]:
         """The user's curves that go on playing."""
@@ -58,8 +60,10 @@ def write(slot: Slot, content: Content, first_frame: int) -> None:
     else:
         action[SLOT] = slot.handle
     record = slot.record
-    for name in COPIED, APPEARS:
+    for name in COPIED, APPEARS, TRACE:
         record.pop(name, None)
+    if content.trace:
+        record[TRACE] = content.trace
     write_pose(collection, record, content.keys)
     if others := content.copied():
         record[COPIED] = {_key(curve): curves.digest(curves.add_copy(collection, curve)) for curve in others}

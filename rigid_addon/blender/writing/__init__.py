@@ -6,10 +6,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...core.inputs.checks import Floats
-from .. import marking, takeover
+from .. import marking, takeover, tracing
 from ..channels import Channels
+from ..continuing import Continuation
 from ..findings import SceneError
 from ..jobs import PAUSE, Job, Progress, each
+from ..player.rows import Run
 from ..reading import MAX_KEYS, Reading
 from ..reading.placement import Placement
 from ..takeover import Take, starts, trail
@@ -18,6 +20,7 @@ from ..takeover.own_work import KeptWork
 from . import turning
 from .joints import carry_joints
 from .sampling import Batch, Samples
+from .splicing import spliced
 
 POSES_PER_BATCH = 8_000  # small enough for a live interface and for the processor's cache
 BODIES_PER_BATCH = 500
@@ -33,10 +36,13 @@ def write_keys(
     impacts: np.ndarray | None = None,
     names: Sequence[str] | np.ndarray = (),
     times: Floats | None = None,
+    run: Run | None = None,
+    kept: Continuation | None = None,
 ) -> Job[KeptWork]:
     """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Whatever may refuse comes before any change.
 
-    `impacts`, `names` and `times` are a motion's. Without `times`, the Time Scale is taken to be 1.
+    `impacts`, `names` and `times` are a motion's. Without `times`, the Time Scale is taken to be 1. With the `run`
+    that the poses are from, a later bake can go on from this one.
     """
     keys: dict[int, Keys] = {}
     for batch in _keys_in_batches(reading, positions, rotations, subframes):
@@ -44,8 +50,10 @@ def write_keys(
         keys |= batch
     times = np.arange(len(positions)) / reading.fps if times is None else times
     blows = None if impacts is None else marking.strongest_blows(impacts, names, times, reading.first_frame)
+    if kept and blows is not None:
+        blows = marking.strongest([*kept.blows, *(blow for blow in blows if blow.frame > kept.frame)])
     takeover.check_can_give_back(scene.objects)
-    takes, unturned = yield from _takes(scene, reading, keys)
+    takes, unturned = yield from _takes(scene, reading, keys, run, kept)
     with trail.unwatched():
         _, work = yield from takeover.give_back(_retired(scene, takes), scene)
         work += yield from takeover.take_over(takes, reading.first_frame, takeover.action_name(scene))
@@ -56,7 +64,9 @@ def write_keys(
     return work
 
 
-def _takes(scene: Scene, reading: Reading, keys: dict[int, Keys]) -> Job[tuple[list[Take], list[Object]]]:
+def _takes(
+    scene: Scene, reading: Reading, keys: dict[int, Keys], run: Run | None, kept: Continuation | None
+) -> Job[tuple[list[Take], list[Object]]]:
     """With the objects whose landing no longer holds."""
     objects, frames, unturned = reading.active_objects(scene), reading.appearances, []
 
@@ -67,7 +77,10 @@ def _takes(scene: Scene, reading: Reading, keys: dict[int, Keys]) -> Job[tuple[l
             own = turning.turned(own, placed, shape, np.array(obj.koma_landing.turn))
         elif obj.koma_landing.is_turned:
             unturned.append(obj)
-        return Take(obj, placed.start, own, frames.get(placed.session_uid))
+        if kept and placed.body in kept.keys:
+            own = spliced(kept.keys[placed.body], own, placed.start.mode, kept.frame)
+        trace = tracing.packed(run, placed.body) if run else b""
+        return Take(obj, placed.start, own, frames.get(placed.session_uid), trace=trace)
 
     def only_appearing(obj: Object) -> Take:
         return Take(obj, starts.own_start_of(obj, scene), {}, frames[obj.session_uid])

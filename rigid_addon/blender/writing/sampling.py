@@ -101,7 +101,7 @@ class Batch:
     def keys(self, samples: Samples, values: Floats, first_frame: int) -> dict[int, Keys]:
         """By body."""
         names = channel_names(self.mode)
-        channels = [_points(samples, column, first_frame) for column in values.T]
+        channels = [curve_points(samples, column, first_frame) for column in values.T]
         return {body: dict(zip(names, points)) for body, *points in zip(self.indices.tolist(), *channels)}
 
     def _local(self, samples: Samples) -> tuple[Floats, Floats]:
@@ -116,7 +116,7 @@ class Batch:
         return x / self.units[bodies] - self.delta_locations[bodies], q
 
 
-def _points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
+def curve_points(samples: Samples, values: Floats, first_frame: int) -> list[np.ndarray]:
     """Each body's points on one curve, less those that lie inside or at the end of a level stretch."""
     points = np.column_stack((samples.frames + first_frame, values)).astype(np.float32)
     begins = np.diff(samples.bodies, prepend=-1) != 0

@@ -155,12 +155,11 @@ def with_colliders(tables: Tables, colliders: Sequence[given.Collider]) -> Table
     return {name: extended(tables[name], rows) for name, rows in more.items() if len(rows)}
 
 
-def scale_copies(colliders: NDArray[Any], scales: NDArray[np.float64]) -> None:
-    """Of colliders that have been measured. They borrow the trees of their originals."""
+def scale_colliders(colliders: NDArray[Any], scales: NDArray[np.float64]) -> None:
+    """That have been measured."""
     for length in "scale", "round_radius", "half_height", "radius", "bulge", "least_bulge":
         colliders[length] *= scales
     colliders["bounds"] *= scales[:, None]
-    colliders["tree"]["allocation"] = colliders["patch_tree"]["allocation"] = 0
 
 
 @kernel

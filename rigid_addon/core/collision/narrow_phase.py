@@ -65,7 +65,8 @@ def _may_collide(scene: Scene, pair: Pair) -> bool:
         if joint.a + joint.b == pair.a + pair.b and not joint.collide and joint.state.broken_at == math.inf:
             return False
         index = joint.next_of_a if joint.a == pair.b else joint.next_of_b
-    return scene.states[pair.a].mode != FAILED and scene.states[pair.b].mode != FAILED
+    share_a_group = scene.bodies[pair.a].groups & scene.bodies[pair.b].groups != 0
+    return share_a_group and scene.states[pair.a].mode != FAILED and scene.states[pair.b].mode != FAILED
 
 
 @inlined_kernel

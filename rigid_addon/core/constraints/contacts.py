@@ -7,7 +7,7 @@ from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import one_more, prefetch, resize, zero
-from ..math.algebra import STILL, TINY, ZERO, Mat3, Twist, Vec3, across, cross, dot, norm, perpendicular, stride
+from ..math.algebra import STILL, TINY, ZERO, Mat3, Twist, Vec3, across, cross, dot, norm, perpendicular, square, stride
 from ..state.bodies import DYNAMIC, KINEMATIC, WAITING, Body, State
 from ..state.constants import (
     CRUSHED,
@@ -130,6 +130,9 @@ def _fill_lane(scene: Scene, lane: Block, contact: Contact, horizon: float) -> N
     if a.mode == KINEMATIC or b.mode == KINEMATIC:
         carried_b = carried_motion(b) + Twist(manifold.surface_velocity, ZERO)
         lane.carried_press, lane.carried_slip = lane_motion(lane, carried_motion(a), carried_b)
+    if square(body_a.surface_velocity) + square(body_b.surface_velocity) > 0:
+        belt = lane.frame @ (b.axes @ body_b.surface_velocity - a.axes @ body_a.surface_velocity)
+        lane.carried_slip += Vec3(belt.x, belt.y, 0.0)
     lane.size, lane.spread = pair.size, manifold.spread if manifold.count > 2 else 0.5
     lane.friction = lane.own_friction = math.sqrt(body_a.friction * body_b.friction)
     rolling_body = body_b if b.mode == DYNAMIC else body_a  # the smaller, of those that can roll

@@ -5,8 +5,22 @@ import math
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import fill
 from ..compiled.team import share
-from ..math.algebra import STILL, ZERO, Mat3, Pose, Twist, chord, dot, norm, normalised, small_turn, square, stride
-from ..state.bodies import Body, State
+from ..math.algebra import (
+    STILL,
+    Mat3,
+    Pose,
+    Twist,
+    chord,
+    dot,
+    in_world,
+    matrix,
+    norm,
+    normalised,
+    small_turn,
+    square,
+    stride,
+)
+from ..state.bodies import Body, State, free_acceleration
 from ..state.problem import Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -49,9 +63,9 @@ def _find_trends(scene: Scene, workspace: Workspace) -> None:
     problem, paths, repeated, whole = workspace.problem, workspace.paths, 0.0, 1e-300
     for slot in range(problem.count):
         body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
-        gravity = Twist(body.acceleration, ZERO)
+        gravity = free_acceleration(body)
         kick = (problem.velocities[slot] - paths.unkicked[slot]) * (1 / paths.kick)
-        scale = norm(body.acceleration) + stride(problem.velocities[slot], body.radius) / scene.usual_step
+        scale = stride(gravity, body.radius) + stride(problem.velocities[slot], body.radius) / scene.usual_step
         state.supported = stride(kick - gravity, body.radius) > ROUNDING * scale
         if state.supported:
             repeated += inertial_product(problem.inertias[slot], kick, state.kick)
@@ -120,6 +134,9 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
             state.momentum *= math.exp(-body.linear_damping * plan.interval)
             state.angular_momentum *= math.exp(-body.angular_damping * plan.interval)
         if not state.supported:  # in free flight nothing need be left owing
+            if square(body.angular_acceleration) > 0:
+                tensor = in_world(body.moments, matrix(state.rotation))
+                state.angular_momentum += tensor @ body.angular_acceleration * state.lag
             state.momentum, state.lag = state.momentum + body.acceleration * (body.mass * state.lag), 0.0
         state.haste = plan.haste
         derive_motion(body, state)

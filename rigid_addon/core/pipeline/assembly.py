@@ -10,7 +10,7 @@ from ..constraints.joints import list_joint_rows, survey_joints
 from ..integration.drift import BODIES_A_TICKET
 from ..math.algebra import STILL, TINY, ZERO, Twist, in_world, norm, square
 from ..solver.leapfrog import share_blocks
-from ..state.bodies import DYNAMIC
+from ..state.bodies import DYNAMIC, free_acceleration
 from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -38,7 +38,7 @@ def _fill_slots(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         inertia = problem.inertias[slot]
         inertia.mass, inertia.tensor, inertia.size = body.mass, in_world(body.moments, state.axes), body.size
         inertia.inverse_mass, inertia.inverse_tensor = state.inverse_mass, state.inverse_inertia
-        paths.trends[slot] = state.trend if state.supported else Twist(body.acceleration, ZERO)
+        paths.trends[slot] = state.trend if state.supported else free_acceleration(body)
         problem.velocities[slot] = Twist(state.velocity, state.spin) - paths.trends[slot] * (paths.lag - state.lag)
         paths.pushes[slot] = paths.offsets[slot] = STILL
 

@@ -8,13 +8,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..collision.loading import extended, load_colliders, measure_colliders, scale_copies, store_patches, with_colliders
+from ..collision.loading import (
+    extended,
+    load_colliders,
+    measure_colliders,
+    scale_colliders,
+    store_patches,
+    with_colliders,
+)
 from ..compiled import lists, team
 from ..compiled.decorators import Task, compile_tasks
 from ..compiled.records import dtype_of
 from ..geometry.collider import Collider, Triangles
+from ..math import quaternions
 from ..state.bodies import DYNAMIC, STATIC, WAITING, Body, Outcome, Rest, Sample, State
-from ..state.constants import VISIBLE
+from ..state.constants import BREAKING_STRAIN, VISIBLE
 from ..state.joints import Joint
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
@@ -75,12 +83,13 @@ class Engine:
         self,
         colliders: Sequence[Collider],
         scales: NDArray[np.float64],
+        growth: tuple[NDArray[np.intp], NDArray[np.float64]],
         tables: BodyTables,
         joints: Table,
         usual_step: float,
         log_impacts: bool,
     ) -> None:
-        """`scales` has the factor by which each body is larger than its collider."""
+        """`scales` has the factor by which each body is larger than its collider. `growth` is for `rescale`."""
         compile_tasks()
         self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
         self._seconds = 0.0
@@ -93,9 +102,10 @@ class Engine:
         self.set_joints(joints)
         weakref.finalize(self, lists.release, self._scene, self._lent)
         self._run(measure_colliders)
-        self._scale_colliders(scales)
+        self._scale_colliders(scales, growth[0])
         self._run(size_bodies)
-        self._run(look_around)
+        self.rescale(*growth)
+        self.let_glue_set(slice(None))
         self.overlaps = self._overlaps()
 
     @property
@@ -192,31 +202,43 @@ class Engine:
             side[side == first] = tables.world
         self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
         self._lend(**with_colliders(self._lent, colliders), **tables.with_world)
-        self._lend(order=extended(self._lent["order"], more.bodies["rank"]), sample_times=np.empty(0))
-        self._scene["first_added"], self._scene["step"] = first, 0.0
+        self._lend(order=extended(self._lent["order"], more.bodies["rank"]))
+        self._scene["first_added"] = first
         self._run(measure_colliders)
         self._run(size_bodies)
 
-    def rescale(self, bodies: NDArray[np.intp], scales: NDArray[np.float64]) -> None:
-        """Of bodies that were added with hulls of their own, to no more than the size at which they were."""
-        colliders, own, pairs = (
-            self._lent["colliders"],
-            self.bodies["collider"][bodies],
-            lists.view(self._scene["pairs"]),
-        )
-        ratios = scales / colliders["scale"][own]
-        colliders["scale"][own] = scales
-        colliders["radius"][own] *= ratios
-        colliders["bounds"][own] *= ratios[:, None]
+    def rescale(self, bodies: NDArray[np.intp], shares: NDArray[np.float64]) -> None:
+        """Makes bodies with colliders of their own collide as these shares, at most 1, of their full size."""
+        own, pairs = self.bodies["collider"][bodies], lists.view(self._scene["pairs"])
+        colliders = self._lent["colliders"][own]
+        scale_colliders(colliders, shares * self.bodies["radius"][bodies] / colliders["radius"])
+        self._lent["colliders"][own] = colliders
         is_changed = np.zeros(len(self.bodies), bool)
         is_changed[bodies] = True
         if len(pairs):
             pairs["searched_to"][is_changed[pairs["a"]] | is_changed[pairs["b"]]] = -np.inf
         self.wake(bodies[self.tables.rests["asleep"][bodies]])
 
-    def let_glue_set(self) -> None:
-        """On the bodies that were added last."""
+    def let_glue_set(self, bodies: Any) -> None:
+        """Bonds the bodies that this numpy index picks with what they touch."""
+        self.bodies["is_wet"][bodies], self._scene["step"] = True, 0.0
+        self._lend(sample_times=np.empty(0))
         self._run(look_around)
+        self.bodies["is_wet"] = False
+
+    def move(self, bodies: NDArray[np.intp], positions: Table, rotations: Table) -> None:
+        """Puts bodies elsewhere at once. Glue parts where that strains it."""
+        states, pairs = self.states, lists.view(self._scene["pairs"])
+        states["position"][bodies], states["rotation"][bodies] = positions, rotations
+        glued = np.flatnonzero(pairs["glued"])
+        a, b = states[pairs["a"][glued]], states[pairs["b"][glued]]
+        back = quaternions.inverse(a["rotation"])
+        shift = quaternions.rotate(back, b["position"] - a["position"]) - pairs["searched_position"][glued]
+        turn = quaternions.turn_between(pairs["searched_rotation"][glued], quaternions.multiply(back, b["rotation"]))
+        strain = np.linalg.norm(shift, axis=1) / pairs["size"][glued] + np.linalg.norm(turn, axis=1)
+        if len(parted := glued[strain > BREAKING_STRAIN]):
+            pairs["manifolds"]["length"][parted], pairs["searched_to"][parted] = 0, -np.inf
+        self.wake(slice(None))
 
     def present(self) -> Table:
         """Rows of `Sample` for this moment."""
@@ -231,11 +253,13 @@ class Engine:
         log = lists.view(self._scene["impacts"])
         return log[np.lexsort([log[name] for name in ("impulse", "b", "a", "time")])]
 
-    def _scale_colliders(self, scales: NDArray[np.float64]) -> None:
-        """Gives each body that is not of its collider's size a row of its own."""
-        originals, scaled = self._lent["colliders"], np.flatnonzero(scales != 1)
+    def _scale_colliders(self, scales: NDArray[np.float64], growing: NDArray[np.intp]) -> None:
+        """Gives each body that is not always of its collider's size a row of its own, which borrows the trees."""
+        originals, scaled = self._lent["colliders"], np.union1d(np.flatnonzero(scales != 1), growing)
         colliders = originals[np.append(np.arange(len(originals)), self.bodies["collider"][scaled])]
-        scale_copies(colliders[len(originals) :], scales[scaled])
+        copies = colliders[len(originals) :]
+        scale_colliders(copies, scales[scaled])
+        copies["tree"]["allocation"] = copies["patch_tree"]["allocation"] = 0
         self.bodies["collider"][scaled] = len(originals) + np.arange(len(scaled))
         self._lend(colliders=colliders)
 

@@ -63,7 +63,8 @@ def _allow_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     surface = scene.colliders[body.collider].surface_speed * scene.step
     skin = 0.0 if state.mode == STATIC else SKIN * body.size
     proxy.envelope.stray = skin + (stray + fall + surface if proxy.moves else 0.0)
-    proxy.envelope.swing = norm(state.spin) * body.swing_radius * scene.step + min(stray, body.swing_radius)
+    spin = norm(state.spin) + norm(body.angular_acceleration) * scene.step
+    proxy.envelope.swing = spin * body.swing_radius * scene.step + min(stray, body.swing_radius)
     box_in_envelope(scene, index, outgrown)
 
 

@@ -9,7 +9,7 @@ from ..compiled.team import call, ticks
 from ..constraints.glue import bond_if_touching
 from ..islands.grouping import find_islands
 from ..islands.sleep import sleep_if_still
-from ..state.bodies import is_movable
+from ..state.bodies import Body, is_movable
 from ..state.constants import MOST_ATTEMPTS, OVERHEAD_BODIES, REDO_BUDGET
 from ..state.island import FIRST_LOOK
 from ..state.scene import PAIRS, SOLVE, Scene
@@ -68,9 +68,14 @@ def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     _keep_impacts(scene)
 
 
+@kernel
+def _may_bond(a: Body, b: Body) -> bool:
+    return (a.is_wet or b.is_wet) and a.mass + b.mass > 0
+
+
 @task
 def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """Finds what touches the bodies that have just been added, and lets glue set."""
+    """Finds what touches the bodies whose glue is wet, and lets it set."""
     call(scene, workspace, prepare_bodies)
     call(scene, workspace, find_pairs)
     call(scene, workspace, find_near_pairs)
@@ -78,7 +83,7 @@ def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int
     resize(pairs, 0)
     for index in range(len(tags)):
         a, b = tags[index].a, tags[index].b
-        if a >= 0 and max(a, b) >= scene.first_added and scene.bodies[a].mass + scene.bodies[b].mass > 0:
+        if a >= 0 and _may_bond(scene.bodies[a], scene.bodies[b]):
             append(pairs, index)
     workspace.plan.elapsed = workspace.plan.horizon = 0.0
     look_at_pairs(scene, workspace, FIRST_LOOK)

@@ -12,9 +12,10 @@ from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Axis, Joint
 from ..math import quaternions
 from ..pipeline.engine import BodyTables, Table, new_joints
-from .roster import Roster
+from .roster import EVERY, Roster
 
 MATERIAL = ("groups", "friction", "restitution", "rolling_friction", "glue", "linear_damping", "angular_damping")
+CYCLES = np.array([(1.0, 0.0, 0.0, 0.0), (0.5, 0.5, 0.5, 0.5), (0.5, -0.5, -0.5, -0.5)])  # turn x onto x, y and z
 
 
 def body_tables(roster: Roster, order: Indices, positions: Floats, rotations: Floats) -> BodyTables:
@@ -25,10 +26,16 @@ def body_tables(roster: Roster, order: Indices, positions: Floats, rotations: Fl
     models["rank"][order] = np.arange(len(roster))
     for name in MATERIAL:
         models[name] = rows[name]
+    models["surface_velocity"] = surface_velocities(roster, EVERY)
     masses = np.where(np.isnan(rows["mass"]), rows["density"] * roster.volumes, rows["mass"])
     models["mass"] = np.where(rows["passive"], 0.0, masses)
     models["moments"] = models["mass"][:, None] * roster.moments
     return tables
+
+
+def surface_velocities(roster: Roster, which: Any) -> Floats:
+    """In the body frames."""
+    return np.asarray(np.einsum("bi,bij->bj", roster.rows["surface_velocity"][which], roster.axes[which]))
 
 
 def launch(tables: BodyTables, which: Any, velocity: Floats, spin: Floats) -> None:
@@ -65,10 +72,8 @@ def engine_axes(joint: Joint) -> tuple[list[Axis], Floats]:
     axes = joint.six_axes()
     twist = max(range(3), key=lambda i: axes[3 + i].high - axes[3 + i].low)
     order = [(twist + i) % 3 for i in range(3)]
-    cycle = np.array([(1.0, 0.0, 0.0, 0.0), (0.5, 0.5, 0.5, 0.5), (0.5, -0.5, -0.5, -0.5)][twist])
-    return [axes[i] for i in order] + [axes[3 + i] for i in order], quaternions.multiply(
-        np.array(joint.rotation), cycle
-    )
+    rotation = quaternions.multiply(np.array(joint.rotation), CYCLES[twist])
+    return [axes[i] for i in order] + [axes[3 + i] for i in order], rotation
 
 
 def joint_table(joints: Sequence[Joint], ends: Sequence[tuple[int, int]], tables: BodyTables) -> Table:

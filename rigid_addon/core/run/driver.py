@@ -10,20 +10,24 @@ import numpy as np
 from ..animation import Keyed
 from ..body import Body
 from ..compiled.decorators import compile_tasks
-from ..crowd import Crowd
+from ..crowd import FOLLOWING, Crowd
 from ..field import Field
 from ..geometry.collider import Collider
 from ..inputs.checks import Flags, Floats, Indices, Vector
 from ..joint import Joint
-from ..motion import IMPACT, UNCONVERGED, Records
+from ..motion import BREAK, IMPACT, UNCONVERGED, Past, Records
 from ..pipeline.engine import BodyTables, Engine, Table
 from ..pour import Pour
-from ..state.bodies import ABSENT, FAILED, KINEMATIC
+from ..state.bodies import ABSENT, DYNAMIC, FAILED, KINEMATIC
 from . import assembly, ordering
 from .clock import NEVER, Clock, Step
-from .entrances import Entrances, hold_back_joints
+from .entrances import Entrances
+from .following import Following
 from .forcing import Forcing
+from .keying import Keying
 from .kinematics import Kinematics
+from .locks import Locks
+from .resuming import resume
 from .rooms import find_rooms
 from .roster import EVERY, Roster, needed_colliders
 from .spout import Spout
@@ -58,7 +62,8 @@ class Driver:
         began = time.perf_counter()
         self.clock, self.roster, self.logs_impacts = setup.clock, Roster(setup.bodies, setup.crowds), impacts
         self._entrances = entrances = Entrances(self.roster)
-        self._kinematics = Kinematics(self.roster, entrances.release_frames) if entrances.is_animated.any() else None
+        animation = entrances.is_animated, entrances.starts_held, entrances.release_frames
+        self._kinematics = Kinematics(self.roster, *animation) if entrances.is_animated.any() else None
         self._spouts = [
             Spout(crowd, span, self.roster) for crowd, span in self.roster.spans() if isinstance(crowd, Pour)
         ]
@@ -72,18 +77,21 @@ class Driver:
         colliders, tables.bodies["collider"] = assembly.colliders_of(self.roster, self.rooms)
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
         joints, ends = [setup.joints[i] for i in self.joint_order], [setup.ends[i] for i in self.joint_order]
-        joint_table = assembly.joint_table(joints, ends, tables)
-        hold_back_joints(joint_table, tables)
+        self._keying, self._locks = Keying(self.roster, joints), Locks(self.roster, len(joints))
+        joint_table = self._locks.appended_to(assembly.joint_table(joints, ends, tables), tables.world)
+        self._keying.switch_joints(joint_table, tables)
+        follows = self.roster.ever_has(*FOLLOWING)
+        following = Following(self.roster, follows, self.clock.step_size) if follows.any() else None
         self.setup_time = setup.shape_time + time.perf_counter() - began
 
-        self.engine = Engine(colliders, self.roster.rows["scale"], tables, joint_table, self.clock.step_size, impacts)
-        self.forcing = Forcing(setup.gravity, ordering.sorted_fields(setup.fields), joints, self.engine)
-        self._cuts = np.union1d(
-            entrances.turning_points(), [NEVER, *(each.pour.due_frames[0] for each in self._spouts)]
-        )
-        if self._kinematics:
-            self._cuts = np.union1d(self._cuts, self._kinematics.turning_points())
-        self.frame = self.time = 0.0
+        rows, growing = self.roster.rows, np.flatnonzero(self.roster.ever_has("growth"))
+        growth = growing, rows["growth"][growing]
+        self.engine = Engine(colliders, rows["scale"], growth, tables, joint_table, self.clock.step_size, impacts)
+        self.forcing = Forcing(setup.gravity, ordering.sorted_fields(setup.fields), joints, following, self.engine)
+        self._locks.take_hold(self.engine, of_all=True)
+        cuts = [each.turning_points() for each in (entrances, self._keying, self._kinematics) if each]
+        self._cuts = np.union1d(np.concatenate(cuts), [NEVER, *(each.pour.due_frames[0] for each in self._spouts)])
+        self.frame = self.time = self._first_new_frame = 0.0
         self._unconverged_at = np.full(len(self.roster), np.inf)  # frames
 
     @property
@@ -95,6 +103,25 @@ class Driver:
         if self._kinematics:
             positions[self._kinematics.bodies], rotations[self._kinematics.bodies] = self._kinematics.mesh_poses_at(0)
         return positions, rotations
+
+    def go_on_from(self, past: Past) -> None:
+        """In place of the steps up to its last frame. Joints and glue hold as they were set at the start."""
+        engine, frame = self.engine, past.last_frame
+        self.frame, self.time = frame, self.clock.time_at(frame)
+        self._first_new_frame = math.nextafter(frame, math.inf)
+        before = Step(math.nextafter(frame, 0), frame, self.time, self.clock.step_size)
+        self._keying.begin_step(engine, before)
+        if self._kinematics:
+            self._kinematics.skip_to(frame, engine)
+        self._entrances.begin_step(engine, self._kinematics, before, True)
+        for spout in self._spouts:
+            born = spout.skip(past.lifetimes[:, 0] <= frame)
+            engine.states["mode"][born], self.lifetimes[born, 0] = DYNAMIC, past.lifetimes[born, 0]
+            self.first_poses[0][born], self.first_poses[1][born] = past.positions[0, born], past.rotations[0, born]
+        self._spouts = [spout for spout in self._spouts if not spout.is_empty]
+        resume(engine, self.roster, past, self.joint_order, self.time)
+        self._keying.switch_joints(engine.joints, self.tables)
+        self._locks.take_hold(engine, of_all=True)
 
     def end_a_step_at(self, frame: float) -> None:
         self._cuts = np.union1d(self._cuts, [frame])
@@ -113,7 +140,8 @@ class Driver:
         animated = self._animate(step)
         newcomers = [spout.offer(self.engine, step) for spout in self._spouts] if step.seconds else []
         if step.seconds:
-            self.forcing.begin_step((step.start + step.end) / 2, step.seconds)
+            self._locks.take_hold(self.engine, of_all=False)
+            self.forcing.begin_step(step)
         if step.seconds and (animated or self.engine.awake().any()):
             times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
             samples = self.engine.step(step.time, step.seconds, times, np.concatenate([[], *newcomers]))
@@ -146,6 +174,7 @@ class Driver:
         assembly.launch(self.tables, gone, np.zeros((len(gone), 3)), np.zeros((len(gone), 3)))
         self.engine.add(colliders, pieces)
         self.forcing.take_in(first, self.frame)
+        self._keying.take_in(first)
         if self._kinematics:
             self._kinematics.hand_over(heirs)
         self.lifetimes[gone, 1] = frame = math.nextafter(self.frame, math.inf)  # this very frame has been sampled
@@ -159,13 +188,15 @@ class Driver:
     def _animate(self, step: Step) -> bool:
         """Returns whether animation moves anything in the step."""
         if step.seconds:
-            self._entrances.begin_step(self.engine, self._kinematics, step)
+            switched = self._keying.begin_step(self.engine, step)
+            if self._entrances.begin_step(self.engine, self._kinematics, step, switched):
+                self.engine.wake(self._keying.switch_joints(self.engine.joints, self.tables))
         return self._kinematics is not None and self._kinematics.aim(self.engine, step)
 
     def _note_births(self, step: Step) -> None:
         for spout in self._spouts:
             born, *poses = spout.take_back(self.engine)
-            self.lifetimes[born, 0] = step.start
+            self.lifetimes[born, 0] = max(step.start, self._first_new_frame)
             self.first_poses[0][born], self.first_poses[1][born] = self.roster.to_mesh(poses[0], poses[1], born)
         self._spouts = [spout for spout in self._spouts if not spout.is_empty]
 
@@ -189,7 +220,8 @@ class Driver:
     def has_ended(self) -> bool:
         """Whether nothing will ever move again."""
         is_scripted = self._kinematics is not None or len(self._spouts) > 0 or not self._entrances.are_over
-        return not is_scripted and self.forcing.is_steady and not self.engine.awake().any()
+        is_steady = self.frame > self._keying.last_change and self.forcing.is_steady_from(self.frame)
+        return not is_scripted and is_steady and not self.engine.awake().any()
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet, or have not come in."""
@@ -207,6 +239,12 @@ class Driver:
         impacts["normal"] = log["normal"] * np.sign(log["b"] - log["a"])[:, None]
         impacts["time"], impacts["point"], impacts["impulse"] = log["time"], log["point"], log["impulse"]
         return impacts
+
+    def broken_joints(self, until: float) -> Records:
+        """`until` is in seconds."""
+        breaks = np.empty(len(self.joint_order), BREAK)
+        breaks["joint"], breaks["time"] = self.joint_order, self.engine.joints["state"]["broken_at"][: len(breaks)]
+        return np.sort(breaks[(breaks["time"] >= 0) & (breaks["time"] <= until)], order=["time", "joint"])
 
     def failed(self) -> Indices:
         return np.flatnonzero(self.tables.states["mode"] == FAILED)

@@ -1,4 +1,4 @@
-"""What acts on bodies from outside the engine: gravity, force fields and keyed motors."""
+"""What acts on bodies from outside the engine: gravity, force fields, targets and keyed motors."""
 
 from collections.abc import Sequence
 
@@ -10,6 +10,8 @@ from ..inputs.checks import Floats, Vector
 from ..joint import Joint
 from ..pipeline.engine import Engine
 from .assembly import engine_axes
+from .clock import Step
+from .following import Following
 
 NOTICED_CHANGE = 1e-3  # of its acceleration: what it takes to wake a sleeper
 
@@ -18,9 +20,14 @@ class Forcing:
     """Gives each body one acceleration for the coming step, and each keyed motor one speed."""
 
     def __init__(
-        self, gravity: Vector | Keyed, fields: Sequence[Field], joints: Sequence[Joint], engine: Engine
+        self,
+        gravity: Vector | Keyed,
+        fields: Sequence[Field],
+        joints: Sequence[Joint],
+        following: Following | None,
+        engine: Engine,
     ) -> None:
-        self.gravity = gravity
+        self.gravity, self._following = gravity, following
         self._fields, self._engine = tuple(fields), engine
         self._motors = [
             (index, number, axis.motor_speed)
@@ -40,21 +47,23 @@ class Forcing:
         self._active = np.append(self._active, active)
         self._pull_when_awake = np.vstack((self._pull_when_awake, self._engine.bodies["acceleration"][active]))
 
-    @property
-    def is_steady(self) -> bool:
-        return not (self._motors or self._fields or isinstance(self.gravity, Keyed))
+    def is_steady_from(self, frame: float) -> bool:
+        targets_move = self._following is not None and frame < self._following.last_frame
+        return not (self._motors or self._fields or isinstance(self.gravity, Keyed) or targets_move)
 
-    def begin_step(self, frame: float, seconds: float) -> None:
-        """`frame` is the middle of the step."""
+    def begin_step(self, step: Step) -> None:
+        frame = (step.start + step.end) / 2
         for index, number, keyed in self._motors:
             joint, speed = self._engine.joints[index], keyed.at(frame)
             if joint["axes"]["motor_speed"][number] != speed:
                 joint["axes"]["motor_speed"][number] = speed
                 self._engine.wake([body for body in (joint["a"], joint["b"]) if body != self._engine.tables.world])
-        if self._fields or isinstance(self.gravity, Keyed):
+        if self._fields or self._following or isinstance(self.gravity, Keyed):
             # A force too great for floating point is left for the engine to find, which freezes that body.
             with np.errstate(over="ignore", invalid="ignore"):
-                self._accelerate(frame, seconds)
+                self._accelerate(frame, step.seconds)
+                if self._following:
+                    self._following.steer(self._engine, step)
 
     def _accelerate(self, frame: float, seconds: float) -> None:
         table, active = self._engine.bodies, self._active

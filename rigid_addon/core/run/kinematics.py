@@ -6,22 +6,24 @@ from ..inputs.checks import Flags, Floats, Indices
 from ..math import quaternions
 from ..pipeline.engine import Engine, Table
 from .clock import Step
-from .roster import Keys, Roster
+from .roster import Roster
 from .tracks import Poses, Tracks, keys_of_motion
 
 
 class Kinematics:
     """Tells the engine how each of them moves in the coming step, until it is let go."""
 
-    def __init__(self, roster: Roster, release_frames: Floats) -> None:
+    def __init__(self, roster: Roster, is_animated: Flags, is_held: Flags, release_frames: Floats) -> None:
+        """`release_frames` are those from which each has no more need of its track."""
         self._roster, self._keys = roster, list(roster.tracks())
-        for index in roster.deforming():
-            if (body := roster.singles[index]).track is None:
-                pose = np.array([[body.position]]), np.array([[body.rotation]])
-                self._keys.append(Keys(np.array([index]), np.zeros(1), *pose))
+        has_no_track = is_animated.copy()
+        for keys in self._keys:
+            has_no_track[keys.bodies] = False
+        if has_no_track.any():
+            self._keys.append(roster.standing(np.flatnonzero(has_no_track)))
         self._tracks, self._last_frames = Tracks(self._keys), release_frames
         self.bodies = self._tracks.bodies
-        self._release_frames, self._held = release_frames[self.bodies], np.ones(len(self.bodies), bool)
+        self._release_frames, self._held = release_frames[self.bodies], is_held[self.bodies]
         self._surfaces = {index: roster.vertices_of(index, 0) for index in roster.deforming()}
         self._surfaces_ahead = dict(self._surfaces)
         self._deforming = dict.fromkeys(self._surfaces, True)  # in the latest step
@@ -85,12 +87,23 @@ class Kinematics:
             else:
                 self.bodies = np.where(self.bodies == body, heir, self.bodies)
 
-    def let_go(self, bodies: Indices) -> tuple[Floats, Floats]:
+    def skip_to(self, frame: float, engine: Engine) -> None:
+        self._poses = self.poses_at(frame)
+        self._surfaces = {index: self._roster.vertices_of(index, frame) for index in self._surfaces}
+        self.take_hold(engine, self.bodies[self._held])
+
+    def take_hold(self, engine: Engine, bodies: Indices) -> None:
+        """Puts them on their tracks."""
+        chosen = np.isin(self.bodies, bodies)
+        self._held |= chosen
+        engine.move(self.bodies[chosen], self._poses[0][chosen], self._poses[1][chosen])
+
+    def let_go(self, bodies: Indices, frame: float) -> tuple[Floats, Floats]:
         """Returns the shift of the centre of mass and the turn, per frame, with which each leaves its track."""
         shifts, turns = np.zeros((2, len(self._roster), 3))
         if (leaving := np.isin(self.bodies, bodies)).any():
             self._held &= ~leaving
-            frames = np.minimum(self._release_frames[leaving].max(), self._release_frames)
+            frames = np.minimum(frame, self._release_frames)
             shift, turn = self._tracks.rates(frames)
             arm = quaternions.rotate(self._tracks.at(frames)[1], self._roster.centers[self.bodies])
             shifts[self.bodies], turns[self.bodies] = shift + np.cross(turn, arm), turn

@@ -25,6 +25,7 @@ def first_hit(driver: Driver, table: Table, frame: float, origin: Floats, direct
     # A round collider only comes within a few percent of its mesh, and a deforming mesh may be anywhere.
     radii, roster = 1.1 * driver.engine.bodies["radius"], driver.roster
     radii[roster.deforming()], radii[~driver.present(frame)] = np.inf, -1.0
+    radii[roster.rows["passive"] & (roster.rows["groups"] == 0)] = -1.0  # it can only be there to carry a joint
     along = offsets @ direction
     near = np.flatnonzero((np.linalg.norm(np.cross(offsets, direction), axis=1) <= radii) & (along >= -radii))
     best = None

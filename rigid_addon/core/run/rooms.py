@@ -37,7 +37,9 @@ def find_rooms(roster: Roster, tables: BodyTables) -> Flags:
         low, high = walls.vertices.min(axis=0), walls.vertices.max(axis=0)
         reach = np.linalg.norm(np.maximum(-low, high))
         near = active[slice(*along_x.searchsorted(positions[index, 0] + (-reach, reach)))]
-        near = near[(np.abs(positions[near] - positions[index]) < reach).all(axis=1) & (groups[near] & body.groups > 0)]
+        near = near[
+            (np.abs(positions[near] - positions[index]) < reach).all(axis=1) & (groups[near] & groups[index] > 0)
+        ]
         if len(near):
             centers = seen_from(index, positions[near])
             boxed = np.flatnonzero(((low < centers) & (centers < high)).all(axis=1))

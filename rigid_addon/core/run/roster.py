@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..animation import Keyed
 from ..body import Body
-from ..crowd import ROW, SETTINGS, Crowd, Rows
+from ..crowd import KEYABLE, ROW, SETTINGS, Crowd, Rows, setting_at
 from ..geometry.mass import MassProperties
-from ..inputs.checks import Floats, Indices
+from ..inputs.checks import Flags, Floats, Indices
 from ..math import quaternions
 from ..shape import Shape
 
@@ -80,6 +81,27 @@ class Roster:
             if crowd.keys:
                 yield Keys(np.arange(span.start, span.stop), *crowd.keys)
 
+    def keyed(self) -> Iterator[tuple[str, Keyed, slice]]:
+        """Each keyed setting: its name, its keys and its bodies."""
+        for index, body in enumerate(self.singles):
+            for name in KEYABLE:
+                if isinstance(setting := getattr(body, name), Keyed):
+                    yield name, setting, slice(index, index + 1)
+        for crowd, span in self.spans():
+            for name, setting in crowd.keyed.items():
+                yield name, setting, span
+
+    def ever_has(self, *names: str) -> Flags:
+        """The bodies for which any of these settings is keyed, or is not at its default."""
+        found = np.any([self.rows[name] != SETTINGS[name][0] for name in names], axis=0)
+        for name, _, span in self.keyed():
+            found[span] |= name in names
+        return np.asarray(found)
+
+    def standing(self, bodies: Indices) -> Keys:
+        """Tracks that keep them in their starting poses."""
+        return Keys(bodies, np.zeros(1), self.rows["position"][None, bodies], self.rows["rotation"][None, bodies])
+
     def deforming(self) -> list[int]:
         return [index for index, body in enumerate(self.singles) if body.deformation]
 
@@ -112,7 +134,7 @@ def _rows_of(bodies: Sequence[Body], numbers: dict[Shape, int]) -> Rows:
     if bodies:
         rows["shape"], rows["scale"] = [numbers[body.shape] for body in bodies], 1
         for name in "position", "rotation", *SETTINGS:
-            rows[name] = np.array([getattr(body, name) for body in bodies], float)  # None becomes NaN
+            rows[name] = np.array([setting_at(name, getattr(body, name), 0) for body in bodies], float)  # None is NaN
     return rows
 
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..inputs.checks import Floats, Indices
+from ..inputs.checks import Flags, Floats, Indices
 from ..pipeline.engine import Engine
 from ..pour import Pour
 from ..state.bodies import ABSENT, DYNAMIC
@@ -27,6 +27,11 @@ class Spout:
     @property
     def is_empty(self) -> bool:
         return len(self._waiting) == 0
+
+    def skip(self, is_out: Flags) -> Indices:
+        """Leaves out, and returns, those of its bodies that are out already."""
+        born, self._waiting = self._waiting[is_out[self._waiting]], self._waiting[~is_out[self._waiting]]
+        return born
 
     def offer(self, engine: Engine, step: Step) -> Indices:
         """Returns the bodies that try to come out in this step."""

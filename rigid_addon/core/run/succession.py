@@ -11,7 +11,7 @@ from ..inputs.checks import Indices
 from ..math import quaternions
 from ..pipeline.engine import BodyTables
 from ..state.bodies import DYNAMIC
-from .assembly import MATERIAL, attach, launch
+from .assembly import MATERIAL, attach, launch, surface_velocities
 from .background import Work
 from .blows import inertias_of, motion_of, rigid_motion
 from .driver import Driver
@@ -36,6 +36,7 @@ def succeed(driver: Driver, families: Sequence[Family]) -> Work[list[Indices]]:
     tables, bodies = BodyTables(len(children)), first + np.arange(len(children))
     poses = roster.to_mesh(engine.states["position"][parents], engine.states["rotation"][parents], parents)
     tables.states["position"], tables.states["rotation"] = roster.from_mesh(*poses, bodies)
+    tables.bodies["surface_velocity"] = surface_velocities(roster, bodies)
     broods, heirs = np.split(np.arange(len(children)), np.cumsum(sizes)[:-1]), {}
     for family, rows in zip(families, broods):
         _endow(driver, family, tables, rows, first)
@@ -45,7 +46,7 @@ def succeed(driver: Driver, families: Sequence[Family]) -> Work[list[Indices]]:
     for family, rows in zip(families, broods):
         _pass_on_joints(driver, family, first + rows)
     if tables.bodies["glue"].any():
-        engine.let_glue_set()
+        engine.let_glue_set(bodies)
     return [first + rows for rows in broods]
 
 

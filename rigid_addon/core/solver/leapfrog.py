@@ -14,7 +14,7 @@ from ..constraints.contact_targets import aim_ahead, aim_at_present
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..constraints.joint_targets import aim_joints_ahead, aim_joints_at_present
 from ..constraints.joints import break_if_overloaded
-from ..math.algebra import ZERO, Twist
+from ..state.bodies import free_acceleration
 from ..state.constants import (
     BLOCK_WORK,
     CATCH_UP_RESIDUAL,
@@ -60,7 +60,7 @@ def _apply_gravity(scene: Scene, workspace: Workspace, seconds: float) -> None:
     for slot in range(problem.count):
         body = scene.bodies[workspace.island.movers[slot]]
         weighty = body.mass / problem.inertias[slot].mass  # the share of its inertia that is not ballast
-        problem.velocities[slot] += Twist(body.acceleration * (weighty * seconds), ZERO)
+        problem.velocities[slot] += free_acceleration(body) * (weighty * seconds)
 
 
 @task

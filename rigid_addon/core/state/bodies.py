@@ -29,11 +29,14 @@ class Body:
     restitution: float
     rolling_friction: float
     glue: float  # Pa
+    is_wet: bool  # its glue is to bond with what it touches now
+    surface_velocity: Vec3  # m/s, in its own frame: its surface moves so, as far as that is along itself
     bearable_energy: float  # J: a blow with more is reported as a shock; or 0 for none
     bearable_speed: float  # m/s: if it is also faster than this
     linear_damping: float  # 1/s
     angular_damping: float  # 1/s
-    acceleration: Vec3  # m/s², from gravity and fields
+    acceleration: Vec3  # m/s², from gravity, fields and following
+    angular_acceleration: Vec3  # rad/s², from following. A torque would spin a thin body up as it turned under it
 
     radius: float  # m: the farthest that its surface lies from its origin
     swing_radius: float  # m: the same, or 0 for a sphere, whose surface no turn moves
@@ -73,6 +76,12 @@ class State:
 @inlined_kernel
 def is_movable(state: State) -> bool:
     return state.mode == DYNAMIC or state.mode == WAITING
+
+
+@inlined_kernel
+def free_acceleration(body: Body) -> Twist:
+    """What it has while nothing touches it."""
+    return Twist(body.acceleration, body.angular_acceleration)
 
 
 @inlined_kernel
