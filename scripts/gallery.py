@@ -35,6 +35,9 @@ MOMENTS = {
     "tippe_top": (0, 1.6, 4),
     "jar_of_sweets": (1, 3.5, 7),
     "logo": (0, 0.9, 4),
+    "window": (0.17, 0.33, 2),
+    "stone_wall": (0.12, 0.3, 2),
+    "dropped_vase": (0.46, 0.58, 2),
 }
 # Case -> its title, what it measures, and the factor from SI.
 PLOTS = {

@@ -124,6 +124,21 @@ def logo(end):
     assert abs(middles(word, end) - middles(word, 1)).max() > 0.05
 
 
+def window(end):
+    pane = bpy.context.scene.objects["Pane"]
+    assert position(bodies("Ball")[0], end)[1] > 3 and 20 < len(middles(pane, end)) < 400
+
+
+def stone_wall(end):
+    pieces = middles(bpy.context.scene.objects["Wall"], end)
+    assert position(bodies("Ball")[0], end)[1] > 10 and len(pieces) > 20 and pieces[:, 2].max() > 0.9
+
+
+def dropped_vase(end):
+    pieces = middles(bodies("Vase")[0], end)
+    assert len(pieces) > 10 and 0 < pieces[:, 2].min() < pieces[:, 2].max() < 0.12
+
+
 def shorten(scene):
     """The examples of thousands of bodies take minutes."""
     if spout := scene.objects.get("Spout"):

@@ -34,6 +34,15 @@ def test_a_ball_goes_through_a_pane(density, surroundings):
     assert (motion.positions[:, remainder.body] == (0, 0, 1)).all()
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_no_dagger_of_a_pane_is_left_to_stop_the_ball(seed):
+    random = np.random.default_rng(seed)
+    width, height = random.uniform(0.6, 2, 2)
+    fracture = Fracture("GLASS", int(random.choice([10, 30, 100])), seed=seed)
+    glass = Body(box(width, 0.006, height), (random.uniform(-0.15, 0.15), 0, 1), passive=True, fracture=fracture)
+    assert run(0.2, glass, shot(10)).linear_velocities[-1, 1, 1] > 6
+
+
 @pytest.mark.parametrize("density", [1000, 2500])
 def test_a_fast_ball_holes_a_wall_and_a_slow_one_leaves_it_whole(density):
     motion = run(0.25, wall(density=density), shot(40), ground())

@@ -28,15 +28,14 @@ def jar_of_sweets(stage: Stage) -> None:
     inside = [(0.066, 0.295), (0.066, 0.273), (0.082, 0.248), (0.082, 0.012), (0.075, 0.005), (0, 0.005)]
     jar = stage.body(stage.smooth_mesh("Jar", solids.revolved(outside + inside, 48), IVORY, plain), role="PASSIVE")
     jar.data.materials[0], jar.show_transparent = glass(), True
-    arc = np.linspace(-np.pi / 2, np.pi / 2, 9)
-    lentil = solids.revolved([(0.0065 * np.cos(a).round(9), 0.0035 * np.sin(a)) for a in arc], 16)
     sweets = bpy.data.collections.new("Sweets")
     for colour in BRIGHT:
-        mesh = stage.mesh("Sweet", lentil, colour, pattern=plain)
+        mesh = stage.mesh("Sweet", solids.ball(0.0052), colour, pattern=plain)
         mesh.shade_smooth()
         sweets.objects.link(bpy.data.objects.new(mesh.name, mesh))
     square = Solid(0.03 * np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)]), np.array([(0, 1, 2, 3)]))
     settings: dict[str, Any] = {"linear_velocity": (0, 0, -0.8), "density": 1300, "friction": 0.3, "restitution": 0.3}
+    settings["rolling_friction"] = 0.05
     spout = stage.body(stage.mesh("Spout", square, SLATE), (0, 0, 0.5), bodies="POUR", **settings)
     pour = spout.koma.pour
     pour.collection, pour.count, pour.frame_end, pour.size_spread = sweets, 5000, 132, 0.1

@@ -8,6 +8,7 @@ from manifold3d import Manifold
 from ... import solids
 from ...solids import Solid
 from .crowd_scenes import jar_of_sweets, logo
+from .fracture_scenes import dropped_vase, stone_wall, window
 from .stage import BLUE, BRIGHT, GOLD, GREEN, INK, IVORY, PAVING, RED, SLATE, Stage, broad_sides, plain, quarters
 
 WOOD, STEEL = 600, 7850  # kg/m³
@@ -250,4 +251,7 @@ EXAMPLES: dict[str, tuple[str, Callable[[Stage], None]]] = {
     "TIPPE_TOP": ("Tippe Top", tippe_top),
     "JAR_OF_SWEETS": ("Jar of Sweets", jar_of_sweets),
     "LOGO": ("Logo", logo),
+    "WINDOW": ("Window", window),
+    "STONE_WALL": ("Stone Wall", stone_wall),
+    "DROPPED_VASE": ("Dropped Vase", dropped_vase),
 }

@@ -91,7 +91,7 @@ def lay_pattern(
         apex, headings = np.zeros(3), _wedges(seeds, axis, random)
         sheaves = (seeds @ headings.T).argmax(axis=1)
         seeds = _in_rings(seeds, headings[sheaves], axis, float(np.mean(seeds @ axis)) if is_slab else None)
-        spots = seeds * random.lognormal(0, DAGGERS, len(headings))[sheaves, None]
+        spots = _tips_first(seeds * random.lognormal(0, DAGGERS, len(headings))[sheaves, None], sheaves)
     elif is_slab:
         heads = _spaced(seeds - np.outer(seeds @ axis, axis), np.ptp(corners @ axis) / 2)
         headings = units(seeds[heads] - apex)
@@ -137,6 +137,15 @@ def _in_rings(seeds: Floats, headings: Floats, axis: Floats, level: float | None
     across = seeds - np.outer(depths, axis)
     flat = (1 - RING_TILT) * headings * lengths(across)[:, None] + RING_TILT * across
     return np.asarray(flat + np.outer(depths if level is None else np.full(len(seeds), level), axis))
+
+
+def _tips_first(spots: Floats, sheaves: Integers) -> Floats:
+    """The innermost cell of a wedge reaches to the blow, however far out its seed is. So all such come before the rest."""
+    distances = lengths(spots)
+    order = distances.argsort()
+    is_tip = np.isin(np.arange(len(spots)), order[np.unique(sheaves[order], return_index=True)[1]])
+    share = min(distances[~is_tip].min(initial=np.inf) / distances[is_tip].max(), 1.0)
+    return np.asarray(spots * np.where(is_tip, share, 1.0)[:, None])
 
 
 def _spaced(points: Floats, gap: float) -> Integers:

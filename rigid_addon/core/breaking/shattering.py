@@ -14,7 +14,7 @@ from manifold3d import Manifold, OpType
 
 from ..geometry.collider import Floats, Indices
 from ..geometry.hull import size_of
-from ..geometry.topology import Integers, members
+from ..geometry.topology import Integers, lengths, members
 from .fragment import Fragment, cutter
 from .patterns import Pattern
 from .whole import Uncuttable
@@ -73,7 +73,7 @@ def shatter(
     solid = body.solid()
     region = solid if zone is None else solid ^ zone
     least_volume = CRUMB * region.volume() / len(pattern.seeds)
-    loose, cells, spent = yield from _loosen(region, pattern, area, FOCUS * radius, least_volume)
+    loose, cells, spent = yield from _loosen(region, pattern, area, radius, least_volume)
     if not spent:
         return None
     unbroken = [number for number in range(len(pattern.seeds)) if number not in cells]
@@ -94,7 +94,7 @@ def shatter(
 
 
 def _loosen(
-    region: Manifold, pattern: Pattern, area: float, focus: float, least_volume: float
+    region: Manifold, pattern: Pattern, area: float, radius: float, least_volume: float
 ) -> Work[tuple[list[Fragment], dict[int, Cell], float]]:
     """Returns the pieces that come loose, their cells by number, and the area (m²) of their new faces."""
     loose: list[Fragment] = []
@@ -102,7 +102,7 @@ def _loosen(
     spent = 0.0
 
     def reaching(distance: float) -> float:
-        return area / (1 + (distance / focus) ** 2)
+        return area / (1 + (distance / (FOCUS * radius)) ** 2)
 
     for group in members(np.unique(pattern.remoteness, return_inverse=True)[1]):
         own = {number: pattern.cell(number) for number in group.tolist()}
@@ -113,7 +113,8 @@ def _loosen(
         total, remoteness = spent + sum(part.fresh_area for part in parts), pattern.remoteness[group[0]]
         if total > reaching(remoteness):
             break
-        if not loose or not parts or total <= reaching(remoteness + _overhang(pattern, group, parts)):
+        is_in_the_way = any(lengths(part.vertices - pattern.site).min() < radius for part in parts)
+        if not loose or not parts or is_in_the_way or total <= reaching(remoteness + _overhang(pattern, group, parts)):
             spent = total
             loose += parts
             cells |= own
