@@ -161,7 +161,7 @@ def test_keys_that_are_set_aside_are_mentioned_and_scale_only_if_it_changes(size
     key(obj, "location", {1: (0, 0, 0), 25: (1, 0, 0)})
     key(obj, "scale", {1: (1, 1, 1), 25: (size, 1, 1)})
     bake()
-    assert "set aside" in notes() and ("shape or size" in notes()) == (size == 2)
+    assert "set aside" in notes() and ("change size" in notes()) == (size == 2)
 
 
 def test_a_swinging_chain_of_rings_has_not_fallen_out_of_the_world(scene):

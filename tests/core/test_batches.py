@@ -84,7 +84,10 @@ def medleys():
 
 def bits(motion):
     values = {each.name: getattr(motion, each.name) for each in fields(motion) if each.name != "timings"}
-    return {name: np.asarray(value).tolist() if name == "names" else value.tobytes() for name, value in values.items()}
+    return {
+        name: np.asarray(value).tolist() if name in ("names", "pieces") else value.tobytes()
+        for name, value in values.items()
+    }
 
 
 def drop(height):

@@ -22,6 +22,7 @@ ARGUMENTS = {
     "Pour": "shapes count vertices triangles frame_start frame_end position rotation track deformation size_spread "
     "seed name settings",
     "Fracture": "pattern pieces strength seed zone grain",
+    "Past": "positions rotations linear_velocities angular_velocities lifetimes broken_joints impacts subframes",
     "Piece": "body parent root vertices triangles sources",
     "Axis": "low high stiffness damping motor_speed motor_force",
     "Joint": "kind body_a body_b position rotation stiffness damping angular_stiffness angular_damping limits "
@@ -39,7 +40,7 @@ ARGUMENTS = {
 MEMBERS = {
     "Shape": "from_mesh volume center_of_mass inertia",
     "World": "add overlaps start simulate recording settle settling",
-    "Motion": "energy kinetic_energy momentum angular_momentum track save load",
+    "Motion": "energy kinetic_energy momentum angular_momentum track save load until",
     "Recording": "motion",
     "Settling": "settled",
     "Simulation": "step positions rotations linear_velocities angular_velocities at_rest ray_cast grab drag release",

@@ -115,7 +115,7 @@ class KOMA_PT_material(BodyPanel):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.object.koma
-        if settings.role == "ACTIVE":
+        if settings.role == "ACTIVE" or settings.fracture.pattern != "NONE":
             wide_fields(layout, settings, "use_mass", "mass" if settings.use_mass else "density")
         wide_fields(layout, settings, "friction", "restitution", "rolling_friction")
         if settings.role == "ACTIVE":

@@ -106,7 +106,7 @@ def test_bodies_that_were_to_pass_each_other_get_a_contact_once_they_are_knocked
 
     def manifold_counts(travels, stray):
         states["momentum"][1::2], states["stray_speed"] = masses * travels / seconds, stray / seconds
-        stages.table("workspaces")["island"]["pairs"]["length"] = 0
+        stages.table("workspaces")["island"]["pairs"]["length"], stages.engine.bodies["is_wet"] = 0, True
         stages.run(look_around)
         return [len(manifolds) for _, manifolds in stages.contacts().values()]
 
