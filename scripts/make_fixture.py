@@ -60,7 +60,8 @@ def build(scene: Scene) -> list[Object]:
     drums = [stage.body(drum, (i, 0, 1)) for i in range(len(body.SHAPES))]
     for turn, obj in enumerate(drums):
         vary(obj.koma, turn)
-        obj.koma.role = "ACTIVE"
+        obj.koma.role, obj.koma.bodies = "ACTIVE", "WHOLE"
+        obj.koma.animated, obj.koma.lock_location = turn == 2, (False, True, False)
     stage.body(drum, (0, 0, 0.5), role="PART").parent = drums[0]
     floor = stage.body(stage.mesh("Floor", solids.box(20, 20, 1), RED), (0, 0, -0.5), role="PASSIVE")
     for frame, y in (1, 0), (4, 0.5):  # its own animation, which the bake must keep for Clear
@@ -70,10 +71,34 @@ def build(scene: Scene) -> list[Object]:
     for turn, (kind, *_) in enumerate(joint.KINDS):
         empty = stage.joint(kind, (5, 0, 2), body_a=drums[-1], body_b=floor, anchor=anchor)
         vary(empty.koma_joint, turn)
+    drums[3].koma.target = anchor
     vary(scene.koma, 0)
     scene.koma.field_collection = bpy.data.collections.new("Fields")
     scene.frame_set(1)
     return drums
+
+
+def add_many(scene: Scene) -> list[Object]:
+    """The objects that play through a modifier."""
+    stage = Stage(scene)
+    cube = stage.mesh("Cube", solids.cube(0.2), RED)
+    glass = stage.body(cube, (0, -3, 0.5), linear_velocity=(0, 0, -12))
+    glass.koma.fracture.pattern, glass.koma.fracture.pieces = "GLASS", 6
+    glass.koma.fracture.inner_material, glass.koma.fracture.zone = (
+        cube.materials[1],
+        stage.add("Zone", None, (0, -3, 0)),
+    )
+    glass.koma.fracture.zone.empty_display_type = "CUBE"
+    spout = stage.body(stage.mesh("Spout", solids.box(1, 1, 0.1), RED), (2, -3, 2), bodies="POUR")
+    spout.koma.pour.collection, spout.koma.pour.count, spout.koma.pour.frame_end = (
+        bpy.data.collections.new("From"),
+        3,
+        6,
+    )
+    spout.koma.pour.collection.objects.link(bpy.data.objects.new("Poured", cube))
+    parts = stage.body(cube, (4, -3, 1), bodies="LOOSE_PARTS")
+    parts.modifiers.new("Array", "ARRAY").relative_offset_displace[0] = 2
+    return [glass, spout, parts, stage.scatter("Instances", cube, [(7, -3, 1), (8, -3, 1)])]
 
 
 def plain(value: Any) -> Any:
@@ -100,6 +125,16 @@ def poses_of(objects: list[Object]) -> dict[str, dict[int, Any]]:
     return poses
 
 
+def instances_of(objects: list[Object]) -> dict[str, Any]:
+    """Their matrices in the last frame."""
+    bpy.context.scene.frame_set(FRAMES[-1])
+    found: dict[str, Any] = {obj.name: [] for obj in objects}
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        if instance.is_instance and instance.parent.name in found:
+            found[instance.parent.name].append(np.array(instance.matrix_world, float).round(6).tolist())
+    return found
+
+
 def main() -> None:
     version = tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"]
     path = ROOT / "tests" / "blender" / "released" / f"{version}.blend"
@@ -107,12 +142,14 @@ def main() -> None:
         sys.exit(f"{path} exists, and users have files like it: keep it, and raise the version for a new one")
     bpy.ops.wm.read_homefile(use_empty=True)
     scene = bpy.context.scene
-    drums = build(scene)
+    many, drums = add_many(scene), build(scene)
     before = poses_of(drums)
     bpy.ops.koma.bake()
+    bpy.ops.koma.keep_take(name="Kept")
     record = {
         "scene": settings_of(scene.koma),
         "objects": {obj.name: settings_of(obj.koma, obj.koma_joint) for obj in scene.objects},
+        "instances": instances_of(many),
         "baked": poses_of(drums),
         "cleared": before,
     }

@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from crowds import matrices
 from props import bake, found, matrix
 
 RELEASED = Path(__file__).with_name("released")
@@ -59,6 +60,14 @@ def assert_plays(poses):
             assert matrix(bpy.data.objects[name], int(frame))[:3] == pytest.approx(np.array(expected), abs=1e-5)
 
 
+def assert_plays_bake(record):
+    assert_plays(record["baked"])
+    for name, expected in record.get("instances", {}).items():
+        assert matrices(bpy.data.objects[name], bpy.context.scene.frame_end) == pytest.approx(
+            np.array(expected), abs=1e-5
+        )
+
+
 @pytest.mark.parametrize("path", sorted(RELEASED.glob("*.blend")), ids=lambda path: path.stem)
 def test_a_released_versions_file_opens_whole_and_bakes_and_clears(path):
     record = json.loads(path.with_suffix(".json").read_text())
@@ -66,8 +75,11 @@ def test_a_released_versions_file_opens_whole_and_bakes_and_clears(path):
     assert_holds(bpy.context.scene, record["scene"])
     for name, settings in record["objects"].items():
         assert_holds(bpy.data.objects[name], settings)
-    assert_plays(record["baked"])
+    assert_plays_bake(record)
     assert found("RESTLESS") & record["baked"].keys()
     bake()
+    for take in bpy.context.scene.koma.takes:
+        bpy.ops.koma.show_take(name=take.name)
+        assert_plays_bake(record)
     bpy.ops.koma.clear()
     assert_plays(record["cleared"])

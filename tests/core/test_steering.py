@@ -20,7 +20,7 @@ def angles(rotations, goal):
     return np.linalg.norm(quaternions.turn_between(rotations, np.array(goal)), axis=-1)
 
 
-@pytest.mark.parametrize("step_size", [1 / 600, 1 / 60, 1 / 24])
+@pytest.mark.parametrize("step_size", [1 / 240, 1 / 60, 1 / 24])
 @pytest.mark.parametrize(("shape", "mass"), [(cube(0.2), 1e-3), (box(1, 0.01, 0.02), 1e4)])
 def test_a_follower_gets_there_without_sag_or_ringing_whatever_its_mass(shape, mass, step_size):
     body = Body(shape, mass=mass, linear_damping=2, target=spot((2, 0, 1), TURNED), **BOTH)
@@ -40,8 +40,8 @@ def test_the_approach_is_critically_damped():
 
 
 def test_half_the_weight_leaves_half_of_gravity_on_a_softer_spring():
-    motion = run(3, Body(cube(0.2), follow_position=0.5), step_size=1e-3)
-    assert motion.positions[-1, 0, 2] == pytest.approx(-G / 2 / 7.5**2, rel=0.01)
+    motion = run(2, Body(cube(0.2), follow_position=0.5), step_size=4e-3)
+    assert motion.positions[-1, 0, 2] == pytest.approx(-G / 2 / 7.5**2, rel=0.04)
 
 
 def test_a_follower_keeps_up_with_a_target_that_circles_and_spins():

@@ -93,6 +93,8 @@ class Following:
 
     def _rates(self, bodies: Indices, frame: float, reach: float, lie: Floats) -> tuple[Floats, Floats]:
         """The targets' velocity and spin, over the usual step either way, which is `reach` in frames."""
+        if frame - reach >= self.last_frame:
+            return np.zeros((len(bodies), 3)), np.zeros((len(bodies), 3))
         (x0, q0), (x1, q1) = self._poses(bodies, frame - reach, lie), self._poses(bodies, frame + reach, lie)
         turn = quaternions.turn_between(q0, q1) * (q0 != q1).any(axis=1, keepdims=True)
         return (x1 - x0) / (2 * self._usual_step), turn / (2 * self._usual_step)
