@@ -7,6 +7,7 @@ from ..core import Crowd, Motion, Past, Pour
 from ..core.inputs.checks import Floats
 from ..core.math import quaternions
 from ..core.motion import BREAK, Records
+from ..core.run.clock import Clock
 from ..core.run.roster import Roster
 from ..core.run.tracks import Tracks
 from . import player, tracing, units
@@ -110,13 +111,15 @@ class Continuation:
         self._lifetimes[own, 0] = (history.arrivals[:count] - self._reading.first_frame).clip(min=0)
 
     def _broken_joints(self) -> Records:
-        joints, found = self._reading.world.joints, []
+        world, frames = self._reading.world, range(self._count)
+        clock, joints, found = Clock(self._reading.fps, world.step_size, world.time_scale), world.joints, []
+        times = [clock.time_at(frame) for frame in frames]
         numbers = {joint.name: number for number, joint in enumerate(joints)}
         places = {np.array(joint.position, np.float32).tobytes(): number for number, joint in enumerate(joints)}
         for entry in self._scene.koma.report.broken_joints:
             number = numbers.get(entry.name, places.get(np.array(entry.position, np.float32).tobytes()))
             if number is not None and entry.frame < self._count - 1:
-                found.append((number, entry.frame / self._reading.fps))
+                found.append((number, np.interp(entry.frame, frames, times)))
         return np.array(found, BREAK)
 
     def keep_first_frames(self, motion: Motion, takes: Takes) -> Job[None]:

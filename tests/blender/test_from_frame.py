@@ -172,3 +172,14 @@ def test_what_cannot_be_kept_is_refused_and_changes_nothing(scene, change, frame
     with pytest.raises(RuntimeError, match=message):
         bake(from_frame=frame)
     assert (everything(), keys(box)) == before
+
+
+def test_a_joint_that_broke_in_slow_motion_stays_broken_from_any_later_frame(scene):
+    scene.koma.time_scale, box = 0.25, add("Box")
+    key(joint("FIXED", box, break_force=1).koma_joint, "enabled", {1: False, 8: True}, "CONSTANT")
+    bake()
+    broke, end = scene.koma.report.broken_joints[0].frame, position(box, 25)
+    for frame in 20, 15:
+        bake(from_frame=frame)
+        assert scene.koma.report.broken_joints[0].frame == pytest.approx(broke, abs=1e-3)
+        assert position(box, 25) == pytest.approx(end, abs=1e-4)
