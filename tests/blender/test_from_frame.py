@@ -183,3 +183,18 @@ def test_a_joint_that_broke_in_slow_motion_stays_broken_from_any_later_frame(sce
         bake(from_frame=frame)
         assert scene.koma.report.broken_joints[0].frame == pytest.approx(broke, abs=1e-3)
         assert position(box, 25) == pytest.approx(end, abs=1e-4)
+
+
+@pytest.mark.parametrize("frame", [15, 20])
+def test_glue_that_was_keyed_on_before_that_frame_still_holds(scene, frame):
+    floor()
+    scene.frame_end = 50
+    lower, upper = add("Lower", at=(0, 0, 0.1), glue=1e6, target=empty(at=(1, 0, 1))), add("Upper", at=(0, 0, 0.6))
+    lower.koma.target.rotation_euler.x = 2
+    key(upper.koma, "glue", {1: 0, 15: 1e6}, "CONSTANT")
+    for name in "follow_position", "follow_rotation":
+        key(lower.koma, name, {25: 0, 26: 1})
+    bake()
+    end = position(upper, 50)
+    bake(from_frame=frame)
+    assert end[2] > 0.5 and position(upper, 50) == pytest.approx(end, abs=5e-3)

@@ -105,12 +105,19 @@ class Driver:
         return positions, rotations
 
     def go_on_from(self, past: Past) -> None:
-        """In place of the steps up to its last frame. Joints and glue hold as they were set at the start."""
+        """In place of the steps up to its last frame. Joints and glue hold as they were when they were set."""
+        frames = self._keying.gluing_frames()
+        for frame in frames[(frames > 0) & (frames < past.last_frame)].astype(int).tolist():
+            arrays = past.positions, past.rotations, past.linear_velocities, past.angular_velocities
+            self._skip_to(Past(*(array[: frame + 1] for array in arrays), past.lifetimes))
+        self._skip_to(past)
+
+    def _skip_to(self, past: Past) -> None:
         engine, frame = self.engine, past.last_frame
         self.frame, self.time = frame, self.clock.time_at(frame)
         self._first_new_frame = math.nextafter(frame, math.inf)
         before = Step(math.nextafter(frame, 0), frame, self.time, self.clock.step_size)
-        self._keying.begin_step(engine, before)
+        self._keying.begin_step(engine, before, but="glue")
         if self._kinematics:
             self._kinematics.skip_to(frame, engine)
         self._entrances.begin_step(engine, self._kinematics, before, True)
@@ -120,6 +127,7 @@ class Driver:
             self.first_poses[0][born], self.first_poses[1][born] = past.positions[0, born], past.rotations[0, born]
         self._spouts = [spout for spout in self._spouts if not spout.is_empty]
         resume(engine, self.roster, past, self.joint_order, self.time)
+        self._keying.begin_step(engine, before)  # glue sets where the bodies are now
         self._keying.switch_joints(engine.joints, self.tables)
         self._locks.take_hold(engine, of_all=True)
 

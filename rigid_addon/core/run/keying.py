@@ -61,6 +61,11 @@ class Keying:
         switches = [sheet for sheet in self._sheets if sheet.name in SWITCHES] + self._joint_sheets
         return np.concatenate([[], *(sheet.keyed.changes() for sheet in switches)])
 
+    def gluing_frames(self) -> Floats:
+        """The first whole frame after each time that a body gets glue or loses it."""
+        glues = (Keyed(keyed.frames, (keyed.values > 0) * 1.0) for name, keyed, *_ in self._sheets if name == "glue")
+        return np.unique(np.ceil(np.concatenate([[], *(glue.changes() for glue in glues)])))
+
     def take_in(self, first: int) -> None:
         """The pieces from this one on, which have just been added."""
         roots = self._roster.roots
@@ -69,10 +74,12 @@ class Keying:
             columns = np.append(sheet.columns, sheet.columns[sheet.rows.searchsorted(roots[pieces])])
             self._sheets[number] = sheet._replace(rows=np.append(sheet.rows, pieces), columns=columns)
 
-    def begin_step(self, engine: Engine, step: Step) -> bool:
-        """Returns whether a switch has been thrown."""
+    def begin_step(self, engine: Engine, step: Step, but: str = "") -> bool:
+        """Returns whether a switch has been thrown. `but` names a setting that is left as it is."""
         switched, settings = False, self._roster.rows
         for name, keyed, bodies, columns in self._sheets:
+            if name == but:
+                continue
             now = keyed.held_at(step.start) if name in SWITCHES else keyed.at((step.start + step.end) / 2)
             is_new = (settings[name][bodies] != now[columns]).reshape(len(bodies), -1).any(axis=1)
             if is_new.any():
