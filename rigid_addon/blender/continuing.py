@@ -25,7 +25,7 @@ from .reading.placement import Placement
 from .showing import Takes
 from .takeover import authorship
 from .takeover.authorship import TRACE, Edits, Keys
-from .takeover.playback import baked_slot, is_posed_by_bake
+from .takeover.playback import Slot, baked_slot, is_posed_by_bake
 
 SAME_PLACE = 1e-5  # of a position's size, or of a metre if that is more: 32 bits tell no finer after some arithmetic
 CHANGED = "has been moved or changed since the bake, so its first frames cannot be kept: bake them all"
@@ -91,7 +91,20 @@ class Continuation:
         states = tracing.unpacked(slot.record[TRACE], self._count)
         if not _is_near(states[0, :3], self._states[0, placed.body, :3]):
             raise refusal(obj, CHANGED)
+        self._check_entrance(obj, slot, placed.body, states[-1, :3])
         self._states[:, placed.body], self.keys[placed.body] = states, authorship.written(slot)
+
+    def _check_entrance(self, obj: Object, slot: Slot, body: int, position: Floats) -> None:
+        """A body that is still held goes on from its animation, which must be where the bake has it."""
+        is_held = self._roster.rows["release_frame"][body] >= self._count - 1
+        if is_held and not _is_near(position, self._states[-1, body, :3]):
+            raise refusal(obj, f"would jump after frame {self.frame}, since its release has changed: bake all frames")
+        first, shown = (
+            self._reading.first_frame,
+            (authorship.first_shown(slot), self._reading.appearances.get(obj.session_uid)),
+        )
+        if len({first if frame is None else min(max(frame, first), self.frame + 1) for frame in shown}) > 1:
+            raise refusal(obj, CHANGED)
 
     def _read_crowd(self, obj: Object, showing: Showing, crowd: Crowd, history: History) -> Job[None]:
         own, count = slice(showing.bodies[0], showing.bodies[-1] + 1), len(showing.numbers)

@@ -198,3 +198,27 @@ def test_glue_that_was_keyed_on_before_that_frame_still_holds(scene, frame):
     end = position(upper, 50)
     bake(from_frame=frame)
     assert end[2] > 0.5 and position(upper, 50) == pytest.approx(end, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("start", "was", "now", "is_refused"),
+    [
+        ("RELEASE", 5, 20, True),
+        ("APPEAR", 5, 8, True),
+        ("APPEAR", 20, 5, True),
+        ("RELEASE", 20, 5, False),
+        ("APPEAR", 20, 16, False),
+        ("APPEAR", 15, 15, False),
+    ],
+)
+def test_a_release_can_be_changed_unless_the_kept_frames_contradict_it(start, was, now, is_refused):
+    box = add("Box", start=start, release_frame=was)
+    key(box, "location", {1: (0, 0, 0), 25: (2, 0, 0)})
+    bake()
+    box.koma.release_frame = now
+    if is_refused:
+        with pytest.raises(RuntimeError, match="Box"):
+            bake(from_frame=15)
+    else:
+        bake(from_frame=15)
+        assert position(box, 16) == pytest.approx((1.25, 0, 0), abs=0.01)
