@@ -196,3 +196,13 @@ def test_the_bake_goes_stale_with_these_settings_and_not_with_the_frame(scene):
         getattr(owner, name)[0] = 1
         freshness.forget()
         assert freshness.is_stale(scene)
+
+
+def test_a_body_that_grows_from_nothing_to_a_negative_scale_lies_where_it_is_shown():
+    floor()
+    cube = solids.cube(0.2)
+    box = add("Box", solids.Solid(cube.vertices + 0.3, cube.triangles), start="RELEASE", release_frame=10)
+    key(box, "scale", {1: (0, 0, 0), 8: (-1, 1, 1)})
+    bake()
+    assert position(box, 25) == pytest.approx((0, 0, -0.2), abs=1e-3)
+    assert box.rotation_euler[:] == pytest.approx((0, 0, 0), abs=1e-3)

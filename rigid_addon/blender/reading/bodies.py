@@ -36,6 +36,7 @@ class BodyReader:
         self.matrices: Series | None = None
         self.vertices: Series | None = None
         self.parent: Series | None = None
+        self._mirrorings: Series | None = None
         self.fracture: Fracture | None = None
         self.notes: list[str] = []
         self.settings = SettingsReader(obj, is_active, scene)
@@ -65,6 +66,7 @@ class BodyReader:
             frames |= timeline.every_frame()
         if frames and changes.moves(obj):
             self.matrices = timeline.watch(partial(poses.matrix_of, obj), frames)
+            self._mirrorings = timeline.watch(partial(poses.mirroring, obj), frames) if may_grow(obj) else None
         elif not (_may_be_held(obj) or POSE_PATHS.isdisjoint(animated_paths(obj))):
             self.notes.append(KEYS_SET_ASIDE)
         if deforms:
@@ -112,7 +114,9 @@ class BodyReader:
             return {}
         is_held = settings["release_frame"] is not None or bool(settings["animated"])
         grows = is_held and _is_resized(self.obj)
-        upright = poses.mirroring(self.obj) if grows else self.stretch
+        upright = self.stretch
+        if grows:  # a scale of zero at the start does not tell whether it is mirrored
+            upright = Keyed(*self._mirrorings.arrays()).held_at(_first_release(settings))
         track, stretches = poses.follow(self.obj, self.matrices, upright, self.unit)
         motion: dict[str, Any] = {"target": track} if self.settings.follows_itself else {}
         if is_held and (grows or not poses.stands_still(track)):
