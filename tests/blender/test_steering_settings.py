@@ -206,3 +206,13 @@ def test_a_body_that_grows_from_nothing_to_a_negative_scale_lies_where_it_is_sho
     bake()
     assert position(box, 25) == pytest.approx((0, 0, -0.2), abs=1e-3)
     assert box.rotation_euler[:] == pytest.approx((0, 0, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("is_inherited", [False, True])
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, -1, 1)])
+def test_a_mirrored_belt_carries_along_its_own_axes(scale, is_inherited):
+    belt, box = floor(surface_velocity=(1, 0, 0)), add("Box", at=(0, 0, 0.1))
+    belt.parent = empty()
+    (belt.parent if is_inherited else belt).scale = scale
+    bake()
+    assert velocity(box, 25) == pytest.approx((scale[0], 0, 0), abs=1e-3)

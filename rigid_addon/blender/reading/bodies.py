@@ -98,6 +98,10 @@ class BodyReader:
             settings |= self._own_motion(settings) if self.is_active else self.motion()
         if np.linalg.det(self.stretch) == 0:
             raise refusal(self.obj, "has zero scale on an axis as it is released")
+        if (belt := settings.get("surface_velocity")) is not None:
+            signs = np.sign(self.stretch.diagonal())  # of the object's axes along the body's, which are never mirrored
+            is_keyed = isinstance(belt, Keyed)
+            settings["surface_velocity"] = Keyed(belt.frames, belt.values * signs) if is_keyed else belt * signs + 0.0
         return Body(
             shapes.shape_from(self.obj, self.surface, self.stretch * self.unit),
             self.position * self.unit,
