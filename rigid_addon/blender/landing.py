@@ -76,9 +76,10 @@ def _unit(vector: Floats) -> Floats:
 
 
 def _shape(obj: Object, scene: Scene) -> tuple[Shape, Floats]:
-    layer = takeover.view_layer_of(scene)
-    layer.update()
-    surface, stretch = shapes.ingredients(obj, layer.depsgraph)
+    """At the size with which it ends."""
+    with starts.sighting_kept(), trail.unwatched(), restored_afterwards(scene):
+        scene.frame_set(scene.frame_end)
+        surface, stretch = shapes.ingredients(obj, takeover.view_layer_of(scene).depsgraph)
     return shapes.shape_from(obj, surface, stretch), stretch
 
 

@@ -163,3 +163,17 @@ def test_what_cannot_be_landed_gets_a_message_and_stays_as_it_is():
     with pytest.raises(RuntimeError, match='carries "Joint"'):
         koma.land(up=down)
     assert keys(rock) == before
+
+
+@pytest.mark.parametrize("first", [(0, 0, 0), (1, 1, 1)])
+def test_a_body_that_grows_has_the_symmetries_with_which_it_ends(scene, first):
+    floor()
+    box = add("Box", at=(0, 0, 0.4), start="RELEASE", release_frame=10)
+    key(box, "scale", {1: first, 8: (1, 2, 3)})
+    bake()
+    go_to(1)
+    select(box)
+    with pytest.raises(RuntimeError, match="no symmetry"):
+        koma.land(up=(1, 0, 0))
+    koma.land(up=(0, 0, -1))
+    assert height_of(box, (0, 0, -1), 25) == pytest.approx(1, abs=1e-3)
