@@ -31,7 +31,7 @@ def land(obj: Object, scene: Scene, direction: Sequence[float]) -> str:
     up = np.array(direction)
     if not (np.isfinite(up).all() and up.any()):
         raise refusal(obj, "needs a direction to have up: this one has no length")
-    keys = _checked_keys(obj, scene)
+    keys = _keys_to_land(obj, scene)
     shape, stretch = _shape(obj, scene)
     with starts.sighting_kept(), trail.unwatched(), restored_afterwards(scene):
         scene.frame_set(scene.frame_end)  # its parent may move
@@ -57,7 +57,7 @@ def reset(obj: Object, scene: Scene) -> str:
 def sides(obj: Object, scene: Scene, shape: Shape) -> list[tuple[str, tuple[float, ...]]]:
     """Those that can be had, as labels and values for `up`: the object's axes, and then any others by number."""
     stretch, symmetries = poses.split([obj])[2][0], symmetries_of(shape)
-    upward = _upward(obj, scene, _checked_keys(obj, scene))
+    upward = _upward(obj, scene, _keys_to_land(obj, scene))
     found = {
         name: axis for name, axis in AXES.items() if symmetries.nearest(_unit(stretch @ axis), upward)[1] <= MOST_TILT
     }
@@ -83,15 +83,18 @@ def _shape(obj: Object, scene: Scene) -> tuple[Shape, Floats]:
     return shapes.shape_from(obj, surface, stretch), stretch
 
 
+def _keys_to_land(obj: Object, scene: Scene) -> Keys:
+    if name := turning.one_way_setting(obj):
+        raise refusal(obj, f"has a {name.replace('_', ' ')}, so it matters which way round it is")
+    return _checked_keys(obj, scene)
+
+
 def _checked_keys(obj: Object, scene: Scene) -> Keys:
     slot = baked_slot(obj)
     if not (slot and is_posed_by_bake(obj)):
         raise refusal(obj, "has no baked keys of its own to turn: make it Active and press Bake")
     if player.shown(obj):
         raise refusal(obj, "plays instances or pieces, which cannot be turned")
-    for name in "surface_velocity", "follow_rotation":
-        if np.any(getattr(obj.koma, name)) or f"koma.{name}" in curves.animated_paths(obj):
-            raise refusal(obj, f"has a {name.replace('_', ' ')}, so it matters which way round it is")
     takeover.check_can_give_back([obj])
     start = Channels.before_bake(obj)
     keys = authorship.written(slot, start)

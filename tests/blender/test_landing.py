@@ -177,3 +177,16 @@ def test_a_body_that_grows_has_the_symmetries_with_which_it_ends(scene, first):
         koma.land(up=(1, 0, 0))
     koma.land(up=(0, 0, -1))
     assert height_of(box, (0, 0, -1), 25) == pytest.approx(1, abs=1e-3)
+
+
+def test_a_landed_body_that_is_then_told_to_follow_a_rotation_matches_its_target():
+    die = thrown()
+    bake()
+    koma.land(up=(1, 0, 0))
+    die.koma.target = empty(at=(0, 0, 1))
+    for name in "follow_position", "follow_rotation":
+        key(die.koma, name, {20: 0, 21: 1})
+    with pytest.raises(RuntimeError, match="reset its landing"):
+        bake(from_frame=20)
+    bake()
+    assert matrix(die, LAST)[:3, :3] == pytest.approx(np.eye(3), abs=2e-3) and not die.koma_landing.is_turned

@@ -9,7 +9,7 @@ from ...core.inputs.checks import Floats
 from .. import marking, takeover, tracing
 from ..channels import Channels
 from ..continuing import Continuation
-from ..findings import SceneError
+from ..findings import SceneError, refusal
 from ..jobs import PAUSE, Job, Progress, each
 from ..player.rows import Run
 from ..reading import MAX_KEYS, Reading
@@ -76,6 +76,8 @@ def _takes(
         if turning.holds(obj, placed.start, shape):
             own = turning.turned(own, placed, shape, np.array(obj.koma_landing.turn))
         elif obj.koma_landing.is_turned:
+            if kept and placed.body in kept.keys:
+                raise refusal(obj, "can no longer land as it was told to: reset its landing, or bake all frames")
             unturned.append(obj)
         if kept and placed.body in kept.keys:
             own = spliced(kept.keys[placed.body], own, placed.start.mode, kept.frame)

@@ -10,6 +10,7 @@ from ...core.inputs.checks import Floats
 from ...core.math import quaternions
 from ...core.symmetries import symmetries_of
 from ..channels import Channels, channel_names
+from ..curves import animated_paths
 from ..reading.placement import Placement
 from ..takeover.authorship import Keys
 from . import rotations
@@ -18,10 +19,16 @@ from .sampling import Batch, Samples
 CENTRED = 1e-5  # of a body's radius: an origin as near as this to the centre is on it, but for rounding
 
 
+def one_way_setting(obj: Object) -> str:
+    """The name of a setting for which it matters which way round the body is, if it has one."""
+    names = "surface_velocity", "follow_rotation"
+    return next((n for n in names if np.any(getattr(obj.koma, n)) or f"koma.{n}" in animated_paths(obj)), "")
+
+
 def holds(obj: Object, start: Channels, shape: Shape) -> bool:
     """Whether the object has been landed, and has neither been moved nor lost that symmetry since."""
     landing = obj.koma_landing
-    if not landing.is_turned or Channels.stored_in(landing.start) != start:
+    if not landing.is_turned or Channels.stored_in(landing.start) != start or one_way_setting(obj):
         return False
     return symmetries_of(shape).include(np.array(landing.turn))
 
