@@ -216,3 +216,10 @@ def test_a_mirrored_belt_carries_along_its_own_axes(scale, is_inherited):
     (belt.parent if is_inherited else belt).scale = scale
     bake()
     assert velocity(box, 25) == pytest.approx((scale[0], 0, 0), abs=1e-3)
+
+
+def test_the_origin_of_a_spinning_body_gets_to_its_target_though_it_is_off_centre():
+    cube, settings = solids.cube(0.2), {"follow_position": 1, "angular_velocity": (0, 0, 5)}
+    box = add("Box", solids.Solid(cube.vertices + 0.3, cube.triangles), target=empty(at=(1, 0, 1)), **settings)
+    bake()
+    assert position(box, 25) == pytest.approx((1, 0, 1), abs=3e-3)

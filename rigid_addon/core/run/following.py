@@ -69,13 +69,16 @@ class Following:
         moving, turning = (rows[name][bodies, None] for name in FOLLOWING)
         # The mesh's origin goes to a target. Unless it is turned to match, that depends on how the body lies.
         goes_by_origin = (turning == 0) & ~self._is_own[self._roster.roots[bodies], None]
-        lie = np.where(goes_by_origin, self._roster.to_mesh(now["position"], now["rotation"], bodies)[1], np.nan)
+        origins, turns = self._roster.to_mesh(now["position"], now["rotation"], bodies)
+        lie = np.where(goes_by_origin, turns, np.nan)
         position, rotation = self._poses(bodies, step.start, lie)
         reach = (step.end - step.start) / h * self._usual_step
         (v0, w0), (v1, w1) = (self._rates(bodies, frame, reach, lie) for frame in (step.start, step.end))
         engine.wake(bodies[np.hstack((moving * v0, moving * v1, turning * w0, turning * w1)).any(axis=1)])
 
         velocity, spin = now["velocity"], now["spin"]
+        circling = goes_by_origin * np.cross(spin, now["position"] - origins)  # of the centre, about the origin
+        v0, v1 = v0 + circling, v1 + circling + h * np.cross(spin, circling)
         pull = _pull(moving, position - now["position"], velocity, v0, v1, h)
         models["acceleration"][bodies] = (1 - moving) * models["acceleration"][bodies] + pull
 
