@@ -172,3 +172,53 @@ def test_what_cannot_be_kept_is_refused_and_changes_nothing(scene, change, frame
     with pytest.raises(RuntimeError, match=message):
         bake(from_frame=frame)
     assert (everything(), keys(box)) == before
+
+
+def test_a_joint_that_broke_in_slow_motion_stays_broken_from_any_later_frame(scene):
+    scene.koma.time_scale, box = 0.25, add("Box")
+    key(joint("FIXED", box, break_force=1).koma_joint, "enabled", {1: False, 8: True}, "CONSTANT")
+    bake()
+    broke, end = scene.koma.report.broken_joints[0].frame, position(box, 25)
+    for frame in 20, 15:
+        bake(from_frame=frame)
+        assert scene.koma.report.broken_joints[0].frame == pytest.approx(broke, abs=1e-3)
+        assert position(box, 25) == pytest.approx(end, abs=1e-4)
+
+
+@pytest.mark.parametrize("frame", [15, 20])
+def test_glue_that_was_keyed_on_before_that_frame_still_holds(scene, frame):
+    floor()
+    scene.frame_end = 50
+    lower, upper = add("Lower", at=(0, 0, 0.1), glue=1e6, target=empty(at=(1, 0, 1))), add("Upper", at=(0, 0, 0.6))
+    lower.koma.target.rotation_euler.x = 2
+    key(upper.koma, "glue", {1: 0, 15: 1e6}, "CONSTANT")
+    for name in "follow_position", "follow_rotation":
+        key(lower.koma, name, {25: 0, 26: 1})
+    bake()
+    end = position(upper, 50)
+    bake(from_frame=frame)
+    assert end[2] > 0.5 and position(upper, 50) == pytest.approx(end, abs=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("start", "was", "now", "is_refused"),
+    [
+        ("RELEASE", 5, 20, True),
+        ("APPEAR", 5, 8, True),
+        ("APPEAR", 20, 5, True),
+        ("RELEASE", 20, 5, False),
+        ("APPEAR", 20, 16, False),
+        ("APPEAR", 15, 15, False),
+    ],
+)
+def test_a_release_can_be_changed_unless_the_kept_frames_contradict_it(start, was, now, is_refused):
+    box = add("Box", start=start, release_frame=was)
+    key(box, "location", {1: (0, 0, 0), 25: (2, 0, 0)})
+    bake()
+    box.koma.release_frame = now
+    if is_refused:
+        with pytest.raises(RuntimeError, match="Box"):
+            bake(from_frame=15)
+    else:
+        bake(from_frame=15)
+        assert position(box, 16) == pytest.approx((1.25, 0, 0), abs=0.01)

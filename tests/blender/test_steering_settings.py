@@ -196,3 +196,30 @@ def test_the_bake_goes_stale_with_these_settings_and_not_with_the_frame(scene):
         getattr(owner, name)[0] = 1
         freshness.forget()
         assert freshness.is_stale(scene)
+
+
+def test_a_body_that_grows_from_nothing_to_a_negative_scale_lies_where_it_is_shown():
+    floor()
+    cube = solids.cube(0.2)
+    box = add("Box", solids.Solid(cube.vertices + 0.3, cube.triangles), start="RELEASE", release_frame=10)
+    key(box, "scale", {1: (0, 0, 0), 8: (-1, 1, 1)})
+    bake()
+    assert position(box, 25) == pytest.approx((0, 0, -0.2), abs=1e-3)
+    assert box.rotation_euler[:] == pytest.approx((0, 0, 0), abs=1e-3)
+
+
+@pytest.mark.parametrize("is_inherited", [False, True])
+@pytest.mark.parametrize("scale", [(-1, 1, 1), (1, -1, 1)])
+def test_a_mirrored_belt_carries_along_its_own_axes(scale, is_inherited):
+    belt, box = floor(surface_velocity=(1, 0, 0)), add("Box", at=(0, 0, 0.1))
+    belt.parent = empty()
+    (belt.parent if is_inherited else belt).scale = scale
+    bake()
+    assert velocity(box, 25) == pytest.approx((scale[0], 0, 0), abs=1e-3)
+
+
+def test_the_origin_of_a_spinning_body_gets_to_its_target_though_it_is_off_centre():
+    cube, settings = solids.cube(0.2), {"follow_position": 1, "angular_velocity": (0, 0, 5)}
+    box = add("Box", solids.Solid(cube.vertices + 0.3, cube.triangles), target=empty(at=(1, 0, 1)), **settings)
+    bake()
+    assert position(box, 25) == pytest.approx((1, 0, 1), abs=3e-3)
