@@ -21,6 +21,7 @@ from .showing import build_takes, show_takes
 from .takeover import give_back, view_layer_of
 from .takeover.own_work import KeptWork
 from .writing import apply_poses, write_keys
+from .writing.splicing import Kept
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,14 @@ def _bake(
     is_as_read = yield from freshness.still_has(scene, as_read, step_size)
     log: dict[str, Any] = {"impacts": motion.impacts, "names": motion.names, "times": motion.times}
     writing = write_keys(
-        scene, reading, motion.positions, motion.rotations, motion.subframes, run=run, kept=kept, **log
+        scene,
+        reading,
+        motion.positions,
+        motion.rotations,
+        motion.subframes,
+        run=run,
+        kept=Kept(kept.frame, kept.keys, kept.blows) if kept else None,
+        **log,
     )
     work = yield from timed(writing, timings, "write keys")
     show_takes(scene, reading, takes, replaces_all=True)

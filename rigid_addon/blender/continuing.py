@@ -16,16 +16,17 @@ from .findings import SceneError, refusal
 from .jobs import PAUSE, Job, each
 from .marking import Blow
 from .player import nodes
-from .player.building import DIGEST, EVER
+from .player.building import BAKED_DIGEST, DIGEST
 from .player.figures import Showing
 from .player.rows import BEFORE_ANY_IMPACT, KINDS
 from .player.stored import History
 from .reading import Reading
 from .reading.placement import Placement
 from .showing import Takes
-from .takeover import authorship
+from .takeover import authorship, view_layer_of
 from .takeover.authorship import TRACE, Edits, Keys
 from .takeover.playback import Slot, baked_slot, is_posed_by_bake
+from .writing.sampling import Batch, Samples
 
 SAME_PLACE = 1e-5  # of a position's size, or of a metre if that is more: 32 bits tell no finer after some arithmetic
 CHANGED = "has been moved or changed since the bake, so its first frames cannot be kept: bake them all"
@@ -34,7 +35,7 @@ CHANGED = "has been moved or changed since the bake, so its first frames cannot 
 def check_frame(scene: Scene, frame: int) -> None:
     report = scene.koma.report
     if not report.frame_count:
-        raise SceneError("There is no bake to go on from: press Bake first")
+        raise SceneError("There is no bake to go on from, or it is from an earlier Koma: press Bake first")
     if report.first_frame != scene.frame_start:
         raise SceneError(f"The bake starts at frame {report.first_frame} and the scene does not: bake all frames")
     if frame > (last := min(report.first_frame + report.frame_count, scene.frame_end) - 1):
@@ -59,11 +60,15 @@ class Continuation:
         self._roster = roster = Roster(reading.world.bodies, reading.world.crowds)
         self._states = self._unbaked_states()
         self._lifetimes = np.tile((np.inf, np.inf), (len(roster), 1))
-        yield from each("Reading the bake", zip(reading.active_objects(scene), reading.placements), self._read_body)
+        tracked, active = self._states[-1, :, :3].copy(), reading.active_objects(scene)
+        for obj in set(filter(is_posed_by_bake, view_layer_of(scene).objects)).difference(active):
+            raise refusal(obj, "is no longer active, so its first frames cannot be kept: bake them all")
+        yield from each("Reading the bake", zip(active, reading.placements), self._read_body)
         crowds = {span.start: crowd for crowd, span in roster.spans()}
         for obj, showing in zip(reading.showing_objects(scene), reading.showings):
             if (take := _baked_take(obj)) and not showing.is_single:
-                yield from self._read_crowd(obj, showing, crowds[int(showing.bodies[0])], History(take))
+                yield from self._read_crowd(obj, showing, crowds[int(showing.bodies[0])], take)
+        self._check_held(tracked)
         positions, rotations, velocities, spins = np.split(self._states, (3, 7, 10), axis=2)
         past = Past(positions, rotations, velocities, spins, self._lifetimes, self._broken_joints())
         return None if self._runs_from_the_start else past
@@ -89,16 +94,43 @@ class Continuation:
         if is_edited or TRACE not in slot.record or placed.start != Channels.before_bake(obj):
             raise refusal(obj, CHANGED)
         states = tracing.unpacked(slot.record[TRACE], self._count)
-        if not _is_near(states[0, :3], self._states[0, placed.body, :3]):
+        likeness, keys = (
+            tracing.likeness(self._reading.world.bodies[placed.body].shape, placed),
+            authorship.written(slot),
+        )
+        if not (
+            tracing.fits(slot.record[TRACE], likeness) and _is_near(states[0, :3], self._states[0, placed.body, :3])
+        ):
             raise refusal(obj, CHANGED)
-        self._check_entrance(obj, slot, placed.body, states[-1, :3])
-        self._states[:, placed.body], self.keys[placed.body] = states, authorship.written(slot)
+        if placed.parent and not obj.koma_landing.is_turned:
+            self._check_parent(obj, placed, states, keys)
+        self._check_appearance(obj, slot)
+        self._states[:, placed.body], self.keys[placed.body] = states, keys
 
-    def _check_entrance(self, obj: Object, slot: Slot, body: int, position: Floats) -> None:
+    def _check_parent(self, obj: Object, placed: Placement, states: Floats, keys: Keys) -> None:
+        frames = np.arange(self._count)
+        locations = Batch([placed]).values(
+            Samples(0 * frames, frames.astype(float), *np.hsplit(states[:, :7].astype(float), [3]))
+        )[:, :3]
+        keyed = [np.interp(frames + self._reading.first_frame, *keys["location", axis].T) for axis in range(3)]
+        if np.abs(locations - np.transpose(keyed)).max() > 10 * SAME_PLACE * max(np.abs(states[:, :3]).max(), 1):
+            raise refusal(obj, f"has a parent that now moves otherwise before frame {self.frame}: bake all frames")
+
+    def _check_held(self, tracked: Floats) -> None:
         """A body that is still held goes on from its animation, which must be where the bake has it."""
-        is_held = self._roster.rows["release_frame"][body] >= self._count - 1
-        if is_held and not _is_near(position, self._states[-1, body, :3]):
-            raise refusal(obj, f"would jump after frame {self.frame}, since its release has changed: bake all frames")
+        rows, last = self._roster.rows, self._count - 1
+        animated = rows["animated"].copy()
+        for name, keyed, span in self._roster.keyed():
+            if name == "animated":
+                animated[span] = keyed.held_at(last - 0.5)
+        held = np.flatnonzero(((rows["release_frame"] >= last) | animated) & ~rows["passive"])
+        if len(held) and not _is_near(self._states[-1, held, :3], tracked[held]):
+            name = self._roster.names()[held[np.abs(self._states[-1, held, :3] - tracked[held]).max(axis=1).argmax()]]
+            raise SceneError(
+                f'"{name}" would jump after frame {self.frame}, since its release has changed: bake all frames'
+            )
+
+    def _check_appearance(self, obj: Object, slot: Slot) -> None:
         first, shown = (
             self._reading.first_frame,
             (authorship.first_shown(slot), self._reading.appearances.get(obj.session_uid)),
@@ -106,10 +138,10 @@ class Continuation:
         if len({first if frame is None else min(max(frame, first), self.frame + 1) for frame in shown}) > 1:
             raise refusal(obj, CHANGED)
 
-    def _read_crowd(self, obj: Object, showing: Showing, crowd: Crowd, history: History) -> Job[None]:
+    def _read_crowd(self, obj: Object, showing: Showing, crowd: Crowd, take: NodeTree) -> Job[None]:
         own, count = slice(showing.bodies[0], showing.bodies[-1] + 1), len(showing.numbers)
-        has_more = len(history.numbers) > count and history.arrivals[count] == -EVER  # and those are no pieces
-        if has_more or not np.array_equal(history.numbers[:count], showing.numbers):
+        history = History(take)
+        if take.get(BAKED_DIGEST) != showing.digest or not np.array_equal(history.numbers[:count], showing.numbers):
             raise refusal(obj, CHANGED)
         columns = [history.column(name) for name in ("position", nodes.ROTATION, nodes.VELOCITY, nodes.SPIN)]
         starts = self._states[0, own, :3].copy()

@@ -66,7 +66,7 @@ class Joint:
     break_impulse: float = math.inf  # N s
     collide: bool = False  # whether the two bodies collide while the joint holds
     name: str = ""  # for messages
-    enabled: bool | Keyed = True  # switched on again, it pulls its bodies back to where it has them at the start
+    enabled: bool | Keyed = True  # it takes hold of its bodies as they lie when it is first on
 
     def __post_init__(self) -> None:
         with checks.naming("Joint", self.name):

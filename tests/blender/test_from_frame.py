@@ -159,12 +159,18 @@ def key_early(scene, box):
         (lambda scene, box: bpy.ops.koma.clear(), 10, "no bake"),
         (lambda scene, box: None, 25, "frame 24 at the latest"),
         (lambda scene, box: setattr(scene, "frame_start", 0), 10, "starts at frame 1"),
+        (lambda scene, box: setattr(box, "scale", (2, 1, 1)), 10, '"Box" has been moved or changed'),
+        (lambda scene, box: setattr(box, "delta_rotation_euler", (1, 0, 0)), 10, '"Box" has been moved or changed'),
+        (lambda scene, box: setattr(box.koma, "animated", True), 10, '"Box" would jump'),
+        (lambda scene, box: setattr(box.koma, "role", "PASSIVE"), 10, '"Box" is no longer active'),
+        (lambda scene, box: key(box.parent, "location", {1: (0, 0, 0), 9: (1, 0, 0)}), 10, '"Box" has a parent'),
         (move, 10, '"Box" has been moved'),
         (key_early, 10, '"Box" has been moved'),
     ],
 )
 def test_what_cannot_be_kept_is_refused_and_changes_nothing(scene, change, frame, message):
-    box = add("Box")
+    box, _ = add("Box"), add("Other", at=(3, 0, 0))
+    box.parent = empty()
     bake()
     change(scene, box)
     bpy.context.view_layer.update()

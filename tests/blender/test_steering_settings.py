@@ -159,6 +159,19 @@ def test_a_lantern_swings_from_a_hand(kind, on_a_bone):
     assert arms[:, 0].min() < -0.05 and arms[:, 0].max() > 0.05
 
 
+@pytest.mark.parametrize("hand_is_a", [False, True])
+def test_a_hand_picks_up_a_box_as_it_lies_when_the_joint_comes_on(hand_is_a):
+    floor()
+    box, hand = add("Box", at=(1, 0, 0.1)), add("Hand", role="PASSIVE")
+    key(hand, "location", {1: (0, 0, 2), 9: (1, 0, 0.35), 10: (1, 0, 0.35), 25: (1, 1, 1.35)})
+    grip = joint("FIXED", *[hand, box][:: 1 if hand_is_a else -1])
+    grip.parent = hand
+    key(grip.koma_joint, "enabled", {1: False, 10: True}, "CONSTANT")
+    for options in {}, {"from_frame": 10}, {"from_frame": 15}:
+        bake(**options)
+        assert position(box, 25) == pytest.approx((1, 1, 1.1), abs=2e-3)
+
+
 def test_a_moving_empty_between_two_active_bodies_is_named():
     pin = joint("BALL", add("A"), add("B", at=(1, 0, 0)))
     key(pin, "location", {1: (0, 0, 0), 25: (1, 0, 0)})

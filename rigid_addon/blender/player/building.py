@@ -24,6 +24,7 @@ INSTANT = 1 / 64  # frames; Blender merges keys that are much closer
 
 # Custom properties of a take. They are stored in files, so their names are fixed.
 DIGEST = "koma_digest"  # as in Showing. Only a take of settled poses has it.
+BAKED_DIGEST = "koma_baked_digest"  # the same, of any other take
 OBJECT_MATRIX = "koma_object_matrix"  # as in Showing, by rows; empty for None
 
 
@@ -47,9 +48,8 @@ class Builder:
             nodes.take_group(name, self._page, tables, into_object, showing.keeps_own_geometry, whole_until)
         )
         tree[OBJECT_MATRIX] = [] if showing.matrix is None else showing.matrix.ravel().tolist()
-        if self._run.is_still:
-            tree[DIGEST] = showing.digest
-        elif showing.settled:
+        tree[DIGEST if self._run.is_still else BAKED_DIGEST] = showing.digest
+        if showing.settled and not self._run.is_still:
             tree[SETTLED] = showing.settled
         return tree
 

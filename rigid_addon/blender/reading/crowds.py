@@ -133,11 +133,13 @@ class CrowdReader:
 
     def _tracks(self, stretches: Floats) -> Job[tuple[Keyed, Keyed]]:
         frames, matrices = self._matrices.arrays()
-        positions, rotations, unstretch = [], [], np.linalg.inv(stretches)
+        positions, rotations, unstretch, is_resized = [], [], np.linalg.inv(stretches), False
         for sample in matrices:
             placed = sample[self.members.instances] @ self.members.fits
+            is_resized |= poses.differs(np.linalg.det(placed[:, :3, :3] @ unstretch), np.ones(1))
             positions.append(placed[:, :3, 3] * self.unit)
             rotations.append(quaternions.from_matrices((yield from _rotations(placed[:, :3, :3] @ unstretch))))
+        self.notes += ["Instances keep the size that they have at the start frame"] * is_resized
         return Keyed(frames, np.array(positions)), Keyed(frames, np.array(rotations))
 
 

@@ -37,25 +37,25 @@ class JointReader:
         frames = timeline.every_frame(1) if "koma_joint.enabled" in keyed else None
         self._enabled = timeline.watch(lambda: self.settings.enabled, frames)
         self._matrices = None
-        if self._moves_by_itself(changes) and cast.active.isdisjoint(ancestors(obj)):
+        if self._moves_by_itself(obj, changes) and cast.active.isdisjoint(ancestors(obj)):
             self._matrices = timeline.watch_if(True, partial(poses.matrix_of, obj))
-        self.is_left_behind = False
+        self.is_left_behind = bool(self.settings.anchor and self._moves_by_itself(self.settings.anchor, changes))
 
-    def _moves_by_itself(self, changes: Changes) -> bool:
+    def _moves_by_itself(self, empty: Object, changes: Changes) -> bool:
         """And not only along with one of its bodies."""
-        for obj in self.obj, *ancestors(self.obj):
+        for obj in empty, *ancestors(empty):
             if obj in (self.settings.body_a, self.settings.body_b):
                 return False
             if changes.moves_itself(obj) or (obj.parent_type != "OBJECT" and changes.is_carried(obj)):
                 return True
-        return bool(changes.moves(self.obj))
+        return bool(changes.moves(empty))
 
     def add_to(self, world: World, bodies: dict[Object, Body]) -> None:
         joint = self._joint(bodies)
         a, b = (None if end < 0 else world.bodies[end] for end in world.ends(joint))
         if a and (track := self._track()):
             end = "body_b" if b is None or b.passive else "body_a" if a.passive and not joint.spans_two_points else ""
-            self.is_left_behind = not end
+            self.is_left_behind |= not end
             if end and b and not joint.collide:  # which only a joint between these two can see to
                 world.add(Joint("GENERIC", a, b, axes=[Axis()] * 6, enabled=joint.enabled, name=joint.name))
             if end:

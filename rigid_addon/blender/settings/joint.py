@@ -62,7 +62,7 @@ class KomaJoint(PropertyGroup):
     needs_body_b: switch("Needs Body B", "Body B was deleted. Turn this off to join body A to the world instead")
     enabled: switch(
         "Enabled",
-        "Off, the joint lets go. On again, it pulls its bodies back together",
+        "The joint takes hold when this is first on, and lets go while it is off",
         True,
         keyable=True,
     )

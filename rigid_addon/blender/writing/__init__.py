@@ -8,7 +8,6 @@ from bpy.types import Object, Scene
 from ...core.inputs.checks import Floats
 from .. import marking, takeover, tracing
 from ..channels import Channels
-from ..continuing import Continuation
 from ..findings import SceneError, refusal
 from ..jobs import PAUSE, Job, Progress, each
 from ..player.rows import Run
@@ -20,7 +19,7 @@ from ..takeover.own_work import KeptWork
 from . import turning
 from .joints import carry_joints
 from .sampling import Batch, Samples
-from .splicing import spliced
+from .splicing import Kept, spliced
 
 POSES_PER_BATCH = 8_000  # small enough for a live interface and for the processor's cache
 BODIES_PER_BATCH = 500
@@ -37,7 +36,7 @@ def write_keys(
     names: Sequence[str] | np.ndarray = (),
     times: Floats | None = None,
     run: Run | None = None,
-    kept: Continuation | None = None,
+    kept: Kept | None = None,
 ) -> Job[KeptWork]:
     """Replaces the scene's bake, from arrays (frames, bodies, 3 and 4). Whatever may refuse comes before any change.
 
@@ -65,7 +64,7 @@ def write_keys(
 
 
 def _takes(
-    scene: Scene, reading: Reading, keys: dict[int, Keys], run: Run | None, kept: Continuation | None
+    scene: Scene, reading: Reading, keys: dict[int, Keys], run: Run | None, kept: Kept | None
 ) -> Job[tuple[list[Take], list[Object]]]:
     """With the objects whose landing no longer holds."""
     objects, frames, unturned = reading.active_objects(scene), reading.appearances, []
@@ -81,7 +80,7 @@ def _takes(
             unturned.append(obj)
         if kept and placed.body in kept.keys:
             own = spliced(kept.keys[placed.body], own, placed.start.mode, kept.frame)
-        trace = tracing.packed(run, placed.body) if run else b""
+        trace = tracing.packed(run, placed.body, tracing.likeness(shape, placed)) if run else b""
         return Take(obj, placed.start, own, frames.get(placed.session_uid), trace=trace)
 
     def only_appearing(obj: Object) -> Take:

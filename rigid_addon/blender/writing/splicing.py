@@ -1,11 +1,22 @@
 """Joins the first frames of one bake's keys to the rest of another's."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..channels import channel_names
+from ..marking import Blow
 from ..takeover.authorship import Keys
 from . import rotations
 from .sampling import Samples, curve_points
+
+
+class Kept(NamedTuple):
+    """Of an earlier bake."""
+
+    frame: int  # the last
+    keys: dict[int, Keys]  # by body
+    blows: list[Blow]
 
 
 def spliced(earlier: Keys, later: Keys, mode: str, frame: int) -> Keys:

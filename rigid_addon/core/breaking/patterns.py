@@ -140,7 +140,7 @@ def _in_rings(seeds: Floats, headings: Floats, axis: Floats, level: float | None
 
 
 def _tips_first(spots: Floats, sheaves: Integers) -> Floats:
-    """The innermost cell of a wedge reaches to the blow, however far out its seed is. So all such come before the rest."""
+    """The innermost cell of a wedge reaches to the blow, however far out its seed is, and so comes early."""
     distances = lengths(spots)
     order = distances.argsort()
     is_tip = np.isin(np.arange(len(spots)), order[np.unique(sheaves[order], return_index=True)[1]])

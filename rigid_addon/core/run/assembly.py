@@ -107,3 +107,17 @@ def attach(joints: Table, side: str, anchors: Floats, rotations: Floats, holders
     back = quaternions.inverse(holders["rotation"])
     joints[f"anchor_{side}"] = quaternions.rotate(back, anchors - holders["position"])
     joints[f"frame_{side}"] = quaternions.multiply(back, rotations)
+
+
+def gripping(joints: Table, tables: BodyTables) -> Table:
+    """Fixes each to its side b as that lies now, or to side a if only that one is active. The other keeps its end."""
+    states, masses = tables.with_world["states"], tables.with_world["bodies"]["mass"]
+    for side, other, chosen in ("b", "a", masses[joints["b"]] > 0), ("a", "b", masses[joints["b"]] == 0):
+        rows, holders = joints[chosen], states[joints[other][chosen]]
+        anchors = holders["position"] + quaternions.rotate(holders["rotation"], rows[f"anchor_{other}"])
+        attach(
+            rows, side, anchors, quaternions.multiply(holders["rotation"], rows[f"frame_{other}"]), states[rows[side]]
+        )
+        rows["state"]["twist"] = 0.0
+        joints[chosen] = rows
+    return joints

@@ -106,10 +106,13 @@ class Driver:
 
     def go_on_from(self, past: Past) -> None:
         """In place of the steps up to its last frame. Joints and glue hold as they were when they were set."""
-        frames = self._keying.gluing_frames()
+        frames = self._keying.fastening_frames()
         for frame in frames[(frames > 0) & (frames < past.last_frame)].astype(int).tolist():
             arrays = past.positions, past.rotations, past.linear_velocities, past.angular_velocities
-            self._skip_to(Past(*(array[: frame + 1] for array in arrays), past.lifetimes))
+            positions, rotations, velocities, spins = (array[: frame + 1] for array in arrays)
+            self._skip_to(Past(positions, rotations, velocities, spins, past.lifetimes))
+            self._keying.begin_step(self.engine, Step(frame, frame, self.time, 0.0))
+            self._keying.switch_joints(self.engine.joints, self.tables)
         self._skip_to(past)
 
     def _skip_to(self, past: Past) -> None:

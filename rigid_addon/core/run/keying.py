@@ -11,7 +11,7 @@ from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Joint
 from ..pipeline.engine import BodyTables, Engine, Table
 from ..state.bodies import ABSENT, DYNAMIC
-from .assembly import MATERIAL, surface_velocities
+from .assembly import MATERIAL, gripping, surface_velocities
 from .clock import Step
 from .roster import EVERY, Roster
 
@@ -53,6 +53,7 @@ class Keying:
         self._enabled: Flags = np.array(
             [joint.enabled.held_at(0) if isinstance(joint.enabled, Keyed) else joint.enabled for joint in joints], bool
         )
+        self._has_held = self._enabled.copy()
         every = self._sheets + self._joint_sheets
         self.last_change = max((sheet.keyed.changes().max(initial=-1) for sheet in every), default=-1.0)  # frames
 
@@ -61,10 +62,11 @@ class Keying:
         switches = [sheet for sheet in self._sheets if sheet.name in SWITCHES] + self._joint_sheets
         return np.concatenate([[], *(sheet.keyed.changes() for sheet in switches)])
 
-    def gluing_frames(self) -> Floats:
-        """The first whole frame after each time that a body gets glue or loses it."""
+    def fastening_frames(self) -> Floats:
+        """The first whole frame from each time that a body gets glue or loses it, or a joint is switched."""
         glues = (Keyed(keyed.frames, (keyed.values > 0) * 1.0) for name, keyed, *_ in self._sheets if name == "glue")
-        return np.unique(np.ceil(np.concatenate([[], *(glue.changes() for glue in glues)])))
+        switches = (sheet.keyed.changes() for sheet in self._joint_sheets)
+        return np.unique(np.ceil(np.concatenate([[], *(glue.changes() for glue in glues), *switches])))
 
     def take_in(self, first: int) -> None:
         """The pieces from this one on, which have just been added."""
@@ -114,4 +116,6 @@ class Keying:
         is_on = self._enabled & ~is_absent[joints["a"]] & ~is_absent[joints["b"]]
         thrown = np.isinf(broken_at) & (is_on != (broken_at == np.inf))
         broken_at[thrown], joints["state"]["force"][thrown] = np.where(is_on[thrown], np.inf, SWITCHED_OFF), 0.0
+        is_late = thrown & is_on & ~self._has_held & ~joints["radial"]
+        joints[is_late], self._has_held = gripping(joints[is_late], tables), self._has_held | is_on
         return np.setdiff1d([joints["a"][thrown], joints["b"][thrown]], tables.world)
