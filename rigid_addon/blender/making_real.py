@@ -76,7 +76,7 @@ def _objects_of(source: Object, scene: Scene, scraps: list[ID]) -> Job[list[Real
         own = {name: page.of_figures(name) for name in names}
         for figure, (matrix, frames, motion, life) in enumerate(_figures(page, carriage)):
             yield Progress(STAGE, figure / len(numbers), holds_scene=True)
-            if life[0] >= EVER:
+            if life[0] >= life[1]:  # it never arrives, or breaks again within the instant
                 continue
             look = looks.copies[numbers[figure]]
             mesh, offset, scale = _fitted(look.mesh, matrix, is_shared[figure], scraps)

@@ -8,6 +8,7 @@ from props import add, bake, corners, empty, floor, found, go_to, link, notes, p
 
 from rigid_addon import solids
 from rigid_addon.blender import attributes, freshness, player
+from rigid_addon.blender.player import nodes, stored
 
 
 def breakable(obj, pattern="GLASS", **settings):
@@ -189,6 +190,20 @@ def test_make_real_gives_the_whole_and_its_pieces_and_a_take_keeps_them():
     for frame, shown in expected.items():
         go_to(frame)
         assert same_points([corners(each, frame) for each in made if not each.hide_render], shown, 1e-4)
+
+
+def test_make_real_leaves_out_a_piece_that_breaks_again_before_it_is_seen():
+    floor()
+    obj = breakable(add("Vase", at=(0, 0, 2), linear_velocity=(0, 0, -15)), pieces=10)
+    bake()
+    *_, page = stored.pages(player.shown(obj))
+    departures = page.of_figures(nodes.DEPARTURE)
+    departures[0] = page.of_figures(nodes.ARRIVAL)[0]
+    attributes.write(page.figures.data, nodes.DEPARTURE, attributes.Attribute("FLOAT", departures))
+    select(obj)
+    bpy.ops.koma.make_real()
+    go_to(1)
+    assert sum(not each.hide_render for each in bpy.data.collections["Vase Real"].objects) == 1
 
 
 def test_copy_to_selected_takes_fracture_and_pour_along():
