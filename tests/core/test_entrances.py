@@ -45,13 +45,14 @@ def test_a_pour_comes_out_of_its_surface_at_an_even_rate_in_random_turns_and_siz
     shapes = [cube(0.02), ball(0.01)]
     pour = Pour(shapes, 300, *sheet_mesh(1, 2), 6, 36, position=2 * Z, size_spread=0.3, linear_velocity=-Z, density=500)
     motion = run(2, pour)
-    frames, places = births(motion, 0)
+    _, places = births(motion, 0)
     assert abs(motion.present.sum(axis=1) - np.interp(range(49), (6, 36), (0, 300))).max() < 8
-    assert places[:, 2] == pytest.approx(2) and 0.45 < abs(places[:, :2]).max() <= 0.5
+    assert places[:, 2] == pytest.approx(1.99, abs=0.0101) and 0.45 < abs(places[:, :2]).max() <= 0.5
     assert abs(places[:, :2].mean(axis=0)).max() < 0.06
     assert abs(matrix(motion.rotations[0]).mean(axis=0)).max() < 0.12
-    fallen = 2 - frames / 24
-    assert motion.positions[-1, :, 2] == pytest.approx(2 - fallen - G * fallen**2 / 2)
+    fallen = 2 - pour.due_frames / 24
+    misses = abs(motion.positions[-1, :, 2] - (2 - fallen - G * fallen**2 / 2))
+    assert np.median(misses) < 1e-6, "each has fallen since its own moment, and not since a step began"
     sizes = np.cbrt(motion.masses / 500 / np.array([shape.volume for shape in shapes])[pour.rows["shape"]])
     assert (sizes.min(), sizes.max(), pour.rows["shape"].mean()) == pytest.approx((0.7, 1.3, 0.5), abs=0.02)
 

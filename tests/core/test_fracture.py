@@ -6,7 +6,7 @@ from dataclasses import replace
 import geometry_meshes as meshes
 import numpy as np
 import pytest
-from core_scenes import X, Z, ball, box, cube, floor, matrix, run, sheet, turn, world_of
+from core_scenes import X, Y, Z, ball, box, cube, floor, matrix, run, sheet, turn, world_of
 from fracture_scenes import STEEL, crack_area, ground, in_world, left, pane, shot, standing, volume, wall, window_frame
 
 from rigid_addon.core import Body, Crowd, Fracture, Joint, Keyed, Motion, Pour, Shape, Track
@@ -238,3 +238,25 @@ def test_bodies_stay_whole_in_settling_and_live_stepping():
 def test_bad_settings_are_refused_by_name(settings):
     with pytest.raises(ValueError, match=f"Fracture: {next(iter(settings))}"):
         Fracture(**{"pattern": "STONE"} | settings)
+
+
+@pytest.mark.parametrize(("gap", "seed"), [(0.02, 0), (0.02, 3), (0.1, 1), (0.36, 0)])
+def test_a_ball_that_drives_shards_before_it_goes_through_a_second_pane(gap, seed):
+    panes = (
+        Body(box(1, 0.006, 1), (0, y, 0.9), passive=True, fracture=Fracture("GLASS", seed=seed + 9 * (y > 0)))
+        for y in (0, gap)
+    )
+    assert run(0.2, shot(10, y=-0.3), *panes).linear_velocities[-1, 0, 1] > 6
+
+
+def test_what_is_left_of_a_wall_breaks_however_many_pieces_have_come_off():
+    slab = Body(box(3, 0.1, 2), (0, 0, 1), passive=True, fracture=Fracture("STONE", 12))
+    balls = [Body(ball(0.1), (x, -1 - 3 * x - 3, 1), linear_velocity=40 * Y, density=STEEL) for x in (-1, -0.3, 0.4, 1)]
+    assert run(0.25, *balls, slab, gravity=0).linear_velocities[-1, :4, 1].min() > 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wall_that_is_sunk_in_the_floor_is_holed_as_one_that_stands_on_it(seed):
+    slab = Body(box(3, 0.1, 2), (0, 0, 0.9), passive=True, fracture=Fracture("STONE", seed=seed))
+    low = Body(ball(0.1), (0, -0.5, 0.3), linear_velocity=40 * Y, density=STEEL)
+    assert run(0.1, low, slab, ground()).linear_velocities[-1, 0, 1] > 15

@@ -10,6 +10,7 @@ from .sidebar import SidebarPanel, fields, paragraph, wide_fields
 
 class KOMA_PT_joint(SidebarPanel):
     bl_label = "Joint"
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, obj = self.form(), context.object

@@ -19,6 +19,7 @@ from .supports import standing
 from .whole import Trim
 
 FINEST = 0.05  # of the mean volume of a cell: those at the blow are seldom smaller
+COARSEST = 0.5  # of the pieces for each m³ that the whole has: the fewest that a remainder is left with
 SKIN = 1e-4  # of its size: a blow counts as this far inside the surface, where a zone's own may be
 
 
@@ -31,9 +32,12 @@ class Breakable:
     zone: Manifold | None
     grain: Floats
     variant: int  # tells the bodies of a crowd apart
+    whole_volume: float  # m³, before any break
 
-    def struck(self, site: Floats, heading: Floats, energy: float, radius: float) -> Work[Shattering | None]:
-        """By a striker of this radius (m) and energy (J)."""
+    def struck(
+        self, site: Floats, heading: Floats, energy: float, radius: float, ground: Floats
+    ) -> Work[Shattering | None]:
+        """By a striker of this radius (m) and energy (J). `ground` has the triangles that it may be sunk in."""
         solid = self.mesh.solid()
         region = solid if self.zone is None else solid ^ self.zone
         if not region.volume() > 0:
@@ -42,7 +46,7 @@ class Breakable:
         pattern = lay_pattern(self.fracture.pattern, self.mesh, region, self.quota, site, heading, self.grain, random)
         if pattern is None:
             return None
-        return (yield from shatter(self.mesh, self.zone, pattern, energy / self.fracture.crack_energy, radius))
+        return (yield from shatter(self.mesh, self.zone, pattern, energy / self.fracture.crack_energy, radius, ground))
 
     def shown(self) -> Fragment:
         corners = self.trim.corners.reshape(-1, 3)
@@ -88,9 +92,11 @@ def children_of(
         parts.append((part, clouds_of(part), True))
         yield None
     meshes = [mesh for mesh, _, _ in parts]
-    # What is left of the quota goes by volume, so a large piece can break again and the total is never passed.
+    # What is left of the quota goes by volume, so a large piece can break again. A remainder always can.
     volumes = np.array([mesh.mass.volume for mesh in meshes])
     quotas = 1 + max(parent.quota - len(parts), 0) * volumes // volumes.sum()
+    least = np.ceil(COARSEST * parent.fracture.pieces * volumes / parent.whole_volume)
+    quotas = np.where([is_loose for _, _, is_loose in parts], quotas, np.maximum(quotas, least))
     return [
         Child(
             replace(parent, mesh=mesh.aged(), trim=trim, quota=int(quota)),

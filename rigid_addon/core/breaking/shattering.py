@@ -17,6 +17,7 @@ from ..geometry.hull import size_of
 from ..geometry.topology import Integers, lengths, members
 from .fragment import Fragment, cutter
 from .patterns import Pattern
+from .supports import is_sunk, near
 from .whole import Uncuttable
 
 Result = TypeVar("Result")
@@ -67,13 +68,13 @@ class Shattering:
 
 
 def shatter(
-    body: Fragment, zone: Manifold | None, pattern: Pattern, area: float, radius: float
+    body: Fragment, zone: Manifold | None, pattern: Pattern, area: float, radius: float, ground: Floats
 ) -> Work[Shattering | None]:
     """`area` (m²) is the blow's energy over the strength, and `radius` (m) the striker's. None if nothing gives."""
     solid = body.solid()
     region = solid if zone is None else solid ^ zone
     least_volume = CRUMB * region.volume() / len(pattern.seeds)
-    loose, cells, spent = yield from _loosen(region, pattern, area, radius, least_volume)
+    loose, cells, spent = yield from _loosen(region, pattern, area, radius, least_volume, near(body, ground))
     if not spent:
         return None
     unbroken = [number for number in range(len(pattern.seeds)) if number not in cells]
@@ -94,7 +95,7 @@ def shatter(
 
 
 def _loosen(
-    region: Manifold, pattern: Pattern, area: float, radius: float, least_volume: float
+    region: Manifold, pattern: Pattern, area: float, radius: float, least_volume: float, ground: Floats
 ) -> Work[tuple[list[Fragment], dict[int, Cell], float]]:
     """Returns the pieces that come loose, their cells by number, and the area (m²) of their new faces."""
     loose: list[Fragment] = []
@@ -114,7 +115,14 @@ def _loosen(
         if total > reaching(remoteness):
             break
         is_in_the_way = any(lengths(part.vertices - pattern.site).min() < radius for part in parts)
-        if not loose or not parts or is_in_the_way or total <= reaching(remoteness + _overhang(pattern, group, parts)):
+        if (
+            is_in_the_way
+            or not (loose and parts)
+            or (
+                total <= reaching(remoteness + _overhang(pattern, group, parts))
+                and not any(is_sunk(part, pattern.site, ground) for part in parts)
+            )
+        ):
             spent = total
             loose += parts
             cells |= own

@@ -17,6 +17,7 @@ from ..solver.forecast import forecast_impacts
 from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
 from ..solver.leapfrog import catch_up, kick, share_blocks
 from ..solver.overlap import push_apart
+from ..solver.shocks import log_crush
 from ..state.constants import VISIBLE
 from ..state.island import FIRST_LOOK, LATER_LOOK, MENDING
 from ..state.scene import Scene
@@ -94,6 +95,8 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
         _take_back(scene, workspace, logged, shocks)
     if plan.is_mending:
         name_the_outrun(scene, workspace)
+    if scene.logs_shocks:
+        log_crush(scene, workspace)
     note_shortfall(workspace)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)

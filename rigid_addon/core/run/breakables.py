@@ -67,7 +67,9 @@ class Breakables:
             longest = mesh.mass.axes[:, np.ptp(mesh.vertices @ mesh.mass.axes, axis=0).argmax()]
             grain = longest if fracture.grain is None else np.divide(fracture.grain, np.linalg.norm(fracture.grain))
             trim, zone = Trim(trim.corners * scale, trim.sources), self._zone(fracture, body)
-            self._known[body] = Breakable(fracture, mesh, trim, fracture.pieces, zone, grain, body - span.start)
+            self._known[body] = Breakable(
+                fracture, mesh, trim, fracture.pieces, zone, grain, body - span.start, mesh.mass.volume
+            )
         return self._known[body]
 
     def _zone(self, fracture: Fracture, body: int) -> Manifold | None:

@@ -43,14 +43,21 @@ class Spout:
             overdue = overdue[: int(min(self.pour.areas(step.start).sum() / footprint, len(overdue))) + SPARE_TRIES]
             turns = self._random.normal(size=(len(overdue), 4))
             turns /= np.linalg.norm(turns, axis=1, keepdims=True)
-            self._poses = self.pour.spots(self._random, len(overdue), step.start), turns
+            rows, pull = self._rows[overdue], engine.bodies["acceleration"][overdue]
+            ages = self._ages(overdue, engine.bodies["size"][overdue], step)
+            flown = ages * (rows["linear_velocity"] + pull * ages / 2)
+            self._poses = self.pour.spots(self._random, len(overdue), step.start) + flown, turns
             engine.states["position"][overdue], engine.states["rotation"][overdue] = self._poses
             engine.states["mode"][overdue] = DYNAMIC
-            launch(
-                engine.tables, overdue, self._rows["linear_velocity"][overdue], self._rows["angular_velocity"][overdue]
-            )
+            launch(engine.tables, overdue, rows["linear_velocity"] + pull * ages, rows["angular_velocity"])
         self._trying = overdue
         return overdue
+
+    def _ages(self, bodies: Indices, sizes: Floats, step: Step) -> Floats:
+        """s since each fell due, or a stream would come in layers. None starts so far on that it could be past a wall."""
+        lateness = (step.start - self.pour.due_frames[bodies - self._first]) / (step.end - step.start)
+        ways = np.linalg.norm(self._rows["linear_velocity"][bodies], axis=1) * step.seconds
+        return np.asarray(lateness.round(9) % 1 * step.seconds / np.maximum(ways / (2 * sizes), 1))[:, None]
 
     def take_back(self, engine: Engine) -> tuple[Indices, Floats, Floats]:
         """After the step. Returns those that came out, and the poses of their body frames as they did."""

@@ -3,6 +3,8 @@
 from collections.abc import Container, Iterable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..breaking.shattering import Shattering
 from ..breaking.whole import Uncuttable
 from ..pipeline.engine import Table
@@ -69,7 +71,8 @@ class Judge:
         try:
             if len(roster) + self._promised + own.quota > self._most_bodies:
                 raise Uncuttable(f"its pieces would take this run past its limit of {self._most_bodies:,} bodies")
-            shattering = yield from own.struck(site, heading, energy, radius_of(engine, striker))
+            ground = np.empty((0, 3, 3)) if models["mass"][body] else self._breakables.surroundings(body)
+            shattering = yield from own.struck(site, heading, energy, radius_of(engine, striker), ground)
         except Uncuttable as cause:
             self._breakables.unbreakable[int(roster.roots[body])], models["bearable_energy"][body] = str(cause), 0.0
             return None

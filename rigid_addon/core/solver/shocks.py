@@ -7,7 +7,7 @@ the round's energy that it has of its impulse, even if it only passes the blow o
 from ..compiled.decorators import kernel
 from ..compiled.lists import one_more
 from ..constraints.blocks import lane_at, lane_motion
-from ..math.algebra import ZERO, Vec3, dot
+from ..math.algebra import ZERO, Vec3, dot, norm, square, unit
 from ..state.bodies import Body
 from ..state.constants import PASSED_ON
 from ..state.contacts import Shock
@@ -132,3 +132,45 @@ def log_shocks(scene: Scene, workspace: Workspace, struck: int, speed: float) ->
             if _is_too_much(scene.bodies[pair.a], bound, speed) or _is_too_much(scene.bodies[pair.b], bound, speed):
                 energy = brought * min(_impulse_of_pair(workspace, place)[0] / total, 1.0)
                 _log(scene, workspace, place, place if lanes[place] < struck else hardest, energy, speed)
+
+
+@kernel
+def _most_checked(scene: Scene, workspace: Workspace) -> tuple[int, float]:
+    """The slot of the body from which the kick has taken the most energy, and that energy."""
+    found, most = 0, 0.0
+    for slot in range(workspace.problem.count):
+        before, after = workspace.paths.unkicked[slot].linear, workspace.problem.velocities[slot].linear
+        loss = scene.bodies[workspace.island.movers[slot]].mass * (square(before) - square(after)) / 2
+        if loss > most:
+            found, most = slot, loss
+    return found, most
+
+
+@kernel
+def log_crush(scene: Scene, workspace: Workspace) -> None:
+    """After a kick. A striker that drives debris before it is stopped by lasting contact, which is a blow no less."""
+    slot, loss = _most_checked(scene, workspace)
+    if loss == 0:
+        return
+    striker, before = workspace.island.movers[slot], workspace.paths.unkicked[slot].linear
+    check, model = before - workspace.problem.velocities[slot].linear, scene.bodies[striker]
+    reach = 2 * model.radius + norm(before) * workspace.plan.interval
+    for number in range(len(workspace.constraints.contacts)):
+        contact, impulses = workspace.constraints.contacts[number], lane_at(workspace.problem, number).impulses
+        if contact.count == 0:
+            continue
+        impulse, point = 0.0, contact.manifold.points[0]
+        for index in range(contact.count):
+            impulse += impulses.normal[index] * dot(contact.manifold.normal, unit(check))
+        body, place = (
+            contact.pair.b if impulse > 0 else contact.pair.a,
+            scene.states[contact.pair.b].position + point.arm,
+        )
+        energy = loss * min(abs(impulse) / (model.mass * norm(check)), 1.0)
+        is_near = body != striker and norm(place - scene.states[striker].position) < reach
+        if is_near and _is_too_much(scene.bodies[body], energy, norm(check)):
+            shock = one_more(workspace.impacts.shocks)
+            shock.time, shock.attempt, shock.witness = scene.time + workspace.plan.elapsed, scene.attempts, striker
+            shock.body, shock.energy, shock.site = body, energy, point.on_b if impulse > 0 else point.on_a
+            shock.a, shock.b, shock.point, shock.normal = striker, body, place, unit(check)
+            shock.heading = shock.normal @ scene.states[body].axes
