@@ -6,14 +6,13 @@ from ..integration.free_flight import derive_motion
 from ..math.algebra import Twist, dot
 from ..state.bodies import DYNAMIC, WAITING
 from ..state.constants import GRAZE
-from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 
 @kernel
-def _release(scene: Scene, pair: Pair, speed: float) -> None:
-    for index in (pair.a, pair.b):
+def _release(scene: Scene, a: int, b: int, speed: float) -> None:
+    for index in (a, b):
         state = scene.states[index]
         if state.mode == WAITING:
             state.mode, state.stray_speed, scene.rests[index].time = DYNAMIC, speed, 0.0
@@ -39,8 +38,17 @@ def _was_released(scene: Scene, index: int) -> bool:
 
 
 @kernel
+def _pass_release_on(scene: Scene, a: int, b: int) -> bool:
+    one_waits = scene.states[a].mode == WAITING or scene.states[b].mode == WAITING
+    if not (one_waits and (_was_released(scene, a) or _was_released(scene, b))):
+        return False
+    _release(scene, a, b, 0.0)
+    return True
+
+
+@kernel
 def release_struck_bodies(scene: Scene, workspace: Workspace) -> bool:
-    """And with them those that wait in touch with them. Returns whether there were any."""
+    """And with them those that wait in touch with them, or joined to them. Returns whether there were any."""
     if len(workspace.island.movers) == len(workspace.island.bodies):
         return False
     struck = False
@@ -52,14 +60,13 @@ def release_struck_bodies(scene: Scene, workspace: Workspace) -> bool:
             speed = _landing_speed(scene, workspace, number)
             if speed * scene.usual_step > GRAZE * contact.pair.size:
                 struck = True
-                _release(scene, contact.pair, speed)
+                _release(scene, contact.pair.a, contact.pair.b, speed)
     spreading = struck
     while spreading:
         spreading = False
         for index in workspace.island.pairs:
             pair = scene.pairs[index]
-            one_waits = scene.states[pair.a].mode == WAITING or scene.states[pair.b].mode == WAITING
-            if pair.may_close and one_waits and (_was_released(scene, pair.a) or _was_released(scene, pair.b)):
-                spreading = True
-                _release(scene, pair, 0.0)
+            spreading |= pair.may_close and _pass_release_on(scene, pair.a, pair.b)
+        for index in workspace.island.joints:
+            spreading |= _pass_release_on(scene, scene.joints[index].a, scene.joints[index].b)
     return struck
