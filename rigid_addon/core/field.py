@@ -40,13 +40,15 @@ class Field:
     shape: str = "POINT"  # distance is from its origin, its z axis (LINE) or its xy plane (PLANE)
     falloff: str = "SPHERE"  # by that distance; or by |z| and by the radius (TUBE) or the angle from z (CONE)
     z_direction: str = "BOTH"  # the side of its xy plane on which it acts
-    falloff_power: float = 0.0  # it scales by (1 + distance - min_distance) ** -falloff_power
-    min_distance: float = 0.0  # m: full strength within this
-    max_distance: float = math.inf  # m: nothing beyond this
-    radial_power: float = 0.0  # the same three across a TUBE (m) or a CONE (degrees)
-    radial_min: float = 0.0
-    radial_max: float = math.inf
+    falloff_power: float | Keyed = 0.0  # scales by (1 + (distance - min_distance) / falloff_length) ** -falloff_power
+    min_distance: float | Keyed = 0.0  # m: full strength within this
+    max_distance: float | Keyed = math.inf  # m: nothing beyond this
+    radial_power: float | Keyed = 0.0  # the same three across a TUBE (m) or a CONE (degrees)
+    radial_min: float | Keyed = 0.0
+    radial_max: float | Keyed = math.inf
     name: str = ""  # for messages
+    falloff_length: float = 1.0  # m
+    wakes: bool = False  # whether a push from it frees a body that waits for a hit
 
     def __post_init__(self) -> None:
         with checks.naming("Field", self.name):
@@ -59,7 +61,7 @@ class Field:
         local = (points - position) @ axes.T
         away = local * {"POINT": 1.0, "LINE": 1 - Z, "PLANE": Z}[self.shape]
         distance = np.linalg.norm(away, axis=1, keepdims=True)
-        weight = self._weight(local, distance)
+        weight = self._weight(frame, local, distance)
         push = value_at(self.strength, frame) * self._pattern(local, away, distance)
         if self.kind == "VORTEX":
             push -= value_at(self.inflow, frame) * weight * local * (1 - Z)
@@ -77,13 +79,14 @@ class Field:
             return _eddies(local / self.size, self.seed)
         return Z if self.kind == "WIND" else np.zeros(3)
 
-    def _weight(self, local: Floats, distance: Floats) -> Floats:
+    def _weight(self, frame: float, local: Floats, distance: Floats) -> Floats:
         height, radius = local[:, 2:], np.hypot(local[:, :1], local[:, 1:2])
         along = distance if self.falloff == "SPHERE" else np.abs(height)
-        weight = _fade(along, self.min_distance, self.max_distance, self.falloff_power)
+        weight = _fade(along, frame, self.min_distance, self.max_distance, self.falloff_power, self.falloff_length)
         if self.falloff != "SPHERE":
             across = radius if self.falloff == "TUBE" else np.degrees(np.arctan2(radius, height))
-            weight *= _fade(across, self.radial_min, self.radial_max, self.radial_power)
+            length = self.falloff_length if self.falloff == "TUBE" else 1.0
+            weight *= _fade(across, frame, self.radial_min, self.radial_max, self.radial_power, length)
         if self.z_direction != "BOTH":
             weight *= height >= 0 if self.z_direction == "POSITIVE" else height <= 0
         return weight
@@ -95,9 +98,13 @@ class Field:
         for argument in "strength", "inflow", "linear_drag", "quadratic_drag":
             keyable_number(argument, getattr(self, argument))
         for argument in "falloff_power", "min_distance", "radial_power", "radial_min":
-            checks.number(argument, getattr(self, argument), 0)
-        checks.bound("max_distance", self.max_distance)
-        checks.bound("radial_max", self.radial_max)
+            keyable_number(argument, getattr(self, argument), 0)
+        for argument in "max_distance", "radial_max":
+            if isinstance(end := getattr(self, argument), Keyed):
+                keyable_number(argument, end, 0)
+            else:
+                checks.bound(argument, end)
+        checks.positive("falloff_length", self.falloff_length)
         checks.positive("size", self.size)
         checks.whole_number("seed", self.seed, 0, 2**32 - 1)
         if self.track is not None:
@@ -109,8 +116,11 @@ class Field:
         )
 
 
-def _fade(distance: Floats, near: float, far: float, power: float) -> Floats:
-    return np.where(distance > far, 0.0, (1 + np.maximum(distance - near, 0)) ** -power)
+def _fade(
+    distance: Floats, frame: float, near: float | Keyed, far: float | Keyed, power: float | Keyed, length: float
+) -> Floats:
+    beyond = np.maximum(distance - value_at(near, frame), 0) / length
+    return np.where(distance > value_at(far, frame), 0.0, (1 + beyond) ** -value_at(power, frame))
 
 
 def _divided(vectors: Floats, lengths: Floats) -> Floats:

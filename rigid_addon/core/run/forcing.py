@@ -6,9 +6,10 @@ import numpy as np
 
 from ..animation import Keyed, value_at
 from ..field import Field
-from ..inputs.checks import Floats, Vector
+from ..inputs.checks import Floats, Indices, Vector
 from ..joint import Joint
 from ..pipeline.engine import Engine
+from ..state.bodies import DYNAMIC, WAITING
 from .assembly import engine_axes
 from .clock import Step
 from .following import Following
@@ -75,6 +76,8 @@ class Forcing:
         linear, quadratic = np.zeros((2, len(active), 1))
         for field in self._fields:
             push, linear_drag, quadratic_drag = field.push_and_drag(frame, midway)
+            if field.wakes:
+                self._free(active[push.any(axis=1)])
             pull += push / masses
             linear += linear_drag / masses
             quadratic += quadratic_drag / masses
@@ -84,6 +87,12 @@ class Forcing:
         undisturbed = asleep & (change <= NOTICED_CHANGE * np.abs(self._pull_when_awake).max(axis=1))
         self._engine.wake(active[asleep & ~undisturbed])
         self._pull_when_awake[~undisturbed] = pull[~undisturbed]
+
+    def _free(self, bodies: Indices) -> None:
+        modes = self._engine.states["mode"]
+        waiting = bodies[modes[bodies] == WAITING]
+        modes[waiting] = DYNAMIC
+        self._engine.wake(waiting)
 
 
 def _with_drag(a: Floats, linear: Floats, quadratic: Floats, v: Floats, h: float) -> Floats:
