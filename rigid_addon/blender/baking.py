@@ -16,7 +16,7 @@ from .curves import animated_paths
 from .findings import Finding, counted, finding, publish
 from .jobs import Job, Progress, all_or_nothing, each, timed
 from .player.rows import Run
-from .reading import Reading, read_scene
+from .reading import Reading, read_scene, read_what_can_be
 from .showing import build_takes, show_takes
 from .takeover import give_back, view_layer_of
 from .takeover.own_work import KeptWork
@@ -45,12 +45,15 @@ def simulate(scene: Scene, step_size: float | None = None, impacts: bool = False
 
 
 @all_or_nothing
-def bake(scene: Scene, step_size: float | None = None, from_frame: int | None = None) -> Job[Bake]:
+def bake(
+    scene: Scene, step_size: float | None = None, from_frame: int | None = None, skip_refused: bool = False
+) -> Job[Bake]:
     """A `step_size` becomes the scene's own once the bake has succeeded. Frames up to `from_frame` stay as they are."""
     began, goes_on = perf_counter(), from_frame is not None and from_frame > scene.frame_start
     if goes_on:
         continuing.check_frame(scene, from_frame)
-    with closing((yield from read_scene(scene, step_size=step_size))) as reading:
+    read = read_what_can_be if skip_refused else read_scene
+    with closing((yield from read(scene, step_size=step_size))) as reading:
         kept = Continuation(scene, reading, from_frame) if goes_on else None
         return (yield from _bake(scene, reading, step_size, kept, began))
 

@@ -96,6 +96,12 @@ def playing(owner: ID) -> Iterable[FCurve]:
     return _in(animation.action, animation.action_slot) if HAS_SLOTS else animation.action.fcurves
 
 
+def keying(struct: Any, name: str) -> list[FCurve]:
+    """The live curves that the active action has for a setting."""
+    path = struct.path_from_id(name)
+    return [curve for curve in playing(struct.id_data) if curve.data_path == path and is_live(curve)]
+
+
 def strips(owner: ID) -> Iterator[NlaStrip]:
     animation = owner.animation_data
     tracks = animation.nla_tracks if animation and animation.use_nla else ()

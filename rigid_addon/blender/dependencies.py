@@ -3,7 +3,7 @@
 A wrong "yes" only costs time, and a wrong "no" would miss a collider's motion, so doubt counts as yes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from bpy.types import ID, Collection, NodeTree, Object, Scene
@@ -20,6 +20,9 @@ TIMED_MODIFIERS = {
 }
 TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput", "GeometryNodeBake"}
 TIMED_CONSTRAINTS = {"ACTION", "CAMERA_SOLVER", "FOLLOW_TRACK", "OBJECT_SOLVER", "TRANSFORM_CACHE"}
+
+Question = tuple[Callable[[Any], "Reasons"], ID]
+Reasons = Iterator[bool | Question]  # for a yes: facts, and other questions
 
 
 def blender_moves(obj: Object, scene: Scene) -> bool:
@@ -56,62 +59,88 @@ class Changes:
 
     def __init__(self, scene: Scene) -> None:
         self.scene = scene
-        self._known: dict[ID, bool] = {}
+        self._known: dict[Question, bool] = {}
 
     def moves(self, obj: Object) -> bool:
-        return self.moves_itself(obj) or self.is_carried(obj)
+        return self._answer((self._moving, obj))
 
     def moves_itself(self, obj: Object) -> bool:
-        if blender_moves(obj, self.scene):
-            return True
-        if any(path in TRANSFORM_PATHS or path.startswith("constraints") for path in animated_paths(obj)):
-            return True
-        return any(self._constraint_changes(constraint) for constraint in obj.constraints)
+        return self._answer((self._moving_itself, obj))
 
     def is_carried(self, obj: Object) -> bool:
         """Whether its parent may move it."""
-        if obj.parent is None:
-            return False
-        rides_the_data = obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"
-        return self.changes(obj.parent) if rides_the_data else self.moves(obj.parent)
+        return self._answer((self._being_carried, obj))
 
     def deforms(self, obj: Object) -> bool:
-        if obj.data and (animated_paths(obj.data) or animated_paths(getattr(obj.data, "shape_keys", None))):
-            return True
-        if any(path.startswith(("modifiers", "pose")) for path in animated_paths(obj)):
-            return True
-        if obj.pose and any(self._constraint_changes(c) for bone in obj.pose.bones for c in bone.constraints):
-            return True
-        if obj.parent and obj.parent_type in DEFORMING_PARENTS and self.changes(obj.parent):
-            return True
-        if obj.instance_type == "COLLECTION" and own_collection(obj) and self.changes(own_collection(obj)):
-            return True
-        return any(self._modifier_changes(obj, modifier) for modifier in own_modifiers(obj) if modifier.show_viewport)
+        return self._answer((self._deforming, obj))
 
     def changes(self, block: ID) -> bool:
-        if block not in self._known:
-            self._known[block] = False  # ends a cycle
-            self._known[block] = self._judge(block)
-        return self._known[block]
+        return self._answer((self._changing, block))
 
-    def _judge(self, block: ID) -> bool:
+    def _answer(self, question: Question) -> bool:
+        """Yes if any of its reasons is. Rigs have cycles, and chains too long for recursion, so this is a search."""
+        known, waiting = self._known, [question]
+        askers: dict[Question, list[Question]] = {}
+        affirmed = []
+        while waiting:
+            if (asked := waiting.pop()) in known:
+                continue
+            known[asked] = False
+            for reason in asked[0](asked[1]):
+                if reason is True or (reason and known.get(reason)):
+                    affirmed.append(asked)
+                    break
+                if reason:
+                    askers.setdefault(reason, []).append(asked)
+                    waiting.append(reason)
+        while affirmed:
+            known[asked := affirmed.pop()] = True
+            affirmed += askers.pop(asked, ())
+        return known[question]
+
+    def _moving(self, obj: Object) -> Reasons:
+        yield self._moving_itself, obj
+        yield self._being_carried, obj
+
+    def _moving_itself(self, obj: Object) -> Reasons:
+        yield blender_moves(obj, self.scene)
+        yield any(path in TRANSFORM_PATHS or path.startswith("constraints") for path in animated_paths(obj))
+        yield from self._constraining(obj.constraints)
+
+    def _being_carried(self, obj: Object) -> Reasons:
+        if obj.parent:
+            rides_the_data = obj.parent_type != "OBJECT" or obj.parent.type == "CURVE"
+            yield self._changing if rides_the_data else self._moving, obj.parent
+
+    def _deforming(self, obj: Object) -> Reasons:
+        yield bool(animated_paths(obj.data) or animated_paths(getattr(obj.data, "shape_keys", None)))
+        yield any(path.startswith(("modifiers", "pose")) for path in animated_paths(obj))
+        for bone in obj.pose.bones if obj.pose else ():
+            yield from self._constraining(bone.constraints)
+        if obj.parent and obj.parent_type in DEFORMING_PARENTS:
+            yield self._changing, obj.parent
+        if obj.instance_type == "COLLECTION" and own_collection(obj):
+            yield self._changing, own_collection(obj)
+        for modifier in own_modifiers(obj):
+            if modifier.show_viewport:
+                yield modifier.type in TIMED_MODIFIERS
+                for block in targets(modifier):
+                    yield self._changing, block
+                    if isinstance(block, Object):  # moving past a lattice that stands still deforms it too
+                        yield self._moving, obj
+
+    def _changing(self, block: ID) -> Reasons:
         if isinstance(block, Object):
-            return self.moves(block) or self.deforms(block)
+            yield from ((self._moving, block), (self._deforming, block))
+            return
+        yield bool(animated_paths(block))
         if isinstance(block, Collection):
-            return any(self.changes(obj) for obj in block.all_objects)
-        if isinstance(block, NodeTree):
-            for node in block.nodes:
-                referred = (target for part in (node, *node.inputs) for target in targets(part))
-                if node.bl_idname in TIMED_NODES or any(map(self.changes, referred)):
-                    return True
-        return bool(animated_paths(block))
+            yield from ((self._changing, obj) for obj in block.all_objects)
+        for node in block.nodes if isinstance(block, NodeTree) else ():
+            yield node.bl_idname in TIMED_NODES
+            yield from ((self._changing, target) for part in (node, *node.inputs) for target in targets(part))
 
-    def _constraint_changes(self, constraint: Any) -> bool:
-        return constraint.type in TIMED_CONSTRAINTS or any(map(self.changes, targets(constraint)))
-
-    def _modifier_changes(self, obj: Object, modifier: Any) -> bool:
-        referred = list(targets(modifier))
-        if modifier.type in TIMED_MODIFIERS or any(map(self.changes, referred)):
-            return True
-        # Moving past a lattice that stands still deforms it too.
-        return any(isinstance(block, Object) for block in referred) and self.moves(obj)
+    def _constraining(self, constraints: Any) -> Reasons:
+        for constraint in constraints:
+            yield constraint.type in TIMED_CONSTRAINTS
+            yield from ((self._changing, target) for target in targets(constraint))

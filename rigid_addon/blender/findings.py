@@ -1,7 +1,7 @@
 """What Koma tells the user: a refusal that stops the work, or findings that come with its result."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from bpy.types import ID, Scene
 
@@ -18,8 +18,37 @@ class Finding(NamedTuple):
     objects: tuple[str, ...] = ()  # names
 
 
-def refusal(culprit: ID, cause: str) -> SceneError:
-    return SceneError(f'"{culprit.name}" {cause}')
+class Refusal(SceneError):
+    """It is the fault of some objects, without which the rest might be simulated."""
+
+    def __init__(self, causes: Mapping[Any, str]) -> None:
+        self.causes: dict[ID, str] = dict(causes)
+        (first, cause), *others = causes.items()
+        more = listed([f'"{other.name}"' for other, _ in others])
+        super().__init__(f'"{first.name}" {cause}' + f". Also refused: {more}" * bool(others))
+
+
+class Refusals:
+    """Gathers the refusals raised in its `with` blocks, so that one pass over a scene finds them all."""
+
+    def __init__(self) -> None:
+        self._causes: dict[ID, str] = {}
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if isinstance(error, Refusal):
+            self._causes.update(error.causes)
+        return isinstance(error, Refusal)
+
+    def raise_any(self) -> None:
+        if self._causes:
+            raise Refusal(self._causes)
+
+
+def refusal(culprit: ID, cause: str) -> Refusal:
+    return Refusal({culprit: cause})
 
 
 def finding(kind: str, what: str, names: Iterable[str]) -> list[Finding]:

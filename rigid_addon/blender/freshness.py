@@ -37,9 +37,9 @@ BOOKKEEPING = {  # settings that change no motion
 ADDED = {
     "koma": (
         *("surface", "bodies", "animated", "target", "follow_position", "follow_rotation", "surface_velocity"),
-        *("lock_location", "lock_rotation"),
+        *("lock_location", "lock_rotation", "use_modifiers"),
     ),
-    "koma_joint": ("enabled",),
+    "koma_joint": ("enabled", "follows_empty"),
 }
 SCALARS = int | float | str | None
 BONE_POSE = sorted({*POSE_PATHS, "rotation_mode", "scale"})
@@ -134,6 +134,7 @@ def _description(block: ID, scene: Scene) -> Iterator[Any]:
     elif isinstance(block, Scene):
         yield [_plain(block.path_resolve(path)) for path in SCENE_SETTINGS if path not in animated]
         yield _settings(block.koma.weights, animated), _plain(block.koma.field_collection)
+        yield from (name for name in ("fields_in_scene_units", "fields_wake") if getattr(block.koma, name))
     else:
         yield from _data_description(block, animated)
 

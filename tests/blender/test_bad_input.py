@@ -1,12 +1,15 @@
 """What cannot be simulated gets a message that names the object and the cause, and the previous bake stays."""
 
 import math
+from itertools import pairwise
 
 import bpy
+import numpy as np
 import pytest
 from props import G, add, bake, empty, floor, found, joint, key, keys, position, select
 
 from rigid_addon import solids
+from rigid_addon.blender.dependencies import Changes
 
 
 def empty_mesh(obj):
@@ -47,7 +50,7 @@ def edit_mode(obj):
 
 
 def constraint(obj):
-    obj.constraints.new("LIMIT_LOCATION")
+    obj.constraints.new("LIMIT_LOCATION").use_min_z = True
     return "constraint"
 
 
@@ -62,7 +65,7 @@ def animated_delta(obj):
 
 
 def active_parent(obj):
-    obj.parent = bpy.data.objects["Good"]
+    obj.parent, obj.parent_type = bpy.data.objects["Good"], "VERTEX"
     return 'parented to the active body "Good"'
 
 
@@ -156,6 +159,60 @@ def test_the_message_names_the_object_and_the_cause(fault):
     before = keys(good)
     assert_refused(f'"Bad".*{fault(add("Bad", at=(3, 0, 0)))}')
     assert keys(good) == before
+
+
+@pytest.mark.parametrize("fault", [fault for fault in FAULTS if fault not in (edit_mode, too_many_triangles)])
+def test_the_rest_can_be_baked_without_what_is_refused(fault):
+    good = add("Good")
+    fault(add("Bad", at=(3, 0, 0)))
+    assert_refused("Or press Bake Without Refused")
+    bake(skip_refused=True)
+    assert found("NOTE") == {"Bad"} and position(good, 25) == pytest.approx((0, 0, -G / 2), abs=1e-5)
+
+
+def test_all_that_are_refused_are_named_at_once_and_their_joints_go_with_them():
+    good, bad, worse = (add(name, at=(x, 0, 0)) for x, name in enumerate(("Good", "Bad", "Worse")))
+    joint("FIXED", good, bad)
+    empty_mesh(bad), zero_scale(worse)
+    assert_refused('"Bad" has an empty mesh.*Also refused: "Worse"')
+    bake(skip_refused=True)
+    assert found("NOTE") == {"Bad", "Worse", "Joint"}
+
+
+def test_what_cannot_move_a_body_is_not_refused():
+    obj = add("Box")
+    for kind in "LIMIT_LOCATION", "COPY_LOCATION", "LIMIT_SCALE":
+        obj.constraints.new(kind)
+    tracking = obj.constraints.new("TRACK_TO")
+    tracking.target = empty(at=(1, 1, 1))
+    key(tracking, "influence", {1: 0, 9: 0})
+    key(obj, "delta_location", {1: (1, 0, 0), 9: (1, 0, 0)})
+    obj.driver_add("rotation_quaternion", 0)
+    bake()
+    assert position(obj, 25) == pytest.approx((1, 0, -G / 2), abs=1e-5)
+
+
+@pytest.mark.parametrize("operator", ["bake", "settle"])
+def test_an_active_child_of_an_active_body_moves_as_if_it_had_no_parent(operator):
+    floor()
+    bodies = [add("Box", at=(x, 0, 1), angular_velocity=(x, 1, 2)) for x in range(3)]
+    bodies[0].scale = 1, 2, 3
+    expected = bpy.context.scene.koma.simulate().positions[-1, :3]
+    for parent, child in pairwise(bodies):
+        child.parent, child.matrix_parent_inverse = parent, parent.matrix_world.inverted()
+        bpy.context.view_layer.update()
+    getattr(bpy.ops.koma, operator)()
+    ends = np.array([position(obj, 25) for obj in bodies])
+    assert ends == pytest.approx(expected, abs=1e-3 if operator == "bake" else 0.3)
+
+
+def test_a_long_chain_of_constraints_is_followed_to_its_end():
+    links = [empty() for _ in range(1100)]
+    for earlier, later in pairwise(links):
+        later.constraints.new("COPY_LOCATION").target = earlier
+    changes = Changes(bpy.context.scene)
+    key(links[0], "location", {1: (0, 0, 0), 9: (1, 0, 0)})
+    assert changes.moves(links[-1]) and changes.moves(links[500]) and not changes.deforms(links[-1])
 
 
 def test_no_bodies():

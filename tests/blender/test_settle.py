@@ -80,7 +80,7 @@ def test_drop_selected_falls_through_a_boolean_cutter_into_the_hollow():
 
 def test_drop_selected_names_an_obstacle_that_it_cannot_use():
     floor(role="NONE")
-    add("Flattened", role="NONE", at=(0, 0, 1)).scale.z = 0
+    add("Flattened", role="NONE", at=(0, 0, 1)).scale = (1, 0, 0)
     select(add("Box", role="NONE", at=(0, 0, 2)))
     bpy.ops.koma.drop_selected()
     assert found("NOTE") == {"Flattened"}

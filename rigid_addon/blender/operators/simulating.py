@@ -2,15 +2,19 @@
 
 from typing import Any
 
-from bpy.props import IntProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Scene
 
 from .. import player, readout, takeover
-from ..findings import SceneError, counted, publish
+from ..findings import Refusal, SceneError, counted, publish
 from ..jobs import Job, all_or_nothing
 from ..settings.world import step_size_field, time_limit_field
 from ..takeover.own_work import KeptWork
 from .sliced import SlicedOperator, tell
+
+SKIP_LABEL = "Bake Without Refused"
+
+refused: dict[int, str] = {}  # why the last bake of a scene was, by its session_uid: a refusal changes no file
 
 
 class SceneOperator(SlicedOperator):
@@ -32,6 +36,11 @@ class KOMA_OT_bake(SceneOperator):
     bl_label = "Bake"
 
     step_size: step_size_field(options={"SKIP_SAVE"})
+    skip_refused: BoolProperty(
+        name="Skip Refused Objects",
+        description="Leave out the objects that cannot be simulated, and their joints. The report names them",
+        options={"SKIP_SAVE"},
+    )
     from_frame: IntProperty(
         name="From Frame", description="Frames up to this one stay", options={"SKIP_SAVE", "HIDDEN"}
     )
@@ -45,7 +54,21 @@ class KOMA_OT_bake(SceneOperator):
         from ..baking import bake
 
         from_frame = self.from_frame if self.properties.is_property_set("from_frame") else None
-        return bake(context.scene, self.own_or_scenes("step_size", context.scene.koma.step_size), from_frame)
+        step_size = self.own_or_scenes("step_size", context.scene.koma.step_size)
+        return _offering_to_skip(
+            bake(context.scene, step_size, from_frame, self.skip_refused), context.scene, self.skip_refused
+        )
+
+
+def _offering_to_skip(job: Job[Any], scene: Scene, has_skipped: bool) -> Job[Any]:
+    refused.pop(scene.session_uid, None)
+    try:
+        return (yield from job)
+    except Refusal as error:
+        if has_skipped:
+            raise
+        refused[scene.session_uid] = str(error)
+        raise SceneError(f"{error}. Or press {SKIP_LABEL}") from None
 
 
 class KOMA_OT_settle(SceneOperator):

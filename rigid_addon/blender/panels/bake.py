@@ -3,6 +3,7 @@
 from bpy.types import Context, UILayout
 
 from .. import units, watching
+from ..operators.simulating import SKIP_LABEL, refused
 from ..operators.sliced import SlicedOperator
 from .sidebar import SidebarPanel, paragraph
 
@@ -43,6 +44,10 @@ class KOMA_PT_bake(SidebarPanel):
             box = layout.box()
             paragraph(box, context, f"Unit Scale has left gravity at {gravity:.3g} m/s²", "ERROR")
             box.operator("koma.mend_gravity")
+        if cause := refused.get(scene.session_uid):
+            box = layout.box()
+            paragraph(box, context, cause, "ERROR")
+            box.operator("koma.bake", text=SKIP_LABEL).skip_refused = True
         if scene.koma.report.summary:
             _draw_report(layout.box(), context)
 

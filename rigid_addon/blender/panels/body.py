@@ -42,6 +42,8 @@ class KOMA_PT_body(SidebarPanel):
             layout.prop(obj.koma, "bodies")
             layout.prop(obj.koma, "shape")
             layout.prop(obj.koma, "surface")
+        if obj.type == "MESH" and obj.koma.bodies == "WHOLE" and (obj.modifiers or not obj.koma.use_modifiers):
+            layout.prop(obj.koma, "use_modifiers")
         if role != "PART" and obj.koma.bodies == "WHOLE":
             if not obj.koma.use_own_mesh or any(child.koma.role == "PART" for child in obj.children):
                 layout.prop(obj.koma, "use_own_mesh")

@@ -37,7 +37,7 @@ def _draw_bodies(layout: UILayout, context: Context, joint: Any) -> None:
         paragraph(layout, context, "A and B are the same body", "ERROR")
     if joint.body_b is None and joint.needs_body_b:
         wide_fields(layout, joint, "needs_body_b")
-    wide_fields(layout, joint, "enabled", "collide")
+    wide_fields(layout, joint, "enabled", "collide", "follows_empty")
 
 
 def _draw_freedoms(layout: UILayout, joint: Any) -> None:

@@ -27,6 +27,7 @@ class KOMA_PT_fields(SidebarPanel):
     def draw(self, context: Context) -> None:
         settings = context.scene.koma
         fields(self.form(), settings, "field_collection")
+        fields(self.layout, settings, "fields_in_scene_units", "fields_wake")
         wide_fields(self.layout, settings.weights, "gravity", "force", "wind", "vortex", "turbulence", "drag")
 
 

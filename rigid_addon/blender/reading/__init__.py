@@ -1,7 +1,8 @@
 """Scene -> World. This package imports the core, so the add-on imports it only once there is work to do."""
 
+from collections.abc import Container
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from ...core.run.ordering import body_order
 from ...core.run.roster import needed_colliders
 from .. import compiling, player, units
 from ..dependencies import Changes
-from ..findings import Finding, SceneError, finding, refusal
+from ..findings import Finding, Refusal, Refusals, SceneError, finding, refusal
 from ..jobs import Job, Progress, each, timed
 from ..player.figures import Figures, Showing
 from ..roles import ancestors
@@ -23,16 +24,18 @@ from .cast import Cast, from_selection, from_settings
 from .crowds import CrowdReader
 from .forces import FieldReader, WorldReader
 from .joints import UNCARRIED, JointReader
-from .meshes import Surfaces
+from .meshes import STAND_IN, Surfaces
 from .placement import Placement
 from .pours import PourReader
 from .showings import add_crowd, breakable_body
 from .stage import staged
 from .timeline import Timeline
+from .vetting import check_each
 
 MAX_KEYS = 100_000_000  # about 7 GB in Blender
 CURVES_PER_BODY = 7
 POSES_AT_ONCE = 256
+CAUSES_SHOWN = 20  # more objects than this are left out in a single finding
 
 
 @dataclass
@@ -78,12 +81,36 @@ class Reading:
         return [objects[placed.session_uid] for placed in records]
 
 
+def read_what_can_be(scene: Scene, step_size: float | None = None) -> Job[Reading]:
+    """Leaves out the objects that are refused, and names them."""
+    left_out: dict[ID, str] = {}
+    while True:
+        try:
+            reading = yield from read_scene(scene, step_size=step_size, left_out=left_out)
+            break
+        except Refusal as error:
+            if error.causes.keys() <= left_out.keys():  # one that is no body, such as a thing to be poured
+                raise
+            left_out |= error.causes
+    names: dict[str, list[str]] = {}
+    for block, cause in left_out.items():
+        names.setdefault(cause if len(left_out) <= CAUSES_SHOWN else "cannot be simulated", []).append(block.name)
+    for cause, some in names.items():
+        reading.findings += finding("NOTE", f"Left out, since each {cause.split(': ')[0]}", some)
+    return reading
+
+
 def read_scene(
-    scene: Scene, *, still: bool = False, step_size: float | None = None, dropped: list[Object] | None = None
+    scene: Scene,
+    *,
+    still: bool = False,
+    step_size: float | None = None,
+    dropped: list[Object] | None = None,
+    left_out: Container[ID] = (),
 ) -> Job[Reading]:
     """With `still`, all animation is held at the start frame. With `dropped`, those are the only active bodies."""
     view_layer_of(scene).update()
-    cast = yield from (from_settings(scene) if dropped is None else from_selection(scene, dropped))
+    cast = yield from (from_settings(scene, still, left_out) if dropped is None else from_selection(scene, dropped))
     frame_count = 1 if still else scene.frame_end - scene.frame_start + 1
     step_size = step_size or scene.koma.step_size
     _check_bodies(
@@ -159,12 +186,12 @@ def _read(scene: Scene, cast: Cast, reading: Reading, step_size: float, still: b
     for index, (obj, body) in enumerate(added.items()):
         if obj in figures:
             reading.showings.append(breakable_body(obj, index, body, figures[obj], changes.moves(obj)))
-    yield from each("Making joints", joints, lambda joint: joint.add_to(reading.world, added))
+    yield from check_each(joints, lambda joint: joint.add_to(reading.world, added), "Making joints")
     reading.findings += finding("NOTE", UNCARRIED, (joint.obj.name for joint in joints if joint.is_left_behind))
     yield from timed(_add_crowds(crowds, cast, reading, still, changes), reading.timings, "shapes")
     reading.appearances = _appearances(scene, added)
-    for force in fields:
-        reading.world.add(force.field())
+    for force in (force for reader in fields for force in reader.fields()):
+        reading.world.add(force)
 
 
 def _crowd_reader(cast: Cast, depsgraph: Depsgraph, scraps: list[ID], obj: Object) -> CrowdReader | PourReader:
@@ -174,17 +201,23 @@ def _crowd_reader(cast: Cast, depsgraph: Depsgraph, scraps: list[ID], obj: Objec
 
 
 def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Changes) -> Job[list[BodyReader]]:
-    usable, unusable = {}, []
+    usable, unusable, refused = {}, [], {}
     for done, obj in enumerate(cast.bodies):
         yield Progress("Reading meshes", done / len(cast.bodies), holds_scene=True)
         surface = surfaces.of_body(obj, cast.parts.get(obj, ()))
+        # Rigs hang their joints on such bodies. An active one needs its mass to be given.
+        if len(surface.triangles) == 0 and not cast.as_seen and (obj not in cast.active or obj.koma.use_mass):
+            surface = STAND_IN
         may_be_flat = timeline.last > 0 and obj in cast.active and obj not in cast.parts and may_grow(obj)
+        may_be_flat |= obj not in cast.active and poses.is_sheet(obj)
         if not (problem := poses.problem_with(obj, may_be_flat) or surface.problem):
             usable[obj] = surface
         elif obj in cast.active or not cast.as_seen:
-            raise refusal(obj, problem)
+            refused[obj] = problem
         elif len(surface.triangles):
             unusable.append(obj.name)
+    if refused:
+        raise Refusal(refused)
     cast.findings += finding("NOTE", "No obstacles, having zero scale or numbers that are not finite", unusable)
     readers: list[BodyReader] = []
     objects = list(usable)
@@ -192,6 +225,7 @@ def _read_meshes(cast: Cast, surfaces: Surfaces, timeline: Timeline, changes: Ch
         some = objects[begin : begin + POSES_AT_ONCE]
         for obj, *pose in zip(some, *poses.split(some)):
             readers.append(BodyReader(obj, obj in cast.active, usable[obj], pose, timeline.scene))
+            readers[-1].rides = obj in cast.carriers
             readers[-1].watch(timeline, changes, surfaces, cast.parts.get(obj, ()))
             yield Progress("Reading poses", len(readers) / len(objects), holds_scene=True)
     return readers
@@ -215,20 +249,35 @@ def _read_fractures(
 
 
 def _add_bodies(readers: list[BodyReader], cast: Cast, reading: Reading, still: bool) -> Job[dict[Object, Body]]:
-    added = {}
+    added, indices, placed, refusals = {}, {}, {}, Refusals()
     notes: dict[str, list[str]] = {}
     shapes.make_room_for(len(readers))
     for done, reader in enumerate(readers):
         yield Progress("Making shapes", done / len(readers), holds_scene=True)
-        added[reader.obj] = reader.body(still, at_rest=cast.as_seen)
-        index = reading.world.add(added[reader.obj])
-        if reader.is_active:
-            reading.placements.append(placement.place(reader.obj, index, reader.parent, reader.unit))
+        with refusals:
+            added[reader.obj] = _body(reader, still, cast.as_seen)
+            indices[reader.obj] = index = reading.world.add(added[reader.obj])
+            if reader.is_active:
+                placed[reader.obj] = placement.place(reader.obj, index, reader.parent, reader.unit)
         for note in () if still else reader.notes:
             notes.setdefault(note, []).append(reader.obj.name)
+    refusals.raise_any()
+    for obj, carrier in cast.carriers.items():
+        placed[obj] = replace(placed[obj], carrier=indices[carrier])
+    reading.placements += placed.values()
     for note, names in notes.items():
         reading.findings += finding("NOTE", note, names)
     return added
+
+
+def _body(reader: BodyReader, still: bool, at_rest: bool) -> Body:
+    try:
+        return reader.body(still, at_rest)
+    except SceneError:
+        raise
+    except ValueError as error:  # the core's own checks
+        cause = str(error).removeprefix(f'Body "{reader.obj.name}": ')
+        raise refusal(reader.obj, f"has a setting that cannot be used: {cause}") from None
 
 
 def _add_crowds(

@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core import Body, Fracture, Keyed
+from ...core import Body, Fracture, Keyed, Track
 from ...core.inputs.checks import Floats
 from ...core.limits import LEAST_GROWTH
 from .. import units
 from ..channels import POSE_PATHS, SCALE_PATHS
+from ..constraints import can_move
 from ..curves import animated_paths, may_vary
 from ..dependencies import Changes
 from ..findings import refusal
 from . import placement, poses, shapes
-from .meshes import Surface, Surfaces
+from .meshes import STAND_IN, Surface, Surfaces
 from .settings import SettingsReader
 from .timeline import SAMPLES_PER_FRAME, Series, Timeline
 
 MAX_DEFORMED_VERTICES = 50_000_000  # vertices x samples of one deforming body: 24 bytes each
 KEYS_SET_ASIDE = "Their own location and rotation keys are set aside (to follow them, set Start to On Release)"
+NO_FACES = "Collide with nothing, having no faces"
 TAKEN_AS_RIGID = "Active bodies that change shape collide as they are at the start frame"
 RESIZED = "Active bodies that change size once they are free collide at the size that they had then"
 
@@ -36,6 +38,7 @@ class BodyReader:
         self.matrices: Series | None = None
         self.vertices: Series | None = None
         self.parent: Series | None = None
+        self.rides = False  # on another active body
         self._mirrorings: Series | None = None
         self.fracture: Fracture | None = None
         self.notes: list[str] = []
@@ -45,6 +48,7 @@ class BodyReader:
         obj = self.obj
         self.settings.watch(timeline, changes)
         deforms = changes.deforms(obj) or any(changes.deforms(part) or changes.moves_itself(part) for part in parts)
+        deforms = deforms and self.surface is not STAND_IN
         if self.is_active:
             self._watch_active(timeline, changes, deforms)
             return
@@ -57,8 +61,10 @@ class BodyReader:
 
     def _watch_active(self, timeline: Timeline, changes: Changes, deforms: bool) -> None:
         obj, settings, release = self.obj, self.settings, self.settings.start()["release_frame"]
-        if obj.parent:
-            self.parent = timeline.watch_if(changes.is_carried(obj), partial(placement.parent_matrix, obj))
+        is_constrained = any(map(can_move, obj.constraints))  # which, until it is free, is as good as a parent
+        if obj.parent or is_constrained:
+            is_moved = not self.rides and (is_constrained or changes.is_carried(obj))
+            self.parent = timeline.watch_if(is_moved, partial(placement.parent_matrix, obj))
         frames = frozenset[float]() if release is None else timeline.until_release(min(release, timeline.last))
         if settings.may_be_animated:
             frames = timeline.with_leads()
@@ -98,6 +104,9 @@ class BodyReader:
             settings |= self._own_motion(settings) if self.is_active else self.motion()
         if np.linalg.det(self.stretch) == 0:
             raise refusal(self.obj, "has zero scale on an axis as it is released")
+        if self.surface is STAND_IN:
+            self.notes += [NO_FACES] * bool(settings["groups"])
+            settings["groups"] = 0
         if (belt := settings.get("surface_velocity")) is not None:
             signs = np.sign(self.stretch.diagonal())  # of the object's axes along the body's, which are never mirrored
             is_keyed = isinstance(belt, Keyed)
@@ -124,7 +133,7 @@ class BodyReader:
         track, stretches = poses.follow(self.obj, self.matrices, upright, self.unit)
         motion: dict[str, Any] = {"target": track} if self.settings.follows_itself else {}
         if is_held and (grows or not poses.stands_still(track)):
-            motion["track"] = track
+            motion["track"] = _straight_before_releases(track, settings["animated"])
         if grows:
             last = min(int(track.frames.searchsorted(_first_release(settings))), len(stretches) - 1)
             largest = np.abs(stretches[last]).max() or 1.0
@@ -148,6 +157,15 @@ class BodyReader:
             if poses.differs(deformed, deformed[0]):
                 animation["deformation"] = Keyed(track.frames, deformed)
         return animation
+
+
+def _straight_before_releases(track: Track, animated: bool | Keyed) -> Track:
+    """As in Blender, the switch lets go with the mean velocity of the last frame, which eased keys need."""
+    if not isinstance(animated, Keyed):
+        return track
+    releases = animated.frames[1:][np.diff(animated.values) < 0]
+    kept = (track.frames % 1 == 0) | ~np.isin(np.ceil(track.frames), releases)
+    return Track(track.frames[kept], track.positions[kept], track.rotations[kept])
 
 
 def _may_be_held(obj: Object) -> bool:

@@ -1,19 +1,17 @@
 """Which objects take part."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
-from .. import player
+from .. import fields, player
 from ..dependencies import Changes
-from ..findings import Finding, SceneError, finding, refusal
-from ..jobs import Job, Progress, each
+from ..findings import Finding, Refusals, SceneError, finding, refusal
+from ..jobs import Job, Progress
 from ..roles import ancestors, can_be_body, has_surface
 from ..takeover import view_layer_of
-from .vetting import STAGE, check_bodies, check_crowd, check_joint
-
-FIELD_KINDS = ("FORCE", "WIND", "VORTEX", "TURBULENCE", "DRAG")
+from .vetting import STAGE, check_bodies, check_crowd, check_each, check_joint
 
 
 @dataclass
@@ -24,6 +22,7 @@ class Cast:
     crowds: list[Object] = field(default_factory=list)  # objects that stand for many bodies; not among `bodies`
     joints: list[Object] = field(default_factory=list)
     fields: list[Object] = field(default_factory=list)
+    carriers: dict[Object, Object] = field(default_factory=dict)  # the active body that another is parented to
     findings: list[Finding] = field(default_factory=list)
     as_seen: bool = False  # taken at the current frame and at rest, with unusable obstacles left out
 
@@ -49,10 +48,10 @@ class Cast:
         yield from (joint.koma_joint.anchor for joint in self.joints if joint.koma_joint.anchor)
 
 
-def from_settings(scene: Scene) -> Job[Cast]:
+def from_settings(scene: Scene, still: bool, left_out: Container[ID]) -> Job[Cast]:
     """Every object that has a role, a joint or a force field."""
     present = set(view_layer_of(scene).objects)
-    objects = _by_name(present)
+    objects = _by_name(obj for obj in present if obj not in left_out)
     roles = {obj: obj.koma.role for obj in objects}
     bodies = [obj for obj in objects if roles[obj] in ("ACTIVE", "PASSIVE")]
     active = {obj for obj in bodies if roles[obj] == "ACTIVE"}
@@ -64,10 +63,11 @@ def from_settings(scene: Scene) -> Job[Cast]:
         because = f" ({cast.findings[0].text})" if excluded else ""
         raise SceneError(f"The scene has no active bodies: select a mesh and press Active{because}")
     yield Progress(STAGE, 0.0, holds_scene=True)
-    _add_fields(cast, scene, objects)
-    yield from _check(cast, scene)
-    members = set(cast.bodies)
-    yield from each(STAGE, cast.joints, lambda joint: check_joint(joint, members, scene))
+    _add_fields(cast, scene)
+    cast.fields = [obj for obj in cast.fields if obj not in left_out]
+    yield from _check(cast, scene, still)
+    members, in_scene = set(cast.bodies), set(scene.objects)
+    yield from check_each(cast.joints, lambda joint: check_joint(joint, members, in_scene, left_out))
     return cast
 
 
@@ -86,16 +86,16 @@ def from_selection(scene: Scene, selected: Sequence[Object]) -> Job[Cast]:
     parts = {obj for obj in surfaces if not active.isdisjoint(ancestors(obj))}
     bodies = _by_name(active | set(surfaces) - parts)
     cast = Cast(bodies, active, _parts_by_body(_by_name(parts), active), as_seen=True)
-    yield from _check(cast, scene)
+    yield from _check(cast, scene, still=True)
     return cast
 
 
-def _check(cast: Cast, scene: Scene) -> Job[None]:
+def _check(cast: Cast, scene: Scene, still: bool) -> Job[None]:
     cast.take_crowds_apart(scene)
     keyed = cast.active.difference(cast.crowds)
-    cast.findings += yield from check_bodies(cast.bodies + cast.crowds, keyed, scene)
-    for obj in cast.crowds:
-        check_crowd(obj, obj in cast.active, cast.parts.get(obj, []))
+    cast.carriers, findings = yield from check_bodies(cast.bodies + cast.crowds, keyed, scene, still)
+    cast.findings += findings
+    yield from check_each(cast.crowds, lambda obj: check_crowd(obj, obj in cast.active, cast.parts.get(obj, [])))
 
 
 def _is_crowd(obj: Object, is_active: bool, changes: Changes, as_seen: bool) -> bool:
@@ -127,23 +127,19 @@ def _has_settings(obj: Object) -> bool:
 
 def _parts_by_body(parts: Iterable[Object], bodies: set[Object]) -> dict[Object, list[Object]]:
     by_body: dict[Object, list[Object]] = {}
+    refusals = Refusals()
     for part in parts:
-        body = next((ancestor for ancestor in ancestors(part) if ancestor in bodies), None)
-        if body is None:
-            raise refusal(part, "is a Part, but is not parented to an active or passive body")
-        by_body.setdefault(body, []).append(part)
+        with refusals:
+            body = next((ancestor for ancestor in ancestors(part) if ancestor in bodies), None)
+            if body is None:
+                raise refusal(part, "is a Part, but is not parented to an active or passive body")
+            by_body.setdefault(body, []).append(part)
+    refusals.raise_any()
     return by_body
 
 
-def _add_fields(cast: Cast, scene: Scene, objects: list[Object]) -> None:
-    collection = scene.koma.field_collection
-    sources = _by_name(collection.all_objects) if collection else objects
-    # As in Blender's own simulations, a field that is disabled in viewports is off.
-    fields = [obj for obj in sources if obj.field and obj.field.type != "NONE" and not obj.hide_viewport]
-    cast.fields = [obj for obj in fields if obj.field.type in FIELD_KINDS and obj.field.apply_to_location]
-    unknown = (obj.name for obj in fields if obj.field.type not in FIELD_KINDS)
-    rough = (obj.name for obj in cast.fields if obj.field.noise or obj.field.shape in ("SURFACE", "POINTS"))
-    carried = (obj.name for obj in cast.fields if not cast.active.isdisjoint((obj, *ancestors(obj))))
-    cast.findings += finding("NOTE", "Left out, being a kind of force field that Koma does not have", unknown)
-    cast.findings += finding("NOTE", "Force fields taken without their noise, or as a point for a surface", rough)
-    cast.findings += finding("NOTE", "Force fields that do not follow the active body they are on", carried)
+def _add_fields(cast: Cast, scene: Scene) -> None:
+    found = fields.switched_on(scene)
+    cast.fields = [obj for obj in found if obj.field.type in fields.KINDS]
+    for what, objects in fields.simplified(scene, found, cast.active):
+        cast.findings += finding("NOTE", what, (obj.name for obj in objects))

@@ -28,7 +28,7 @@ class JointReader:
     """An empty that moves carries the end of the joint that no active body holds."""
 
     def __init__(self, obj: Object, cast: Cast, timeline: Timeline, changes: Changes) -> None:
-        if problem := poses.problem_with(obj):
+        if problem := poses.problem_with(obj, poses.is_sheet(obj)):
             raise refusal(obj, problem)
         self.obj, self.settings = obj, obj.koma_joint
         self.unit = units.metres_per_unit(timeline.scene)
@@ -37,7 +37,11 @@ class JointReader:
         frames = timeline.every_frame(1) if "koma_joint.enabled" in keyed else None
         self._enabled = timeline.watch(lambda: self.settings.enabled, frames)
         self._matrices = None
-        if self._moves_by_itself(obj, changes) and cast.active.isdisjoint(ancestors(obj)):
+        if (
+            self.settings.follows_empty
+            and self._moves_by_itself(obj, changes)
+            and cast.active.isdisjoint(ancestors(obj))
+        ):
             self._matrices = timeline.watch_if(True, partial(poses.matrix_of, obj))
         self.is_left_behind = bool(self.settings.anchor and self._moves_by_itself(self.settings.anchor, changes))
 

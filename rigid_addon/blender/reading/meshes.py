@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import product
 from typing import cast
 
 import numpy as np
@@ -16,6 +17,7 @@ from ..player import own_modifiers
 from ..roles import SURFACE_TYPES
 
 MAX_TRIANGLES = 5_000_000  # in one body
+CUBE_FACES = (0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,13 @@ class Surface:
 
 NOTHING = Surface(np.empty((0, 3), np.float32), np.empty((0, 3), np.int32), np.empty((0, 3), bool))
 
+# What a body without faces is simulated as, colliding with nothing: a unit cube, as in Blender.
+STAND_IN = Surface(
+    np.array(list(product((-0.5, 0.5), repeat=3)), np.float32),
+    np.array([[(a, b, c), (a, c, d)] for a, b, c, d in CUBE_FACES], np.int32).reshape(-1, 3),
+    np.zeros((12, 3), bool),
+)
+
 
 class Surfaces:
     """Reads from one dependency graph. A mesh that no modifier changes is read once, however many objects use it."""
@@ -91,6 +100,8 @@ class Surfaces:
         return [pieces[index] for index in self._orders[obj, len(pieces)]]
 
     def _pieces(self, obj: Object) -> list[Surface]:
+        if obj.type == "MESH" and not obj.koma.use_modifiers and obj.koma.fracture.pattern == "NONE":
+            return [self._base(obj)]
         if not makes_instances(obj):
             return [self._own(obj)] if obj.type in SURFACE_TYPES else []
         instances = self._instances_of(obj)
@@ -102,6 +113,9 @@ class Surfaces:
     def _own(self, obj: Object) -> Surface:
         if obj.type != "MESH" or own_modifiers(obj) or obj.data.shape_keys or obj.parent_type in DEFORMING_PARENTS:
             return _read_evaluated(obj.evaluated_get(self.depsgraph))
+        return self._base(obj)
+
+    def _base(self, obj: Object) -> Surface:
         mesh = cast(Mesh, obj.data)
         if mesh not in self._plain:
             self._plain[mesh] = read_mesh(mesh, obj)

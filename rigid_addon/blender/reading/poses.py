@@ -13,6 +13,7 @@ from ..findings import refusal
 from .timeline import Series
 
 ROUNDING = 2e-5  # a matrix of float32 numbers says nothing finer than this
+FLAT = 1e-5  # of its other scales
 
 
 def matrix_of(obj: Object) -> Floats:
@@ -28,6 +29,18 @@ def nearest_rotations(linear: Floats) -> Floats:
 
 def mirroring(obj: Object) -> Floats:
     return np.diag(np.where(np.multiply(obj.scale[:], obj.delta_scale[:]) < 0, -1.0, 1.0))
+
+
+def is_sheet(obj: Object) -> bool:
+    """Whether it is scaled to zero along one axis, and so still has an area."""
+    return obj.scale[:].count(0) == 1 and bool(np.linalg.matrix_rank(np.nan_to_num(matrix_of(obj)[:3, :3])) == 2)
+
+
+def _thickened(linear: Floats) -> Floats:
+    """What is scaled to a sheet is taken to be very thin, so that it has a third axis."""
+    normals = np.cross(np.roll(linear, -1, axis=2), np.roll(linear, -2, axis=2), axis=1)
+    sizes = np.sqrt(np.linalg.norm(normals, axis=1, keepdims=True))
+    return np.where(linear.any(axis=1, keepdims=True), linear, FLAT * normals / np.where(sizes, sizes, 1.0))
 
 
 def problem_with(obj: Object, may_be_flat: bool = False) -> str:
@@ -47,6 +60,8 @@ def split(objects: Sequence[Object]) -> tuple[Floats, Floats, Floats]:
     """
     matrices = np.array([matrix_of(obj) for obj in objects])
     scales = np.array([obj.scale[:] for obj in objects]) * np.array([obj.delta_scale[:] for obj in objects])
+    matrices[:, :3, :3] = _thickened(matrices[:, :3, :3])
+    scales = np.where(scales, scales, np.linalg.norm(matrices[:, :3, :3], axis=1))
     unscaled = matrices[:, :3, :3] / np.where(scales, scales, 1.0)[:, None, :]
     rotations = nearest_rotations(unscaled)
     inherited = rotations.transpose(0, 2, 1) @ unscaled
@@ -67,7 +82,7 @@ def follow(obj: Object, series: Series, stretch: Floats, unit: float) -> tuple[T
     frames, matrices = series.arrays()
     if not np.isfinite(matrices).all():
         raise refusal(obj, "is animated to a location, rotation or scale that is not a finite number")
-    linear = matrices[:, :3, :3]
+    linear = _thickened(matrices[:, :3, :3])
     # What is scaled to nothing has no rotation to speak of, and takes that with which it comes back.
     solid = np.flatnonzero(np.linalg.det(linear))
     donors = solid[solid.searchsorted(np.arange(len(frames))).clip(max=len(solid) - 1)] if len(solid) else slice(None)

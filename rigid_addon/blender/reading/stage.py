@@ -17,6 +17,8 @@ from .cast import Cast
 from .meshes import makes_instances
 from .vetting import STAGE
 
+WATCHED_BY_ONE = 32  # adding a constraint visits all that the object has
+
 
 def staged(scene: Scene, cast: Cast, read: Callable[[Depsgraph], Job[None]]) -> Job[None]:
     """Reads the scene at its start frame, with baked objects on their own animation and hidden ones evaluated."""
@@ -61,9 +63,11 @@ def _stage(scene: Scene, cast: Cast, undo: Undo) -> Job[None]:
     for obj in filter(makes_instances, hidden):
         _reveal(obj, scene, undo)
     if hidden:
-        watcher = bpy.data.objects.new("Koma is reading", None)
-        undo.callback(bpy.data.objects.remove, watcher)
-        _depend_on(watcher, hidden, scene)
+        watchers: list[Object] = []
+        undo.callback(bpy.data.batch_remove, watchers)
+        for begin in range(0, len(hidden), WATCHED_BY_ONE):
+            watchers.append(bpy.data.objects.new("Koma is reading", None))
+            _depend_on(watchers[-1], hidden[begin : begin + WATCHED_BY_ONE], scene)
     yield PAUSE
     scene.frame_set(scene.frame_start)
     yield PAUSE
@@ -101,4 +105,4 @@ def _depend_on(watcher: Object, hidden: list[Object], scene: Scene) -> None:
     scene.collection.objects.link(watcher)
     for obj in hidden:
         constraint = watcher.constraints.new("SHRINKWRAP" if obj.type == "MESH" else "COPY_LOCATION")
-        constraint.name, constraint.target, constraint.influence = str(obj.session_uid), obj, 0.0
+        constraint.target, constraint.influence = obj, 0.0

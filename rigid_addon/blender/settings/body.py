@@ -64,6 +64,9 @@ class KomaBody(PropertyGroup):
     fracture: PointerProperty(type=KomaFracture)
     shape: choice("Shape", "What the object collides as", SHAPES)
     surface: choice("Surface", "Whether smooth shading makes it collide smooth", SURFACES)
+    use_modifiers: switch(
+        "Modifiers", "Collide as the mesh is shown. Turn off to leave out modifiers and shape keys", True
+    )
     use_own_mesh: switch("Own Mesh", "Count this object's mesh too. Turn off to make the body of its parts alone", True)
 
     density: number(

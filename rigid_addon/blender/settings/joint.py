@@ -66,6 +66,11 @@ class KomaJoint(PropertyGroup):
         True,
         keyable=True,
     )
+    follows_empty: switch(
+        "Follow Empty",
+        "The empty's animation carries the end that no active body holds. Off, only its start counts",
+        True,
+    )
     collide: switch("Bodies Collide", "Let the two bodies collide while the joint holds. They always do once it breaks")
 
     anchor: PointerProperty(

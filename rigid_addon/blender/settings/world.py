@@ -130,6 +130,10 @@ class KomaWorld(PropertyGroup):
         description="Use only the force fields in this collection",
         update=announce_change,
     )
+    fields_in_scene_units: switch(
+        "Fields in Scene Units", "Strengths and falloff count in the scene's units, as in Blender, and not in SI"
+    )
+    fields_wake: switch("Fields Wake", "A push from a force field frees a body whose Start is When Hit")
     weights: PointerProperty(type=KomaWeights)
     report: PointerProperty(type=KomaReport)
     takes: CollectionProperty(type=KomaTake)

@@ -12,7 +12,7 @@ from ..findings import SceneError, refusal
 from ..jobs import PAUSE, Job, Progress, each
 from ..player.rows import Run
 from ..reading import MAX_KEYS, Reading
-from ..reading.placement import Placement
+from ..reading.placement import Placement, riding
 from ..takeover import Take, starts, trail
 from ..takeover.authorship import Keys
 from ..takeover.own_work import KeptWork
@@ -106,7 +106,7 @@ def apply_poses(scene: Scene, reading: Reading, positions: Floats, rotations: Fl
     objects = reading.active_objects(scene)
     by_body = dict(zip((placed.body for placed in reading.placements), objects))
     poses: list[tuple[Object, Channels]] = []
-    for batch in _batches(reading, BODIES_PER_BATCH):
+    for batch in _batches(reading, BODIES_PER_BATCH, positions[None], rotations[None]):
         yield Progress("Working out poses", len(poses) / len(objects), holds_scene=True)
         poses += ((by_body[body], pose) for body, pose in _poses(batch, reading, positions, rotations))
     _, work = yield from takeover.give_back(reading.active_objects(scene), scene)
@@ -125,7 +125,7 @@ def _updating(scene: Scene) -> Job[None]:
 def show_poses(objects: Sequence[Object], reading: Reading, positions: Floats, rotations: Floats) -> None:
     """Only sets the transforms of `reading.active_objects`."""
     by_body = dict(zip((placed.body for placed in reading.placements), objects))
-    for batch in _batches(reading, max(len(objects), 1)):
+    for batch in _batches(reading, max(len(objects), 1), positions[None], rotations[None]):
         for body, pose in _poses(batch, reading, positions, rotations):
             pose.put_on(by_body[body])
 
@@ -135,16 +135,24 @@ def _poses(batch: Batch, reading: Reading, positions: Floats, rotations: Floats)
     bodies = [reading.world.bodies[i] for i in batch.indices]
     rows, zeros = np.arange(len(bodies)), np.zeros(len(bodies))
     start = Samples(rows, zeros, np.array([b.position for b in bodies]), np.array([b.rotation for b in bodies]))
-    end = Samples(rows, zeros, positions[batch.indices].astype(float), rotations[batch.indices].astype(float))
+    later = np.array([placed.carrier is not None for placed in batch.placements], float)
+    end = Samples(rows, later, positions[batch.indices].astype(float), rotations[batch.indices].astype(float))
     for body, values in zip(batch.indices.tolist(), batch.values(start.merged_with(end))[1::2].tolist()):
         yield body, Channels(batch.mode, tuple(values))
 
 
-def _batches(reading: Reading, size: int) -> Iterator[Batch]:
+def _batches(reading: Reading, size: int, positions: Floats, rotations: Floats) -> Iterator[Batch]:
+    """The poses are those of the frames after the start."""
+
+    def in_motion(placed: Placement) -> Placement:
+        if (body := placed.carrier) is None:
+            return placed
+        return riding(placed, reading.world.bodies[body], positions[:, body], rotations[:, body])
+
     for mode in sorted({placed.start.mode for placed in reading.placements}):
         alike = [placed for placed in reading.placements if placed.start.mode == mode]
         for begin in range(0, len(alike), size):
-            yield Batch(alike[begin : begin + size])
+            yield Batch(list(map(in_motion, alike[begin : begin + size])))
 
 
 def _keys_in_batches(
@@ -152,7 +160,8 @@ def _keys_in_batches(
 ) -> Iterator[dict[int, Keys]]:
     """By body."""
     key_count = 0
-    for batch in _batches(reading, min(max(POSES_PER_BATCH // len(positions), 1), BODIES_PER_BATCH)):
+    size = min(max(POSES_PER_BATCH // len(positions), 1), BODIES_PER_BATCH)
+    for batch in _batches(reading, size, positions[1:], rotations[1:]):
         samples = batch.samples(positions, rotations)
         if subframes is not None and len(subframes):
             samples = samples.merged_with(batch.subframes(subframes))
