@@ -18,7 +18,7 @@ ARGUMENTS = {
     "Body": "shape position rotation linear_velocity angular_velocity density mass friction restitution "
     "rolling_friction linear_damping angular_damping passive name groups glue track release_frame waits_for_hit "
     "deformation",
-    "Crowd": "shapes positions rotations shape_numbers scales name fracture settings",
+    "Crowd": "shapes positions rotations shape_numbers scales name fracture target settings",
     "Pour": "shapes count vertices triangles frame_start frame_end position rotation track deformation size_spread "
     "seed name settings",
     "Fracture": "pattern pieces strength seed zone grain",
