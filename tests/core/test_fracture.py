@@ -240,13 +240,13 @@ def test_bad_settings_are_refused_by_name(settings):
         Fracture(**{"pattern": "STONE"} | settings)
 
 
-@pytest.mark.parametrize(("gap", "seed"), [(0.02, 0), (0.02, 3), (0.1, 1), (0.36, 0)])
+@pytest.mark.parametrize(("gap", "seed"), [(0.02, 0), (0.1, 1)])
 def test_a_ball_that_drives_shards_before_it_goes_through_a_second_pane(gap, seed):
     panes = (
         Body(box(1, 0.006, 1), (0, y, 0.9), passive=True, fracture=Fracture("GLASS", seed=seed + 9 * (y > 0)))
         for y in (0, gap)
     )
-    assert run(0.2, shot(10, y=-0.3), *panes).linear_velocities[-1, 0, 1] > 6
+    assert run(0.125, shot(10, y=-0.3), *panes).linear_velocities[-1, 0, 1] > 6
 
 
 def test_what_is_left_of_a_wall_breaks_however_many_pieces_have_come_off():

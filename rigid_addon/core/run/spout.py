@@ -54,7 +54,7 @@ class Spout:
         return overdue
 
     def _ages(self, bodies: Indices, sizes: Floats, step: Step) -> Floats:
-        """s since each fell due, or a stream would come in layers. None starts so far on that it could be past a wall."""
+        """s since each fell due, or a stream would come in layers. None starts far enough on to skip a wall."""
         lateness = (step.start - self.pour.due_frames[bodies - self._first]) / (step.end - step.start)
         ways = np.linalg.norm(self._rows["linear_velocity"][bodies], axis=1) * step.seconds
         return np.asarray(lateness.round(9) % 1 * step.seconds / np.maximum(ways / (2 * sizes), 1))[:, None]

@@ -17,7 +17,7 @@ from .driver import Driver
 PROVED = 1.2  # times the energy of a blow that a body has borne: no lesser one is looked into again
 # Each break costs a step done again, and debris would cost dozens for chips that are lost in the crash.
 CRASH = 0.1  # s after a blow that broke a body, or one of its pieces
-FAINT = 0.05  # of that blow's energy: meanwhile no lesser one breaks what is left
+FAINT = 0.05  # of that blow's energy: meanwhile its debris deals no lesser one
 
 
 class Verdict(NamedTuple):
@@ -48,15 +48,20 @@ class Judge:
                         self._promised += verdict.shattering.count
         return verdicts
 
-    def _is_faint(self, shock: Any, share: float = FAINT) -> bool:
-        time, energy = self._crashes.get(self._driver.roster.roots[shock["body"]], (0.0, 0.0))
+    def _is_faint(self, shock: Any) -> bool:
+        """Whether it is a slight blow, and all that moves in it is the debris of a crash."""
+        masses = self._driver.tables.with_world["bodies"]["mass"]
+        return all(self._is_lost(shock, shock[side], FAINT) for side in "ab" if masses[shock[side]] > 0)
+
+    def _is_lost(self, shock: Any, body: int, share: float) -> bool:
+        time, energy = self._crashes.get(self._driver.roster.roots[body], (0.0, 0.0))
         return bool(shock["time"] < time + CRASH and shock["energy"] < share * energy)
 
     def close_case(self, carried_out: Iterable[Verdict]) -> None:
         """The other verdicts have been dropped."""
         self._promised = 0
         for shock, *_ in carried_out:
-            if not self._is_faint(shock, 1.0):
+            if not self._is_lost(shock, shock["body"], 1.0):
                 self._crashes[self._driver.roster.roots[shock["body"]]] = shock["time"], shock["energy"]
 
     def weigh(self, shock: Any, energy: float) -> Work[Verdict | None]:
