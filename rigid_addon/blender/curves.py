@@ -68,7 +68,11 @@ def _slot_places(_session_uid: int) -> dict[int, int]:
 
 def _in(action: Action, slot: Any) -> Iterable[FCurve]:
     strips = action.layers[0].strips if slot and action.layers else None  # Blender allows one layer of one strip
-    bag = strips[0].channelbag(slot) if strips else None
+    if not strips:
+        return ()
+    # Blender would search all the bags, and a bake has each in its slot's place.
+    bags, place = strips[0].channelbags, _slot_places(action.session_uid).get(slot.handle, 0)
+    bag = bags[place] if place < len(bags) and bags[place].slot_handle == slot.handle else strips[0].channelbag(slot)
     return bag.fcurves if bag else ()
 
 
