@@ -20,7 +20,7 @@ def _breakable(obj: Object, pattern: str, **settings: Any) -> None:
 def window(stage: Stage) -> None:
     """A steel ball goes through a pane of 6 mm at 10 m/s"""
     stage.shoot(2, camera=(2.3, 3.4, 1.4), target=(0, 0.2, 0.75))
-    stage.floor(1)
+    stage.floor(2)
     for size, places in ((0.06, 0.08, 1.6), [(-0.63, 0.8), (0.63, 0.8)]), ((1.2, 0.08, 0.06), [(0, 0.37), (0, 1.57)]):
         for x, z in places:
             stage.body(stage.mesh("Frame", solids.box(*size), IVORY, pattern=plain), (x, 0, z), role="PASSIVE")

@@ -85,7 +85,7 @@ def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int
         a, b = tags[index].a, tags[index].b
         if a >= 0 and _may_bond(scene.bodies[a], scene.bodies[b]):
             append(pairs, index)
-    workspace.plan.elapsed = workspace.plan.horizon = 0.0
+    workspace.plan.elapsed, workspace.plan.horizon = 0.0, scene.step
     look_at_pairs(scene, workspace, FIRST_LOOK)
     for index in pairs:
         bond_if_touching(scene, scene.pairs[index])

@@ -47,8 +47,9 @@ def finished(work):
 
 def struck(mesh, pattern, site, heading, pieces=100, energy=1e12, seed=0):
     fracture = Fracture(pattern, pieces, seed=seed)
-    whole = Breakable(fracture, *whole_of(Shape.from_mesh(*mesh)), pieces, None, X, 0)
-    return whole, finished(whole.struck(np.array(site, float), heading, energy, 100.0))
+    solid, trim = whole_of(Shape.from_mesh(*mesh))
+    whole = Breakable(fracture, solid, trim, pieces, None, X, 0, solid.mass.volume)
+    return whole, finished(whole.struck(np.array(site, float), heading, energy, 100.0, np.empty((0, 3, 3))))
 
 
 def doubled_areas(a, b, c):
