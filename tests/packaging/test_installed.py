@@ -45,7 +45,8 @@ def archive(home):
 @pytest.fixture(scope="module")
 def blender(home, archive):
     """Runs a function of session.py in a new Blender, whose profile has the zip installed."""
-    python = new_python(home, f"bpy=={version('bpy')}")
+    # Blender brings a numpy of its own, where the bpy wheel would take the newest, which numba may not know yet.
+    python = new_python(home, f"bpy=={version('bpy')}", f"numpy=={version('numpy')}")
     (home / "profile").mkdir()
 
     def session(*arguments):
