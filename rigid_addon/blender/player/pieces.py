@@ -152,7 +152,8 @@ class _Cut:
         # A piece faces outwards, even where the user's face did not.
         normals *= np.where(dots(normals.sum(axis=1), self._normals) < 0, -1, 1)[:, None, None]
         normals[self._is_inner] = self._normals[self._is_inner, None]
-        mesh.shade_smooth()
+        # The nodes of older Blenders drop custom normals, and are left with this.
+        attributes.write(mesh, "sharp_face", Attribute("BOOLEAN", self._is_inner), "FACE")
         mesh.normals_split_custom_set(units(normals.reshape(-1, 3)).tolist())
 
 
