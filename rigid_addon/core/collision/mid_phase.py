@@ -4,11 +4,21 @@ Near pairs make the islands. The broad phase's boxes lie along the world's axes,
 that turning a scene does not regroup it.
 """
 
-from ..compiled.decorators import kernel, task
-from ..compiled.formulas import formula, smaller
-from ..compiled.lists import append
+import math
+from functools import reduce
+
+from ..compiled.decorators import inlined_kernel, kernel, task
+from ..compiled.formulas import LANES, formula, larger, select, smaller, sqrt
+from ..compiled.lanes import in_lane
+from ..compiled.lists import append, resize
+from ..compiled.records import List
+from ..compiled.spread import consecutive
 from ..compiled.team import share
 from ..math.algebra import (
+    X_AXIS,
+    Y_AXIS,
+    Z_AXIS,
+    Box,
     Mat3,
     Vec3,
     centre,
@@ -16,81 +26,107 @@ from ..math.algebra import (
     dot,
     magnitudes,
     norm,
+    square,
     transposed,
-    unit,
 )
-from ..state.constants import RETEST_EVERY, ROOM
+from ..state.constants import PARALLEL, RETEST_EVERY, ROOM
 from ..state.contacts import Link
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .broad_phase import LINKS_A_TICKET, closest_approach, gather_notes, is_compact
-from .convex import nth_axis
 from .pairs import close_pair, open_pair
 
 
 @formula
-def _reach(direction: Vec3, middle: Vec3, half: Vec3, swing: float, radius: float) -> float:
-    """How far a body can extend in a direction of its own frame: it lies within both its box and its sphere."""
-    return smaller(dot(middle, direction) + dot(half, magnitudes(direction)) + swing, radius)
+def _gap_of_boxes(
+    axes: Mat3, offset: Vec3, travel: Vec3, box_a: Box, box_b: Box, swings: Vec3, radii: Vec3, stray: float
+) -> float:
+    """Positive if one of the fifteen axes that can separate two boxes does. `axes` turns b's frame into a's.
+
+    A body lies within both its box, widened by its swing, and its sphere. The x of `swings` and `radii` is a's, and
+    the y is b's.
+    """
+    half_a, half_b = (box_a.high - box_a.low) * 0.5, (box_b.high - box_b.low) * 0.5
+
+    def gap_along(in_a: Vec3, in_b: Vec3, length: float) -> float:
+        apart, middle_a, middle_b = dot(offset, in_a), dot(centre(box_a), in_a), dot(centre(box_b), in_b)
+        way = select(apart + middle_b - middle_a > 0.0, 1.0, -1.0)
+        reach_a = smaller(way * middle_a + dot(half_a, magnitudes(in_a)) + swings.x * length, radii.x * length)
+        reach_b = smaller(dot(half_b, magnitudes(in_b)) - way * middle_b + swings.y * length, radii.y * length)
+        return way * apart + smaller(way * dot(travel, in_a), 0.0) - reach_a - reach_b - stray * length
+
+    own, columns = (X_AXIS, Y_AXIS, Z_AXIS), transposed(axes)
+    of_a, of_b = list(zip(own, (axes.x, axes.y, axes.z))), list(zip((columns.x, columns.y, columns.z), own))
+    gaps = [gap_along(in_a, in_b, 1.0) for in_a, in_b in of_a + of_b]
+    for one in of_a:
+        for other in of_b:
+            in_a, in_b = cross(one[0], other[0]), cross(one[1], other[1])
+            gaps.append(select(square(in_a) > PARALLEL, gap_along(in_a, in_b, sqrt(square(in_a))), -math.inf))
+    return reduce(larger, gaps)
 
 
-@kernel
-def _trial_axis(number: int, axes: Mat3) -> Vec3:
-    """The fifteen that can separate two boxes, in a's frame. `axes` turns b's frame into that."""
-    if number < 6:
-        return nth_axis(number) if number < 3 else axes @ nth_axis(number - 3)
-    return unit(cross(nth_axis(number % 3), axes @ nth_axis(number // 3 - 2)))
+@inlined_kernel
+def _gap_of_spheres(scene: Scene, link: Link) -> float:
+    one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
+    return closest_approach(other.centre - one.centre, other.travel - one.travel) - one.reach - other.reach
 
 
 @kernel
 def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
+    body_a, body_b, a, b = scene.bodies[link.a], scene.bodies[link.b], scene.starts[link.a], scene.starts[link.b]
+    if _gap_of_spheres(scene, link) > 0 or body_a.groups & body_b.groups == 0:
+        return False
     one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
     offset, travel = other.centre - one.centre, other.travel - one.travel
-    if closest_approach(offset, travel) > one.reach + other.reach:
-        return False
-    body_a, body_b, a, b = scene.bodies[link.a], scene.bodies[link.b], scene.starts[link.a], scene.starts[link.b]
-    if body_a.groups & body_b.groups == 0:
-        return False
-    shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
-    round_a, round_b, stray = one.envelope, other.envelope, one.envelope.stray + other.envelope.stray
-    pace = norm(travel) + round_a.swing + round_b.swing
+    swings = Vec3(one.envelope.swing, other.envelope.swing, 0.0)
     # The broad phase would part a quick pair sooner or later, as the world's axes happen to lie.
-    stays_linked = is_compact(body_a, one) and is_compact(body_b, other)
+    stays_linked, pace = is_compact(body_a, one) and is_compact(body_b, other), norm(travel) + swings.x + swings.y
     if were_near and (stays_linked or pace * RETEST_EVERY < ROOM * min(body_a.size, body_b.size)):
         return True
+    shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
     axes, offset, travel = transposed(a.axes) @ b.axes, offset @ a.axes, travel @ a.axes
-    middle_a, middle_b = centre(shape_a.bounds), centre(shape_b.bounds)
-    half_a, half_b = shape_a.bounds.high - middle_a, shape_b.bounds.high - middle_b
-    for trial in range(15):
-        number = (link.axis + trial) % 15
-        axis = _trial_axis(number, axes)
-        axis = axis if dot(offset + axes @ middle_b - middle_a, axis) > 0 else -axis
-        gap = (
-            dot(offset, axis)
-            + min(dot(travel, axis), 0.0)
-            - _reach(axis, middle_a, half_a, round_a.swing, shape_a.radius)
-        )
-        if gap - _reach(-axis @ axes, middle_b, half_b, round_b.swing, shape_b.radius) > stray:
-            link.axis = number
-            return False
-    return True
+    radii, stray = Vec3(shape_a.radius, shape_b.radius, 0.0), one.envelope.stray + other.envelope.stray
+    return not _gap_of_boxes(axes, offset, travel, shape_a.bounds, shape_b.bounds, swings, radii, stray) > 0
+
+
+@kernel
+def sift_by_spheres(scene: Scene, numbers: List[int]) -> None:
+    """Takes out of a list of links those that have no pair, and whose spheres stay apart. Most are such."""
+    links, kept = scene.broad_phase.links, 0
+    for first in range(0, len(numbers), LANES):
+        gaps = _gap_of_spheres(scene, links[numbers[consecutive(first, len(numbers))]])
+        for place in range(first, min(first + LANES, len(numbers))):
+            number = numbers[kept] = numbers[place]
+            kept += (links[number].pair >= 0) | (in_lane(gaps, place - first) <= 0)
+    resize(numbers, kept)
+
+
+@kernel
+def _list_doubtful(scene: Scene, numbers: List[int], first: int, last: int) -> None:
+    """With no branch, since the processor could not foresee it."""
+    outcomes, count = scene.outcomes, 0
+    resize(numbers, last - first)
+    for number in range(first, last):
+        link = scene.broad_phase.links[number]
+        is_settled = outcomes[max(link.a, 0)].stands & outcomes[link.b].stands & (not link.is_new)
+        numbers[count], link.is_new = number, False
+        count += not ((link.a < 0) | is_settled | link.may_close)
+    resize(numbers, count)
 
 
 @task
 def _test_links(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    outcomes = scene.outcomes
-    for index in range(first, last):
-        link = scene.broad_phase.links[index]
-        if link.a < 0 or (outcomes[link.a].stands and outcomes[link.b].stands and not link.is_new):
-            continue
-        was_near, link.is_new = link.pair >= 0, False
-        if was_near and scene.broad_phase.tags[link.pair].may_close:
-            continue
+    numbers = own.search.stack
+    _list_doubtful(scene, numbers, first, last)
+    sift_by_spheres(scene, numbers)
+    for number in numbers:
+        link = scene.broad_phase.links[number]
+        was_near = link.pair >= 0
         # A pair that an attempt at this step has used stays in the next, which restores it.
         if was_near and scene.attempts > 0 and scene.pairs[link.pair].saved_in == scene.number:
             continue
         if was_near != may_touch(scene, link, was_near and scene.number % RETEST_EVERY != 0):
-            append(own.noted, index)
+            append(own.noted, number)
 
 
 @task

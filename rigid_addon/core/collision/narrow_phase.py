@@ -69,14 +69,6 @@ def _may_collide(scene: Scene, pair: Pair) -> bool:
     return share_a_group and scene.states[pair.a].mode != FAILED and scene.states[pair.b].mode != FAILED
 
 
-@inlined_kernel
-def swing_speed(state: State, collider: Collider) -> float:
-    """The fastest that spin can move a body's surface. Spin about an axis of symmetry moves none of it."""
-    if collider.kind <= TRIANGLE:
-        return norm(state.spin) * collider.radius
-    return 0.0 if collider.kind == SPHERE else norm(across(state.spin, state.axes @ Z_AXIS)) * collider.radius
-
-
 @kernel
 def _is_bonded(pair: Pair) -> bool:
     bonded = False
@@ -184,8 +176,8 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     pair.is_narrow, stray = stray > widest or unnoticed > SKIN * pair.size, min(stray, widest)
     pair.margin = fall + stray + NEARLY * pair.size
     ready = pair.margin + (travel + norm(pair.offset) * turn) * min(turn, 2.0)
-    swing = min(swing_speed(b, shape_b) * horizon + turn * body_b.swing_radius, 2 * shape_b.radius)
-    swing += swing_speed(a, shape_a) * horizon if shape_a.kind > TRIANGLE else 0.0
+    swing = min(b.swing_rate * shape_b.radius * horizon + turn * body_b.swing_radius, 2 * shape_b.radius)
+    swing += a.swing_rate * shape_a.radius * horizon if shape_a.kind > TRIANGLE else 0.0
     warp = (shape_a.surface_speed + shape_b.surface_speed) * horizon
     slack = ready + swing + warp
 
@@ -255,21 +247,18 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
             finding.work, finding.is_meeting = 0.0, False
             continue
         prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.8)
-        prefetch(scene.broad_phase.tags[pairs[min(place + 6, len(pairs) - 1)]], 1.0)
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
-            prefetch(soon.manifolds[0], 0.5)
-        if plan.look == FIRST_LOOK and len(soon.saved_manifolds):
-            prefetch(soon.saved_manifolds[0], 0.5)
+            prefetch(soon.manifolds[0], 0.8)
         if plan.look == FIRST_LOOK:
             begin_step(pair, scene.number)
-        search.work = finding.work if plan.look == SECOND_LOOK else 0.0
+        search.work, could_close = finding.work if plan.look == SECOND_LOOK else 0.0, pair.may_close
         copy_list(search.covers, pair.covers)
         resize(pair.covers, 0)
         _update_pair(scene, search, pair)
-        finding.work, tag = search.work, scene.broad_phase.tags[pairs[place]]
-        if tag.may_close != pair.may_close:  # a write would take the tag's neighbours from other cores' caches
-            tag.may_close = pair.may_close
+        finding.work = search.work
+        if could_close != pair.may_close:  # a write takes the link's neighbours from other cores' caches
+            scene.broad_phase.links[pair.link].may_close = pair.may_close
         _note_finding(scene, pair, finding)
 
 

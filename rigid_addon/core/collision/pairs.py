@@ -3,7 +3,7 @@
 import math
 
 from ..compiled.decorators import kernel
-from ..compiled.lists import append, copy_through, one_more, pop, resize
+from ..compiled.lists import append, copy_through, one_more, pop, resize, stow_through
 from ..compiled.records import List
 from ..state.contacts import Manifold, Pair
 from ..state.scene import Scene
@@ -21,7 +21,8 @@ def lose_touch(pair: Pair, gap: float) -> None:
 def forget_contacts(scene: Scene, index: int) -> None:
     pair = scene.pairs[index]
     lose_touch(pair, math.inf)
-    pair.glued, pair.may_close, pair.saved_in, scene.broad_phase.tags[index].may_close = False, False, -1, False
+    pair.glued = pair.may_close = scene.broad_phase.links[pair.link].may_close = False
+    pair.saved_in = -1
 
 
 @kernel
@@ -35,7 +36,7 @@ def open_pair(scene: Scene, number: int) -> None:
     link.pair = pop(broad.spare_pairs)
     pair, tag, a, b = scene.pairs[link.pair], broad.tags[link.pair], scene.bodies[link.a], scene.bodies[link.b]
     pair.a, pair.b = tag.a, tag.b = link.a, link.b
-    pair.size = min(a.size, b.size)
+    pair.link, pair.size = number, min(a.size, b.size)
     shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
     pair.is_convex = shape_a.piece_count + shape_b.piece_count == 2 and TRIANGLE not in (shape_a.kind, shape_b.kind)
     pair.bulge = 0.0
@@ -48,7 +49,7 @@ def close_pair(scene: Scene, number: int) -> None:
     broad, link = scene.broad_phase, scene.broad_phase.links[number]
     if link.pair >= 0:
         append(broad.spare_pairs, link.pair)
-        broad.tags[link.pair].a, link.pair = -1, -1
+        broad.tags[link.pair].a, link.pair, link.may_close = -1, -1, False
 
 
 @kernel
@@ -68,5 +69,8 @@ def begin_step(pair: Pair, number: int) -> None:
         copy_manifolds(pair.manifolds, pair.saved_manifolds)
         pair.glued = True  # until it is looked at
     else:
-        copy_manifolds(pair.saved_manifolds, pair.manifolds)
+        resize(pair.saved_manifolds, len(pair.manifolds))
+        for index in range(len(pair.manifolds)):
+            manifold = pair.manifolds[index]
+            stow_through(pair.saved_manifolds[index], manifold, manifold.points[manifold.count - 1])
         pair.saved_in = number

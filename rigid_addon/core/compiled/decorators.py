@@ -79,10 +79,34 @@ class _Unfinished(JITCodeLibrary):
         return SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to hand an environment to
 
 
+class _Whole(JITCodeLibrary):
+    """A task with all its kernels. Nothing else can call those, so LLVM may merge them and change their arguments."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            if function.linkage == binding.Linkage.linkonce_odr:
+                function.linkage = binding.Linkage.internal
+        # The engine's loops go round a few times, so unrolling them only adds branches to mispredict.
+        tuning = binding.create_pipeline_tuning_options(speed_level=3)
+        tuning.loop_unrolling = tuning.loop_interleaving = tuning.loop_vectorization = tuning.slp_vectorization = False
+        passes = binding.create_pass_builder(self._codegen._tm, tuning)
+        passes.getModulePassManager().run(self._final_module, passes)
+
+
 class _KernelCompiler(Compiler):
+    library: type = _Unfinished
+
     def define_pipelines(self) -> Any:
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), "kernel")
+        self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
+        self.state.library.enable_object_caching()
         return super().define_pipelines()
+
+
+class _TaskCompiler(_KernelCompiler):
+    library = _Whole
 
 
 class _UnfusingKernelCompiler(_Unfusing, _KernelCompiler):
@@ -132,7 +156,7 @@ class Task:
     def compile(self) -> None:
         parameters = [kind for name, kind in self.function.__annotations__.items() if name != "return"]
         signature = types.none(*(Place(kind, NARROW).type for kind in parameters))
-        self.compiled = cached(self.function, "engine", signature, **_ENGINE_OPTIONS)
+        self.compiled = cached(self.function, "engine", signature, pipeline_class=_TaskCompiler, **_ENGINE_OPTIONS)
         (result,) = self.compiled.overloads.values()
         self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         binding.add_symbol(self.symbol, self.address)

@@ -13,7 +13,8 @@ from typing import Any, ClassVar, TypeVar, dataclass_transform
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import lower_constant, lower_getattr_generic
+from numba.core.imputils import lower_cast, lower_constant, lower_getattr_generic
+from numba.core.typeconv import Conversion
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, infer_getattr, infer_global
 from numba.extending import lower_builtin, models, register_model, typeof_impl
 
@@ -56,6 +57,10 @@ class Floats(types.Type):
         self.kind, self.wide = kind, wide
         self.count = 1 if kind is float else kind.count
         super().__init__(f"{'Wide' * wide}{kind.__name__}")
+
+    def can_convert_from(self, _context: Any, other: types.Type) -> Conversion | None:
+        """One value can fill every lane."""
+        return Conversion.safe if self.wide and other == numba_type(self.kind, False) else None
 
     @property
     def element(self) -> ir.Type:
@@ -218,6 +223,13 @@ def _get_part(_context: Any, builder: ir.IRBuilder, whole: Floats, value: ir.Val
     return _trace(operator.attrgetter(name), builder, [whole], [value])[1]
 
 
+@lower_cast(types.Float, Floats)
+@lower_cast(Floats, Floats)
+def _fill_lanes(_context: Any, builder: ir.IRBuilder, narrow: types.Type, wide: Floats, value: ir.Value) -> ir.Value:
+    numbers = _floats(_stand_in(builder, narrow, value))
+    return wide.join(builder, [_operand(builder, number, True) for number in numbers])
+
+
 typeof_impl.register(Value)(lambda constant, _context: numba_type(constant.__class__, False))
 lower_constant(Floats)(lambda _context, builder, _kind, constant: _outcome(builder, constant)[1])
 
@@ -248,3 +260,15 @@ def larger(a: float, b: float) -> float:
 @formula
 def smaller(a: float, b: float) -> float:
     return select(a < b, a, b)
+
+
+@formula
+def below(a: float, b: float) -> float:
+    """A flag that lanes can hold: 1.0 or 0.0."""
+    return select(a < b, 1.0, 0.0)
+
+
+@formula
+def either(flag: float, if_set: Chosen, if_not: Chosen) -> Chosen:
+    """`select` for kernels, on a number that is positive or not."""
+    return select(flag > 0.0, if_set, if_not)

@@ -1,13 +1,16 @@
 """Moving numbers between ordinary lists and SIMD lanes."""
 
-from typing import Any
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any, cast
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .formulas import LANES, WIDE_DOUBLE, Floats
+from .formulas import LANES, WIDE_DOUBLE, Floats, Traced, larger, smaller
 from .records import INTEGER, ONE_LANE, InlineType, ListType, Place, RecordType
 
 _LANE = ir.IntType(32)
@@ -73,15 +76,27 @@ def scatter(_typing: Any, items: ListType, indices: InlineType, wide: Floats) ->
 
 
 @intrinsic
-def sum_of_lanes(_typing: Any, wide: Floats) -> Any:
+def in_lane(_typing: Any, wide: Floats, _lane: types.Integer) -> Any:
     def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
-        (lanes,) = wide.split(builder, values[0])
-        total = builder.extract_element(lanes, _LANE(0))
-        for lane in range(1, LANES):
-            total = builder.fadd(total, builder.extract_element(lanes, _LANE(lane)))
-        return total
+        return builder.extract_element(wide.split(builder, values[0])[0], values[1])
 
-    return types.float64(wide), emit
+    return types.float64(wide, types.int64), emit
+
+
+def _over_lanes(combine: Callable[[float, float], float]) -> Any:
+    @intrinsic
+    def reduced(_typing: Any, wide: Floats) -> Any:
+        def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+            (lanes,) = wide.split(builder, values[0])
+            numbers: Any = (Traced(builder, builder.extract_element(lanes, _LANE(lane))) for lane in range(LANES))
+            return cast(Traced, reduce(combine, numbers)).value
+
+        return types.float64(wide), emit
+
+    return reduced
+
+
+sum_of_lanes, most_of_lanes, least_of_lanes = map(_over_lanes, (operator.add, larger, smaller))
 
 
 @intrinsic

@@ -71,6 +71,22 @@ def zero_through(_typing: Any, target: RecordType, part: RecordType) -> Any:
 
 
 @intrinsic
+def stow_through(_typing: Any, target: RecordType, source: RecordType, part: RecordType) -> Any:
+    """Likewise, past the caches, for a copy that will hardly ever be read. It must be an item of a list."""
+    assert target.target.size % CACHE_LINE == 0, "whole lines are written"
+    line = ir.VectorType(INTEGER, CACHE_LINE // 8).as_pointer()
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        size, flag = _bytes_through(builder, values[1], values[2], part), ir.IntType(32)(1)
+        with cgutils.for_range_slice(builder, INTEGER(0), size, INTEGER(CACHE_LINE)) as (at, _):
+            to, of = (builder.bitcast(builder.gep(address, [at]), line) for address in values[:2])
+            store = builder.store(builder.load(of, align=8), to, align=CACHE_LINE)
+            store.set_metadata("nontemporal", builder.module.add_metadata([flag]))
+
+    return types.none(target, source, part), emit
+
+
+@intrinsic
 def prefetch(_typing: Any, target: RecordType, share: types.Float) -> Any:
     """Asks for the first part of a record that will soon be needed. Large scenes wait on memory more than on sums."""
 

@@ -216,7 +216,8 @@ def _set_field(context: Any, builder: ir.IRBuilder, call: Any, values: Any, name
 
 def _type_for_sequences(called: Any, signature_for: Any) -> None:
     def generic(_template: Any, kinds: Any, _keywords: Any) -> Any:
-        return signature_for(kinds[0]) if isinstance(kinds[0], InlineType) else None
+        is_plain = isinstance(kinds[0], InlineType) and all(isinstance(kind, types.Number) for kind in kinds[1:2])
+        return signature_for(kinds[0]) if is_plain else None
 
     infer_global(called)(type(f"Sequence_{called.__name__}", (AbstractTemplate,), {"generic": generic}))
 

@@ -6,9 +6,9 @@ can afford to follow, and hides the heavy one from the sweeps. Ballast slows the
 
 from ..compiled.decorators import kernel
 from ..compiled.formulas import LANES
-from ..compiled.lanes import lane_of
+from ..compiled.lanes import sum_of_lanes
 from ..compiled.lists import fill
-from ..math.algebra import TINY, norm, stride
+from ..math.algebra import TINY, norm, packed, stride, unpacked
 from ..state.constants import BALLAST_IN_DISTRESS, BALLAST_IN_PUSH, BALLAST_IN_RESCUE, LONGEST_ROCK
 from ..state.problem import Block, Inertia
 from ..state.scene import Scene
@@ -23,11 +23,13 @@ def _scale_body(inertia: Inertia, factor: float) -> None:
 
 
 @kernel
-def _scale_lane(lane: Block, a: float, b: float) -> None:
-    before = lane.inverse_mass_a + lane.inverse_mass_b
-    lane.inverse_mass_a, lane.inverse_inertia_a = lane.inverse_mass_a / a, lane.inverse_inertia_a * (1 / a)
-    lane.inverse_mass_b, lane.inverse_inertia_b = lane.inverse_mass_b / b, lane.inverse_inertia_b * (1 / b)
-    lane.concern *= (lane.inverse_mass_a + lane.inverse_mass_b) / (before + TINY)
+def _scale_block(block: Block, a: float, b: float) -> None:
+    before = block.inverse_mass_a + block.inverse_mass_b
+    block.inverse_mass_a, block.inverse_mass_b = block.inverse_mass_a / a, block.inverse_mass_b / b
+    block.inverse_inertia_a = packed(unpacked(block.inverse_inertia_a) * (1.0 / a))
+    block.inverse_inertia_b = packed(unpacked(block.inverse_inertia_b) * (1.0 / b))
+    block.concern *= (block.inverse_mass_a + block.inverse_mass_b) / (before + TINY)
+    find_mobilities(block)
 
 
 @kernel
@@ -39,14 +41,10 @@ def _apply_ballast(workspace: Workspace) -> None:
             _scale_body(problem.inertias[slot], factors[slot])
             any_scaled = True
     for number in range(len(problem.blocks) if any_scaled else 0):
-        block, is_scaled = problem.blocks[number], False
-        for place in range(LANES):
-            lane = lane_of(block, place)
-            if factors[lane.a] != 1 or factors[lane.b] != 1:
-                _scale_lane(lane, factors[lane.a], factors[lane.b])
-                is_scaled = True
-        if is_scaled:
-            find_mobilities(block)
+        block = problem.blocks[number]
+        a, b = factors[block.a], factors[block.b]
+        if sum_of_lanes((a - 1.0) * (a - 1.0) + (b - 1.0) * (b - 1.0)) > 0:
+            _scale_block(block, a, b)
 
 
 @kernel
@@ -75,7 +73,7 @@ def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
     for number in range(len(problem.blocks) * LANES):
         lane, force = lane_at(problem, number), 0.0
         for index in range(int(lane.count)):
-            force += lane.forces.normal[index] * workspace.constraints.contacts[number].leverage
+            force += lane.forces.normal[index] * lane.leverage
         _bear(scene, workspace, lane.a, abs(force))
         _bear(scene, workspace, lane.b, abs(force))
     # Joints steady their own vibrations.

@@ -7,10 +7,13 @@ With v the slip and S the curvatures, Montana's equations of contact are
 """
 
 from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.formulas import either, larger
+from ..compiled.lanes import lane_of
 from ..math.algebra import TINY, ZERO, Twist, Vec3, across, at_arm, cross, dot, norm
 from ..math.curvature import step_for_turn
 from ..state.bodies import State
 from ..state.constants import GENTLE, LONGEST_TURN
+from ..state.contacts import Manifold
 from ..state.island import Contact
 from ..state.problem import Block
 from ..state.scene import Scene
@@ -24,21 +27,22 @@ def _swerve(state: State, spin: Vec3, arm: Vec3) -> Vec3:
 
 
 @kernel
-def _centre_of_pressure(contact: Contact) -> tuple[Vec3, float]:
+def _centre_of_pressure(block: Block, count: int, manifold: Manifold) -> tuple[Vec3, float]:
     """From b's origin, with the load. Without a load it is the lowest point."""
     pressure, load = ZERO, 0.0
-    for index in range(contact.manifold.count):
-        point = contact.manifold.points[index]
-        pressure, load = pressure + point.arm * abs(point.force), load + abs(point.force)
-    return pressure / load if load > 0 else contact.manifold.points[0].arm, load
+    for index in range(count):
+        force = larger(block.forces.normal[index], -block.forces.normal[index])
+        pressure, load = pressure + either(force, manifold.points[index].arm * force, ZERO), load + force
+    return either(load, pressure / (load + TINY), manifold.points[0].arm), load
 
 
 @kernel
-def bend_at_corners(scene: Scene, lane: Block, contact: Contact) -> None:
-    a, b, (arm, load) = scene.states[contact.pair.a], scene.states[contact.pair.b], _centre_of_pressure(contact)
-    if load > 0:
-        bend = lane.frame @ (_swerve(b, b.spin, arm) - _swerve(a, a.spin, arm + contact.pair.offset))
-        lane.bend = Vec3(bend.x, bend.y, 0.0)
+def bend_at_corners(scene: Scene, block: Block, contacts: Contact) -> None:
+    """Of those lanes that are between polyhedra."""
+    pair, (arm, load) = contacts.pair, _centre_of_pressure(block, lane_of(block, 0).most_points, contacts.manifold)
+    a, b, round_bodies = scene.states[pair.a], scene.states[pair.b], scene.bodies[pair.a].is_round
+    bend = block.frame @ (_swerve(b, b.spin, arm) - _swerve(a, a.spin, arm + pair.offset))
+    block.bend = either(round_bodies + scene.bodies[pair.b].is_round, ZERO, either(load, Vec3(bend.x, bend.y, 0.0), ZERO))
 
 
 @inlined_kernel
@@ -51,7 +55,8 @@ def _coming_motion(state: State) -> Twist:
 def bend_on_curves(scene: Scene, lane: Block, contact: Contact, horizon: float) -> None:
     pair, manifold = contact.pair, contact.manifold
     a, b, curve, normal = scene.states[pair.a], scene.states[pair.b], pair.curves[manifold.curve - 1], manifold.normal
-    motion_a, motion_b, (arm_b, load) = _coming_motion(a), _coming_motion(b), _centre_of_pressure(contact)
+    motion_a, motion_b = _coming_motion(a), _coming_motion(b)
+    arm_b, load = _centre_of_pressure(lane, contact.count, manifold)
     spin_a, spin_b, arm_a, radius = motion_a.angular, motion_b.angular, arm_b + pair.offset, scene.bodies[pair.b].radius
     velocity = at_arm(motion_b, arm_b) + manifold.surface_velocity - at_arm(motion_a, arm_a)
     slip = across(velocity, normal)
@@ -62,13 +67,13 @@ def bend_on_curves(scene: Scene, lane: Block, contact: Contact, horizon: float) 
 
     # The curvature is known only here, and says little of a point that would rove far within the interval.
     roving_b = norm(cross(spin_b, arm_b) + over_b) / radius
-    contact.roving = max(roving_b, norm(cross(spin_a, arm_a) + over_a) / scene.bodies[pair.a].radius, norm(turning))
-    trust = min(LONGEST_TURN / (contact.roving * max(2 * max(a.lag, b.lag), horizon * (load == 0)) + TINY), 1.0)
+    lane.roving = max(roving_b, norm(cross(spin_a, arm_a) + over_a) / scene.bodies[pair.a].radius, norm(turning))
+    trust = min(LONGEST_TURN / (lane.roving * max(2 * max(a.lag, b.lag), horizon * (load == 0)) + TINY), 1.0)
     bend = _swerve(b, spin_b, arm_b) + cross(spin_b, over_b) - _swerve(a, spin_a, arm_a) - cross(spin_a, over_a)
     bend = lane.frame @ bend * trust
     lane.bend, lane.lift = Vec3(bend.x, bend.y, 0.0) if load > 0 else ZERO, bend.z + dot(velocity, turning) * trust
     # Along a gentle curve, such as a rim that lies nearly flat, the lowest point runs on between the manifold's own.
     unfollowed = turn - (curve.of_a + curve.of_b) @ over_b if pair.bulge > 0 else ZERO
-    contact.roving = max(contact.roving, norm(unfollowed) / GENTLE)
+    lane.roving = max(lane.roving, norm(unfollowed) / GENTLE)
     least_bend = bends.y if bends.y * radius > GENTLE else bends.x
-    contact.leverage = max(1 / (least_bend * radius), 1.0) if least_bend * radius > GENTLE else 1.0
+    lane.leverage = max(1 / (least_bend * radius), 1.0) if least_bend * radius > GENTLE else 1.0

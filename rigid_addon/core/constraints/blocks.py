@@ -4,7 +4,7 @@ from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import LANES, formula, larger, sqrt
 from ..compiled.lanes import gather, lane_of, scatter
 from ..compiled.records import List
-from ..math.algebra import TINY, Mat3, Twist, Vec3, at_arm, cross, diagonal, skew, transposed
+from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, at_arm, cross, diagonal, dot, packed, skew, transposed, unpacked
 from ..state.problem import Block, Impulses, Problem
 
 ONE_POINT = 1e-12  # of the size squared: a pressure whose spread is less has none but for rounding
@@ -16,20 +16,20 @@ def lane_at(problem: Problem, number: int) -> Block:
 
 
 @formula
-def _relative_motion(frame: Mat3, arm_a: Vec3, arm_b: Vec3, a: Twist, b: Twist) -> tuple[Vec3, Vec3]:
+def relative_motion(frame: Mat3, arm_a: Vec3, arm_b: Vec3, a: Twist, b: Twist) -> tuple[Vec3, Vec3]:
     linear, angular = frame @ (at_arm(b, arm_b) - at_arm(a, arm_a)), frame @ (b.angular - a.angular)
     return Vec3(linear.z, angular.x, angular.y), Vec3(linear.x, linear.y, angular.z)
 
 
 @inlined_kernel
 def press_and_slip(block: Block, motions: List[Twist]) -> tuple[Vec3, Vec3]:
-    return _relative_motion(block.frame, block.arm_a, block.arm_b, gather(motions, block.a), gather(motions, block.b))
+    return relative_motion(block.frame, block.arm_a, block.arm_b, gather(motions, block.a), gather(motions, block.b))
 
 
 @kernel
 def lane_motion(lane: Block, a: Twist, b: Twist) -> tuple[Vec3, Vec3]:
     """The press and the slip in one lane."""
-    return _relative_motion(lane.frame, lane.arm_a, lane.arm_b, a, b)
+    return relative_motion(lane.frame, lane.arm_a, lane.arm_b, a, b)
 
 
 @inlined_kernel
@@ -53,14 +53,13 @@ def response(impulse: Twist, inverse_mass: float, inverse_inertia: Mat3) -> Twis
 
 
 @inlined_kernel
-def apply_impulse(block: Block, velocities: List[Twist], press: Vec3, slip: Vec3) -> None:
+def apply_impulse(block: Block, velocities: List[Twist], a: Twist, b: Twist, press: Vec3, slip: Vec3) -> None:
     """Equal and opposite at one point, which keeps both momentum and angular momentum."""
     wrench = wrench_of(block.frame, press, slip)
-    on_a = response(about_centre(wrench, block.arm_a), block.inverse_mass_a, block.inverse_inertia_a)
-    on_b = response(about_centre(wrench, block.arm_b), block.inverse_mass_b, block.inverse_inertia_b)
-    new_a, new_b = gather(velocities, block.a) - on_a, gather(velocities, block.b) + on_b
-    scatter(velocities, block.a, new_a)
-    scatter(velocities, block.b, new_b)
+    on_a = response(about_centre(wrench, block.arm_a), block.inverse_mass_a, unpacked(block.inverse_inertia_a))
+    on_b = response(about_centre(wrench, block.arm_b), block.inverse_mass_b, unpacked(block.inverse_inertia_b))
+    scatter(velocities, block.a, a - on_a)
+    scatter(velocities, block.b, b + on_b)
 
 
 @formula
@@ -86,12 +85,22 @@ def _mobility(
 @kernel
 def find_mobilities(block: Block) -> None:
     inverse_mass = block.inverse_mass_a + block.inverse_mass_b
-    press_per_press, block.slip_per_press, block.slip_per_slip = _mobility(
-        block.frame, block.arm_a, block.arm_b, inverse_mass, block.inverse_inertia_a, block.inverse_inertia_b
+    inertia_a, inertia_b = unpacked(block.inverse_inertia_a), unpacked(block.inverse_inertia_b)
+    press_per_press, block.slip_per_press, slip_per_slip = _mobility(
+        block.frame, block.arm_a, block.arm_b, inverse_mass, inertia_a, inertia_b
     )
+    block.slip_per_slip = packed(slip_per_slip)
     block.rolling_mobility = press_per_press.y.y + press_per_press.z.z
     for index in range(lane_of(block, 0).most_points):
         block.points[index].response = press_per_press @ block.points[index].lever
+
+
+@kernel
+def weigh_points(block: Block) -> None:
+    """Once its softness is known."""
+    for index in range(lane_of(block, 0).most_points):
+        point = block.points[index]
+        point.mass = point.lever.x / (dot(point.response, point.lever) + block.softness)
 
 
 @kernel
@@ -120,7 +129,7 @@ def pressure(block: Block, count: int) -> tuple[float, Vec3]:
 
     (x, y) is the centre of pressure, where friction acts, and ρ is the mean distance of the pressure from there.
     """
-    load, second_moment = block.arm_a - block.arm_a, block.spread - block.spread
+    load, second_moment = ZERO, 0.0
     for index in range(count):
         lever = block.points[index].lever
         weight = (block.impulses.normal[index] - block.least_impulse) * lever.x

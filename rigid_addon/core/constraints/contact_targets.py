@@ -5,14 +5,14 @@ softness × F × τ. So what stands does not creep, and a load that statics leav
 """
 
 from ..compiled.decorators import kernel, task
-from ..compiled.formulas import LANES, formula, larger, select, smaller
+from ..compiled.formulas import LANES, either, formula, larger, select, smaller
 from ..compiled.lanes import lane_of
 from ..math.algebra import ZERO, dot, no_longer_than
 from ..state.constants import CREEP_TIME, LONGEST_PUSH, MOST_GIVE, PUSHED_TO, RECOVERED_TO, TOUCH
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .blocks import copy_impulses, press_and_slip
+from .blocks import copy_impulses, press_and_slip, weigh_points
 from .compliance import softness_of
 from .glue import is_at_its_strength
 
@@ -32,6 +32,7 @@ def _anchor(scene: Scene, workspace: Workspace, block: Block) -> None:
     for index in range(count):
         stretch = larger(smaller(block.impulses.normal[index] * softness, most), -most)
         block.points[index].target = stretch - dot(block.points[index].lever, block.carried_press)
+    weigh_points(block)
 
 
 @task
@@ -96,16 +97,18 @@ def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
         block.softness = softness_of(
             load.mass, 0.0, block.size, block.inverse_mass_a + block.inverse_mass_b, step, step
         )
+        weigh_points(block)
+        block.least_impulse, block.slip_target, block.stretch, block.rolling_target = 0.0, ZERO, ZERO, ZERO
+        for index in range(lane_of(block, 0).most_points):
+            point, gap = block.points[index], block.gap[index]
+            depth = smaller(larger(-gap - PUSHED_TO * workspace.plan.slop * block.size, 0.0), LONGEST_PUSH * block.size)
+            point.target = either(gap, -gap, depth) * point.lever.x * (1 / step)
         for place in range(LANES):
             lane = lane_of(block, place)
-            lane.least_impulse, lane.slip_target, lane.stretch, lane.rolling_target = 0.0, ZERO, ZERO, ZERO
-            heals = lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond)
-            for index in range(int(lane.count)):
-                gap = lane.gap[index]
-                depth = min(max(-gap - PUSHED_TO * workspace.plan.slop * lane.size, 0.0), LONGEST_PUSH * lane.size)
-                lane.points[index].target = (-gap if gap > 0 or heals else depth) / step
-            if heals:  # what has yielded does not
+            if lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond):  # it has not yielded
                 lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.bond_slip / step
+                for index in range(int(lane.count)):
+                    lane.points[index].target = -lane.gap[index] / step
 
 
 @task

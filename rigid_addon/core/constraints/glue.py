@@ -80,8 +80,8 @@ def holding_time(size: float, speed: float) -> float:
 @kernel
 def is_flying_apart(lane: Block, press: Vec3, slip: Vec3) -> bool:
     """Whether this motion has more energy than the glue can take up as it yields."""
-    mobility = lane.slip_per_slip
-    energy = (slip.x**2 + slip.y**2) / (mobility.x.x + mobility.y.y)
+    mobility = lane.slip_per_slip.diagonal
+    energy = (slip.x**2 + slip.y**2) / (mobility.x + mobility.y)
     for index in range(int(lane.count)):
         point = lane.points[index]
         energy = max(energy, max(dot(point.lever, press), 0.0) ** 2 / dot(point.lever, point.response) / 2)

@@ -3,10 +3,13 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.formulas import formula, larger, select, smaller, sqrt
 from ..math.algebra import (
+    Z_AXIS,
     ZERO,
     Quat,
     Vec3,
+    across,
     in_world,
     inverse,
     largest,
@@ -38,6 +41,8 @@ def derive_motion(body: Body, state: State) -> None:
     if state.mode != KINEMATIC:
         state.velocity = state.momentum * state.inverse_mass
         state.spin = state.inverse_inertia @ state.angular_momentum
+    swinging = across(state.spin, state.axes @ Z_AXIS) if body.is_round else state.spin
+    state.swing_rate = norm(swinging) if body.swing_radius else 0.0
 
 
 @kernel
@@ -93,11 +98,10 @@ def turned_freely(rotation: Quat, angular_momentum: Vec3, moments: Vec3, seconds
     return rotation
 
 
-@kernel
+@formula
 def time_to_close(gap: float, approach: float, pull: float) -> tuple[float, float]:
     """When gap = u t + a t²/2, or infinity for never, and the speed then."""
-    squared = approach**2 + 2 * pull * gap
-    if squared <= 0 or (approach <= 0 and pull <= 0):
-        return math.inf, 0.0
-    speed = math.sqrt(squared)
-    return 2 * gap / (approach + speed) if approach > 0 else (speed - approach) / pull, speed
+    squared = approach * approach + 2.0 * pull * gap
+    speed, closes = sqrt(larger(squared, 0.0)), smaller(squared, larger(approach, pull)) > 0.0
+    wait = select(approach > 0.0, 2.0 * gap, speed - approach) / select(approach > 0.0, approach + speed, pull)
+    return select(closes, wait, math.inf), select(closes, speed, 0.0)

@@ -7,8 +7,10 @@ without joints sleep ahead of them. Once none moves they wait for each other, or
 import math
 
 from ..compiled.decorators import kernel, task
+from ..compiled.formulas import LANES
 from ..compiled.lists import fill
 from ..compiled.team import share
+from ..constraints.blocks import lane_at
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion
 from ..math.algebra import STILL, ZERO, Quat, Vec3, chord, norm
@@ -51,11 +53,12 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
     for index in workspace.island.bodies:
         if scene.first_joints[index] >= 0:
             scene.rests[index].overlap = workspace.constraints.survey.overlap * scene.bodies[index].size
-    for contact in workspace.constraints.contacts:
-        if contact.count and contact.overlap > VISIBLE * contact.pair.size:
-            for index in (contact.pair.a, contact.pair.b):
-                if is_movable(scene.starts[index]):
-                    scene.rests[index].overlap = max(scene.rests[index].overlap, contact.overlap)
+    for number in range(len(workspace.constraints.contacts)):
+        if workspace.constraints.surveys[number // LANES].overlap > VISIBLE:
+            lane, pair = lane_at(workspace.problem, number), workspace.constraints.contacts[number].pair
+            for index in (pair.a, pair.b):
+                if lane.overlap > VISIBLE * lane.size and is_movable(scene.starts[index]):
+                    scene.rests[index].overlap = max(scene.rests[index].overlap, lane.overlap)
 
 
 @kernel

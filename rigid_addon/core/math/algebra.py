@@ -160,6 +160,24 @@ def solve_symmetric(m: Mat3, b: Vec3) -> Vec3:
     return (adjugate @ b) / (dot(m.x, adjugate.x) + TINY)
 
 
+class Symmetric(Value):
+    """A symmetric matrix, as it is kept where memory counts."""
+
+    diagonal: Vec3
+    opposite: Vec3  # the entries yz, zx and xy
+
+
+@formula
+def packed(m: Mat3) -> Symmetric:
+    return Symmetric(Vec3(m.x.x, m.y.y, m.z.z), Vec3(m.y.z, m.x.z, m.x.y))
+
+
+@formula
+def unpacked(m: Symmetric) -> Mat3:
+    d, o = m.diagonal, m.opposite
+    return Mat3(Vec3(d.x, o.z, o.y), Vec3(o.z, d.y, o.x), Vec3(o.y, o.x, d.z))
+
+
 class Quat(Value):
     w: float
     v: Vec3

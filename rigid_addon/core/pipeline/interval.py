@@ -43,7 +43,7 @@ def _meet_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: i
     soonest = forecast.soonest
     queued = soonest == 0 or (soonest < plan.horizon and not plan.stops_for_impacts)
     if queued:
-        if workspace.paths.lag > 0:
+        if workspace.paths.lag > 0 and plan.stops_for_impacts:
             call(scene, workspace, catch_up)
             forecast_impacts(scene, workspace)
         queue_impacts(workspace)

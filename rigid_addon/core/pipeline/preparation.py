@@ -39,6 +39,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
         width = -largest(collider.bounds.low - collider.bounds.high)
         body.radius, body.size = collider.radius, max(width / 2, THINNEST * collider.radius)
         body.swing_radius, body.thickness = 0.0 if collider.kind == SPHERE else body.radius, _thinnest_piece(collider)
+        body.is_round = collider.kind > TRIANGLE
         scene.rests[index].position, scene.rests[index].rotation = state.position, state.rotation
         scene.starts[index], proxy.box, proxy.moves = state, NO_BOX, True
 

@@ -11,7 +11,6 @@ from ..compiled.lists import append, fill, resize
 from ..constraints.blocks import copy_impulses, lane_at, lane_motion
 from ..math.algebra import STILL, dot, norm
 from ..state.constants import MOST_REBOUNDS, NEARLY
-from ..state.contacts import MOST_POINTS
 from ..state.island import Contact, Impacts
 from ..state.problem import IMMOVABLE, Block
 from ..state.scene import Scene
@@ -62,7 +61,7 @@ def _take_body(workspace: Workspace, slot: int) -> None:
 def take_contact(workspace: Workspace, number: int) -> None:
     lane = lane_at(workspace.problem, number)
     workspace.constraints.contacts[number].round = workspace.impacts.round
-    copy_impulses(lane.impulses, lane.forces, 0.0, MOST_POINTS)
+    copy_impulses(lane.impulses, lane.forces, 0.0, int(lane.count))
     append(workspace.impacts.lanes, number)
     _take_body(workspace, lane.a)
     _take_body(workspace, lane.b)
@@ -89,8 +88,8 @@ def take_joints(scene: Scene, workspace: Workspace) -> None:
 @kernel
 def holds(contact: Contact, lane: Block, index: int, gap: float, speed: float) -> bool:
     """Whether a point only holds in a blow of this speed, rather than wait for a round of its own."""
-    is_dead = contact.restitution * speed <= contact.least_bounce or contact.rebounds >= MOST_REBOUNDS
-    return contact.loaded >> index & 1 == 1 or (is_dead and gap < NEARLY * lane.size)
+    is_dead = lane.restitution * speed <= lane.least_bounce or contact.rebounds >= MOST_REBOUNDS
+    return lane.loaded[index] > 0 or (is_dead and gap < NEARLY * lane.size)
 
 
 @kernel

@@ -3,31 +3,31 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.formulas import LANES
+from ..compiled.formulas import below, either, formula, larger, smaller
+from ..compiled.lanes import lane_of, least_of_lanes
 from ..compiled.lists import resize
 from ..compiled.team import share
-from ..constraints.blocks import lane_at, lane_press, press_and_slip
+from ..constraints.blocks import lane_press, press_and_slip
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..integration.free_flight import time_to_close
-from ..math.algebra import ZERO, Vec3, dot
-from ..state.constants import FAINT_IMPACT, LONGEST_BLOW, MOST_REBOUNDS, NEARLY, PROMPT, TOUCH, VISIBLE
-from ..state.island import Contact
+from ..math.algebra import TINY, ZERO, Vec3, dot
+from ..state.constants import FAINT_IMPACT, LONGEST_BLOW, NEARLY, PROMPT, TOUCH, VISIBLE
 from ..state.problem import Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 
 @inlined_kernel
-def touching_distance(scene: Scene, lane: Block, approach: float) -> float:
+def touching_distance(scene: Scene, block: Block, approach: float) -> float:
     """A point this close has landed."""
-    return min(max(approach * 50 * PROMPT * scene.usual_step, TOUCH * lane.size), NEARLY * lane.size)
+    return smaller(larger(approach * (50 * PROMPT * scene.usual_step), TOUCH * block.size), NEARLY * block.size)
 
 
 @inlined_kernel
-def least_impact(workspace: Workspace, contact: Contact) -> float:
+def least_impact(workspace: Workspace, block: Block) -> float:
     """In m/s. Lasting contact stops a slower landing as an impact would, but for the rebound."""
-    faint = FAINT_IMPACT * workspace.plan.coarseness * (1 - contact.restitution) * workspace.constraints.survey.fastest
-    return max(contact.least_impact, faint) if contact.rebounds < MOST_REBOUNDS else math.inf
+    faint = FAINT_IMPACT * workspace.plan.coarseness * workspace.constraints.survey.fastest
+    return larger(block.least_impact, faint * (1.0 - block.restitution))
 
 
 @kernel
@@ -40,48 +40,43 @@ def closing_at(workspace: Workspace, lane: Block, time: float) -> tuple[Vec3, Ve
     return opened + lane_press(lane, paths.offsets) if time else opened, start + trend * time, trend
 
 
+@formula
+def _landing(gap: float, approach: float, pull: float, touch: float, least: float) -> tuple[float, float]:
+    """How soon, and how fast."""
+    wait, speed = time_to_close(larger(gap - touch * 0.5, 0.0), approach, pull)
+    has_landed = below(least, approach) * below(gap, touch)
+    return either(has_landed, 0.0, wait), either(has_landed, approach, speed)
+
+
 @inlined_kernel
 def predict(
-    scene: Scene, workspace: Workspace, number: int, time: float, opened: Vec3, press: Vec3, trend: Vec3
+    scene: Scene, workspace: Workspace, block: Block, count: int, time: float, opened: Vec3, press: Vec3, trend: Vec3
 ) -> float:
-    """Sets when a contact is due, from its closing at this time. Returns the fastest that a point of it will strike."""
-    contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
-    contact.due, least, fastest = math.inf, least_impact(workspace, contact), 0.0
-    if contact.loaded + 1 == 1 << contact.count and workspace.paths.lag > 0:
-        return fastest
-    for index in range(contact.count):
-        lever = lane.points[index].lever
-        gap, approach = lane.gap[index] + dot(lever, opened), -dot(lever, press)
-        touch = touching_distance(scene, lane, approach)
-        wait, speed = time_to_close(max(gap - touch / 2, 0.0), approach, -dot(lever, trend))
-        if approach > least and gap < touch:
-            wait, speed = 0.0, approach
-        if -approach > least and workspace.paths.lag == 0 and lane.bond == 0:  # it has been lifted off
-            contact.loaded &= ~(1 << index)
-        strikes = speed > least and not contact.loaded >> index & 1
-        lane.leeway[index] = VISIBLE * lane.size if strikes else 0.0
-        if strikes:
-            contact.due, fastest = min(contact.due, time + wait), max(fastest, speed)
+    """Sets when contacts are due, from their closing at this time. Returns the fastest that a point will strike."""
+    block.due, least, fastest = math.inf, least_impact(workspace, block), 0.0
+    will_catch_up = workspace.paths.lag > 0 and workspace.plan.stops_for_impacts
+    lift_off = either(block.bond, math.inf, math.inf if will_catch_up else least)  # m/s
+    for index in range(count):
+        lever = block.points[index].lever
+        gap, approach = block.gap[index] + dot(lever, opened), -dot(lever, press)
+        wait, speed = _landing(gap, approach, -dot(lever, trend), touching_distance(scene, block, approach), least)
+        block.loaded[index] = either(-approach - lift_off, 0.0, block.loaded[index])
+        strikes = below(least, speed) - block.loaded[index]
+        block.leeway[index] = either(strikes, VISIBLE * block.size, 0.0)
+        block.due = either(strikes, smaller(block.due, time + wait), block.due)
+        fastest = either(strikes, larger(fastest, speed), fastest)
     return fastest
 
 
 @task
 def _predict_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     for number in range(first, last):
-        forecast = workspace.impacts.forecasts[number]
-        forecast.soonest = forecast.longest = math.inf
-        block, paths = workspace.problem.blocks[number], workspace.paths
-        block.trend = press_and_slip(block, paths.trends)[0]
-        block.press = (
-            press_and_slip(block, workspace.problem.velocities)[0] + block.carried_press + block.trend * paths.lag
-        )
-        for place in range(number * LANES, (number + 1) * LANES):
-            contact, lane = workspace.constraints.contacts[place], lane_at(workspace.problem, place)
-            speed = predict(scene, workspace, place, 0.0, ZERO, lane.press, lane.trend) if contact.count else 0.0
-            if speed > 0:
-                radius = scene.bodies[contact.pair.b].radius
-                forecast.soonest = min(forecast.soonest, contact.due)
-                forecast.longest = min(forecast.longest, max(contact.due, LONGEST_BLOW * radius / speed))
+        block, paths, forecast = workspace.problem.blocks[number], workspace.paths, workspace.impacts.forecasts[number]
+        trend = press_and_slip(block, paths.trends)[0]
+        press = press_and_slip(block, workspace.problem.velocities)[0] + block.carried_press + trend * paths.lag
+        speed = predict(scene, workspace, block, lane_of(block, 0).most_points, 0.0, ZERO, press, trend)
+        forecast.soonest = least_of_lanes(block.due)
+        forecast.longest = least_of_lanes(larger(block.due, LONGEST_BLOW * block.radius / (speed + TINY)))
 
 
 @kernel

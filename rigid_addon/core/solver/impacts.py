@@ -13,7 +13,7 @@ from ..compiled.formulas import LANES
 from ..compiled.lanes import copy_lane
 from ..compiled.lists import append, one_more, resize, zero
 from ..compiled.team import call
-from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent
+from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent, weigh_points
 from ..constraints.burden import burden_sleeper
 from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
 from ..constraints.compliance import rigid_softness
@@ -34,6 +34,7 @@ from ..state.constants import (
     STRONG_BLOW,
     WIDE_CLUSTER,
 )
+from ..state.contacts import MOST_POINTS
 from ..state.island import Contact
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
@@ -47,12 +48,12 @@ from .solve import converge, keep_passive, solve
 @kernel
 def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int) -> float:
     """How fast a point strikes in the round in hand, or 0."""
-    contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
+    lane = lane_at(workspace.problem, number)
     opened, press, _ = closing_at(workspace, lane, workspace.impacts.time)
     lever = lane.points[index].lever
     approach, gap = -dot(lever, press), lane.gap[index] + dot(lever, opened)
-    has_landed = gap < touching_distance(scene, lane, approach) and not contact.loaded >> index & 1
-    return approach if has_landed and approach > least_impact(workspace, contact) / 2 else 0.0
+    has_landed = gap < touching_distance(scene, lane, approach) and not lane.loaded[index]
+    return approach if has_landed and approach > least_impact(workspace, lane) / 2 else 0.0
 
 
 @kernel
@@ -66,9 +67,12 @@ def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, spee
     for index in range(contact.count):
         point = lane.points[index]
         approach = _striking_speed(scene, workspace, number, index) if dot(point.lever, press) < 0 else 0.0
-        rebound = contact.restitution * approach if contact.restitution * approach > contact.least_bounce else 0.0
+        rebound = lane.restitution * approach if lane.restitution * approach > lane.least_bounce else 0.0
         takes_part = approach > 0 or holds(contact, lane, index, lane.gap[index] + dot(point.lever, opened), speed)
         point.target = rebound - dot(point.lever, lane.carried_press) if takes_part else OPEN
+    for index in range(contact.count, MOST_POINTS):  # another lane of its new block may have these
+        point = lane.points[index]
+        point.lever, point.response, point.target, lane.impulses.normal[index] = ZERO, ZERO, 0.0, 0.0
 
 
 @kernel
@@ -83,10 +87,11 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
         add_edge(problem, impacts.places[lane.a], impacts.places[lane.b], int(lane.count))
     assign_lanes(problem)
     zero(problem.inertias[problem.count])
+    ahead = workspace.paths.lag + impacts.time
     for place in range(problem.count):
         slot = impacts.slots[place]
         problem.inertias[place] = whole.inertias[slot]
-        problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * impacts.time
+        problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * ahead
     for number in range(len(problem.blocks)):
         zero(problem.blocks[number])
         for place in range(number * LANES, (number + 1) * LANES):
@@ -94,6 +99,7 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
                 _aim_lane(scene, workspace, impacts.lanes[problem.edge_in_lane[place]], lane_at(problem, place), speed)
         connect_lanes(problem, number)
         note_extent(problem.blocks[number])
+        weigh_points(problem.blocks[number])
     resize(problem.rows, 0)
     for joint in impacts.joints:
         for number in range(workspace.constraints.joint_starts[joint], workspace.constraints.joint_starts[joint + 1]):
@@ -150,7 +156,7 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
         take_joints(scene, workspace)
         _pose_problem(scene, workspace, speed)
         problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) / 2, 0.0, 0.0
-        solve(scene, workspace, problem)
+        solve(scene, workspace, problem, True)
         _note_changes(workspace)
         _hand_back_impulses(workspace)
         # A blow that has not thinned even so far has a heavy body behind it, and is followed to the ground.
@@ -196,19 +202,22 @@ def _deal_blows(scene: Scene, workspace: Workspace, struck: int) -> None:
         if lane.bond > 0:
             press, slip = lane_motion(lane, problem.velocities[lane.a], problem.velocities[lane.b])
             if is_flying_apart(lane, press + lane.carried_press, slip + lane.carried_slip):
-                lane_at(workspace.problem, impacts.lanes[edge]).bond = 0.0
-                workspace.constraints.contacts[impacts.lanes[edge]].loaded = 0
+                original = lane_at(workspace.problem, impacts.lanes[edge])
+                original.bond = 0.0
+                for index in range(int(lane.count)):
+                    original.loaded[index] = 0.0
 
 
 @kernel
 def _requeue(scene: Scene, workspace: Workspace, number: int) -> None:
-    contact = workspace.constraints.contacts[number]
+    contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     if contact.round != -2 - workspace.impacts.round:
-        opened, press, trend = closing_at(workspace, lane_at(workspace.problem, number), workspace.impacts.time)
-        predict(scene, workspace, number, workspace.impacts.time, opened, press, trend)
+        opened, press, trend = closing_at(workspace, lane, workspace.impacts.time)
+        lane.least_impact = lane.least_impact if contact.rebounds < MOST_REBOUNDS else math.inf
+        predict(scene, workspace, lane, contact.count, workspace.impacts.time, opened, press, trend)
         contact.round = -2 - workspace.impacts.round
-        if contact.due < workspace.plan.horizon:
-            enqueue(workspace.impacts.queue, contact.due, number)
+        if lane.due < workspace.plan.horizon:
+            enqueue(workspace.impacts.queue, lane.due, number)
 
 
 @kernel
@@ -217,10 +226,10 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
     impacts.time, speed, size, restitution = impacts.queue[0].key, 0.0, math.inf, 0.0
     while len(impacts.queue) and impacts.queue[0].key <= impacts.time + PROMPT * scene.usual_step:
         due, number = dequeue(impacts.queue)
-        contact = contacts[number]
-        if due == contact.due and contact.round != impacts.round:
+        contact, lane = contacts[number], lane_at(workspace.problem, number)
+        if due == lane.due and contact.round != impacts.round:
             take_contact(workspace, number)
-            size, restitution = min(size, contact.pair.size), max(restitution, contact.restitution)
+            size, restitution = min(size, lane.size), max(restitution, lane.restitution)
             for index in range(contact.count):
                 speed = max(speed, _striking_speed(scene, workspace, number, index))
     struck, kept = len(impacts.lanes), 1.0
@@ -244,15 +253,15 @@ def queue_impacts(workspace: Workspace) -> None:
     resize(workspace.impacts.queue, 0)
     list_neighbours(workspace)
     for number in range(len(workspace.constraints.contacts)):
-        contact = workspace.constraints.contacts[number]
-        if contact.count and contact.due < workspace.plan.horizon:
-            enqueue(workspace.impacts.queue, contact.due, number)
+        lane, horizon = lane_at(workspace.problem, number), workspace.plan.horizon
+        if workspace.impacts.forecasts[number // LANES].soonest < horizon and lane.due < horizon:
+            enqueue(workspace.impacts.queue, lane.due, number)
 
 
 @kernel
 def next_impact(workspace: Workspace) -> float:
     queue = workspace.impacts.queue
-    while len(queue) and workspace.constraints.contacts[queue[0].item].due != queue[0].key:
+    while len(queue) and lane_at(workspace.problem, queue[0].item).due != queue[0].key:
         dequeue(queue)
     return queue[0].key if len(queue) else math.inf
 

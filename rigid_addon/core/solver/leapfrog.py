@@ -46,11 +46,11 @@ def set_effort(problem: Problem, plan: Plan, tolerance: float, noise: float, sha
 
 
 @kernel
-def solve_island(scene: Scene, workspace: Workspace) -> None:
+def solve_island(scene: Scene, workspace: Workspace, is_warm: bool) -> None:
     problem = workspace.problem
     problem.work = problem.error = problem.worst_error = 0.0
     if len(problem.blocks) + len(problem.rows):
-        solve(scene, workspace, problem)
+        solve(scene, workspace, problem, is_warm)
 
 
 @kernel
@@ -76,7 +76,7 @@ def catch_up(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         workspace.plan.noise,
         SIDE_BUDGET,
     )
-    solve_island(scene, workspace)
+    solve_island(scene, workspace, True)
     if workspace.problem.error > workspace.problem.tolerance:
         keep_passive(workspace.problem, workspace.paths.unkicked)
     workspace.plan.budget -= workspace.problem.work
@@ -118,7 +118,7 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     problem.budget = max(problem.budget, SIDE_BUDGET * plan.opening_budget)  # whatever the impacts have spent
     problem.safe_error, problem.credit = SAFE_ERROR / plan.interval, min(plan.credit, plan.funds / 2)
     problem.cheap += CHEAP_SWEEPS * BLOCK_WORK * len(problem.blocks)
-    solve_island(scene, workspace)
+    solve_island(scene, workspace, True)
     paths.miss = _follow_curves(scene, workspace) * plan.interval if len(problem.rows) else 0.0
     plan.surprise, plan.credit = problem.surprise, problem.credit
     fell_short = problem.error > plan.tolerance or paths.miss > VISIBLE

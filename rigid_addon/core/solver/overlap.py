@@ -50,7 +50,7 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     aim_joints_home(scene, workspace)
     deepest, noise = min(workspace.constraints.survey.overlap, LONGEST_PUSH), plan.noise * plan.horizon / step
     set_effort(problem, plan, PUSH_RESIDUAL * deepest / step + noise, noise, SIDE_BUDGET)
-    solve_island(scene, workspace)
+    solve_island(scene, workspace, False)
     plan.budget -= problem.work
     # A push that fell short may overshoot. But one that is held back too far never catches up with the kicks' errors.
     safe = min(max(SAFE_ERROR / (problem.worst_error * step + TINY), 0.5), 1.0)

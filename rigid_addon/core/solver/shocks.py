@@ -31,7 +31,7 @@ def _impulse_at(workspace: Workspace, place: int) -> tuple[float, float, Vec3]:
         press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.carried_press
         for index in range(contact.count):
             part = max(lane.impulses.normal[index], 0.0)
-            energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * contact.restitution)
+            energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * lane.restitution)
             impulse, moment = impulse + part, moment + contact.manifold.points[index].arm * part
     return impulse, energy, moment
 

@@ -26,20 +26,23 @@ SLOTS_A_TICKET = 128
 @task
 def _bodies_go_on(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem = workspace.solving
-    beta, remembers = problem.conjugacy, problem.remembers
-    velocities, start, direction = problem.velocities, problem.start, problem.direction
+    velocities, start, direction, beta = problem.velocities, problem.start, problem.direction, problem.conjugacy
     for slot in range(first, last):
-        velocities[slot], direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta, remembers)
-        start[slot] = velocities[slot]
+        ahead, direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta)
+        velocities[slot] = start[slot] = ahead
 
 
 @kernel
 def _go_on(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     """The conjugate step, for all but the contacts, which take theirs as the sweep reaches them."""
-    beta, remembers = problem.conjugacy, problem.remembers
-    share(scene, workspace, _bodies_go_on, problem.count, SLOTS_A_TICKET)
+    if problem.remembers:
+        share(scene, workspace, _bodies_go_on, problem.count, SLOTS_A_TICKET)
+    else:
+        copy_list(problem.start, problem.velocities)
+        fill(problem.direction, problem.count, STILL)
     for row in problem.rows:
-        row.impulse, row.direction = conjugate(row.impulse, row.start, row.direction, beta, remembers)
+        ahead, direction = conjugate(row.impulse, row.start, row.direction, problem.conjugacy)
+        row.impulse, row.direction = (ahead, direction) if problem.remembers else (row.impulse, 0.0)
         row.start = row.impulse
 
 
@@ -88,11 +91,9 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
     problem, energy, began = workspace.solving, math.inf, workspace.solving.work
-    fill(problem.start, problem.count, STILL)
-    fill(problem.direction, problem.count, STILL)
     if len(problem.rows):
         begin_joints(problem)
-    problem.conjugacy, problem.remembers, sweeps, next_look = 0.0, 0.0, 0, 1
+    problem.remembers, sweeps, next_look = False, 0, 1
     while True:
         _go_on(scene, workspace, problem)
         joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
@@ -116,16 +117,16 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         if (problem.work > problem.budget and sweeps >= fewest) or not energy < math.inf:
             problem.credit += spent
             return
-        problem.remembers = 1.0 if energy < last_energy else 0.0
-        problem.conjugacy = problem.remembers * energy / last_energy if energy < last_energy else 0.0
+        problem.remembers, problem.conjugacy = energy < last_energy, energy / last_energy
 
 
 @kernel
-def solve(scene: Scene, workspace: Workspace, problem: Problem) -> None:
-    """From the free velocities, and the impulses that its blocks and rows are to start with."""
+def solve(scene: Scene, workspace: Workspace, problem: Problem, is_warm: bool) -> None:
+    """From the free velocities, and the impulses that its rows, and if it is warm its blocks, are to start with."""
     workspace.solving, problem.work = problem, 0.0
     copy_list(problem.free, problem.velocities)
-    share_by_colour(scene, workspace, warm_start, 0)
+    if is_warm:
+        share_by_colour(scene, workspace, warm_start, 0)
     for row in problem.rows:
         apply_row(problem, row, row.impulse)
     call(scene, workspace, converge)
@@ -135,7 +136,7 @@ def solve(scene: Scene, workspace: Workspace, problem: Problem) -> None:
 def hold_walls(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """After a solve that fell short: moves its error out of the contacts with what cannot move, so nothing escapes."""
     problem = workspace.solving
-    problem.conjugacy = problem.remembers = 0.0
+    problem.remembers = False
     for _ in range(WALL_SWEEPS):
         share_by_colour(scene, workspace, sweep, problem.first_wall_colour)
 

@@ -8,22 +8,23 @@ from typing import TypeVar
 
 from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
-from ..compiled.lanes import lane_of, sum_of_lanes
-from ..compiled.lists import prefetch
+from ..compiled.lanes import gather, lane_of, sum_of_lanes
+from ..compiled.lists import prefetch, resize
 from ..compiled.team import share
-from ..constraints.blocks import apply_impulse, friction_limit, press_and_slip, pressure, stretch_within, whole_impulse
+from ..constraints.blocks import apply_impulse, copy_impulses, friction_limit, pressure, relative_motion, stretch_within, whole_impulse
 from ..constraints.colouring import COLOURS
 from ..constraints.contacts import BLOCKS_A_TICKET
-from ..math.algebra import TINY, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed
+from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed, unpacked
 from ..state.constants import WORST_RESIDUAL
-from ..state.problem import Block, Problem
+from ..state.problem import Block, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 Unknown = TypeVar("Unknown", float, Vec3, Twist)
 
+TOGETHER = 4  # blocks
 IN_CACHE = 64  # blocks
-SWEPT_PART = 0.8  # of a block: what a sweep reads
+SWEPT_PART = 0.68  # of a block: what a sweep reads
 
 
 @formula
@@ -50,76 +51,107 @@ def _roll(rolling: Vec3, press: Vec3, mobility: float, softness: float, limit: f
 
 
 @inlined_kernel
-def _press_apart(block: Block, press: Vec3) -> tuple[Vec3, Vec3]:
-    """Brings each point up to its target speed. Returns the change in the impulse, and the new press."""
-    impulses, count, change = block.impulses.normal, lane_of(block, 0).most_points, press - press
-    for visit in range(2 * count - 1):  # there and back, so that the corners of a face share its load evenly
-        index = visit if visit < count else 2 * count - 2 - visit
-        point, old = block.points[index], impulses[index]
-        shortfall = point.target - dot(point.lever, press) - block.softness * old
-        new = larger(old + point.mass * shortfall, block.least_impulse * point.lever.x)
-        impulses[index] = new
-        press += point.response * (new - old)
-        change += point.lever * (new - old)
-    return change, press
+def _press_apart(block: Block, visit: Visit, turn: int) -> None:
+    """Brings a point up to its target speed. They go there and back, so that a face's corners share its load evenly."""
+    last = lane_of(block, 0).most_points - 1
+    if turn <= 2 * last:
+        index = min(turn, 2 * last - turn)
+        point, old = block.points[index], block.impulses.normal[index]
+        shortfall = point.target - block.softness * old - dot(point.lever, visit.press)
+        new = block.impulses.normal[index] = larger(old + point.mass * shortfall, block.least_impulse * point.lever.x)
+        visit.press += point.response * (new - old)
+        visit.pressed += point.lever * (new - old)
 
 
 @formula
-def conjugate(
-    now: Unknown, start: Unknown, direction: Unknown, beta: float, remembers: float
-) -> tuple[Unknown, Unknown]:
+def conjugate(now: Unknown, start: Unknown, direction: Unknown, beta: float) -> tuple[Unknown, Unknown]:
     """Goes on along the direction. Returns where the next sweep starts, and the new direction."""
     ahead = now + direction * beta
-    return ahead, (ahead - start) * remembers
+    return ahead, ahead - start
 
 
 @inlined_kernel
-def _go_on(block: Block, beta: float, remembers: float) -> None:
+def _go_on(block: Block, beta: float) -> None:
     now, start, way = block.impulses, block.start, block.direction
     for index in range(lane_of(block, 0).most_points):
-        ahead, way.normal[index] = conjugate(now.normal[index], start.normal[index], way.normal[index], beta, remembers)
+        ahead, way.normal[index] = conjugate(now.normal[index], start.normal[index], way.normal[index], beta)
         now.normal[index] = start.normal[index] = ahead
-    now.friction, way.friction = conjugate(now.friction, start.friction, way.friction, beta, remembers)
-    now.twist, way.twist = conjugate(now.twist, start.twist, way.twist, beta, remembers)
+    now.friction, way.friction = conjugate(now.friction, start.friction, way.friction, beta)
+    now.twist, way.twist = conjugate(now.twist, start.twist, way.twist, beta)
     start.friction, start.twist = now.friction, now.twist
     if lane_of(block, 0).rolls:
-        now.rolling, way.rolling = conjugate(now.rolling, start.rolling, way.rolling, beta, remembers)
+        now.rolling, way.rolling = conjugate(now.rolling, start.rolling, way.rolling, beta)
         start.rolling = now.rolling
 
 
+@inlined_kernel
+def _start_afresh(block: Block) -> None:
+    copy_impulses(block.start, block.impulses, 1.0, lane_of(block, 0).most_points)
+    copy_impulses(block.direction, block.impulses, 0.0, lane_of(block, 0).most_points)
+
+
+@inlined_kernel
+def _arrive(problem: Problem, block: Block, visit: Visit) -> None:
+    if problem.remembers:
+        _go_on(block, problem.conjugacy)
+    else:
+        _start_afresh(block)
+    visit.a, visit.b = gather(problem.velocities, block.a), gather(problem.velocities, block.b)
+    press, visit.slip = relative_motion(block.frame, block.arm_a, block.arm_b, visit.a, visit.b)
+    visit.press, visit.old_press, visit.pressed = press, press, ZERO
+
+
+@inlined_kernel
+def _rub(block: Block, visit: Visit) -> None:
+    impulses, old, shape = block.impulses, block.impulses.friction, visit.shape
+    slip = visit.slip + block.slip_per_press @ visit.pressed - block.slip_target
+    slip += unpacked(block.slip_per_slip).z * (dot(shape, old) - impulses.twist)
+    limit = friction_limit(block.friction, visit.load, -block.least_impulse * block.count)
+    give = old * block.softness - stretch_within(block.stretch, shape)
+    visit.rubbed = _coulomb(old, slip, unpacked(block.slip_per_slip), shape, limit, give, block.softness)
+
+
+@inlined_kernel
+def _leave(problem: Problem, number: int, visit: Visit) -> None:
+    block, pressed, new = problem.blocks[number], visit.pressed, visit.rubbed
+    impulses, old = block.impulses, block.impulses.friction
+    rubbed = Vec3(new.x - old.x, new.y - old.y, dot(visit.shape, new) - impulses.twist)
+    impulses.friction, impulses.twist = new, dot(visit.shape, new)
+    energy = dot(pressed, visit.press - visit.old_press) + dot(rubbed, unpacked(block.slip_per_slip) @ rubbed)
+    if lane_of(block, 0).rolls:
+        press = visit.press + rubbed @ block.slip_per_press - block.rolling_target
+        per_angle = block.softness / (block.size * block.size)
+        rolled = _roll(impulses.rolling, press, block.rolling_mobility, per_angle, block.rolling * visit.load)
+        rolled, impulses.rolling = rolled - impulses.rolling, rolled
+        pressed += rolled
+        energy += square(rolled) * block.rolling_mobility * 0.5
+    apply_impulse(block, problem.velocities, visit.a, visit.b, pressed, rubbed)
+    residual = problem.residuals[number]
+    residual.energy, residual.error = sum_of_lanes(energy), sum_of_lanes(energy * block.concern)
+
+
 @task
-def sweep(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
-    problem = workspace.solving
-    for number in range(problem.first_block + first, problem.first_block + last):
-        block = problem.blocks[number]
-        if len(problem.blocks) > IN_CACHE:
-            prefetch(problem.blocks[min(number + 1, len(problem.blocks) - 1)], SWEPT_PART)
-        _go_on(block, problem.conjugacy, problem.remembers)
-        impulses, softness = block.impulses, block.softness
-        old_press, slip = press_and_slip(block, problem.velocities)
-        pressed, press = _press_apart(block, old_press)
-        load, shape = pressure(block, lane_of(block, 0).most_points)
-
-        old = impulses.friction
-        slip += block.slip_per_press @ pressed - block.slip_target
-        slip += block.slip_per_slip.z * (dot(shape, old) - impulses.twist)
-        limit = friction_limit(block.friction, load, -block.least_impulse * block.count)
-        give = old * softness - stretch_within(block.stretch, shape)
-        new = _coulomb(old, slip, block.slip_per_slip, shape, limit, give, softness)
-        rubbed = Vec3(new.x - old.x, new.y - old.y, dot(shape, new) - impulses.twist)
-        impulses.friction, impulses.twist = new, dot(shape, new)
-        energy = dot(pressed, press - old_press) + dot(rubbed, block.slip_per_slip @ rubbed)
-
-        if lane_of(block, 0).rolls:
-            press += rubbed @ block.slip_per_press - block.rolling_target
-            per_angle = softness / (block.size * block.size)
-            rolled = _roll(impulses.rolling, press, block.rolling_mobility, per_angle, block.rolling * load)
-            rolled, impulses.rolling = rolled - impulses.rolling, rolled
-            pressed += rolled
-            energy += square(rolled) * block.rolling_mobility * 0.5
-        apply_impulse(block, problem.velocities, pressed, rubbed)
-        residual = problem.residuals[number]
-        residual.energy, residual.error = sum_of_lanes(energy), sum_of_lanes(energy * block.concern)
+def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
+    """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
+    problem, visits, blocks = workspace.solving, own.visits, workspace.solving.blocks
+    resize(visits, TOGETHER)
+    for start in range(problem.first_block + first, problem.first_block + last, problem.together):
+        count, turns = min(problem.together, problem.first_block + last - start), 0
+        for place in range(count):
+            _arrive(problem, blocks[start + place], visits[place])
+            turns = max(turns, 2 * lane_of(blocks[start + place], 0).most_points - 1)
+        for turn in range(turns):
+            for place in range(count):
+                _press_apart(blocks[start + place], visits[place], turn)
+        for place in range(count):
+            block = blocks[start + place]
+            visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
+        for place in range(count):
+            if len(blocks) > IN_CACHE:
+                prefetch(blocks[min(start + count + place, len(blocks) - 1)], SWEPT_PART)
+            _rub(blocks[start + place], visits[place])
+        for place in range(count):
+            _leave(problem, start + place, visits[place])
 
 
 @task
@@ -129,12 +161,10 @@ def warm_start(_scene: Scene, workspace: Workspace, _own: Workspace, first: int,
     for number in range(problem.first_block + first, problem.first_block + last):
         block = problem.blocks[number]
         count = lane_of(block, 0).most_points
-        for index in range(count):
-            point = block.points[index]
-            point.mass = point.lever.x / (dot(point.response, point.lever) + block.softness)
         block.impulses.twist = dot(pressure(block, count)[1], block.impulses.friction)
         press, slip = whole_impulse(block, count)
-        apply_impulse(block, problem.velocities, press, slip)
+        a, b = gather(problem.velocities, block.a), gather(problem.velocities, block.b)
+        apply_impulse(block, problem.velocities, a, b, press, slip)
 
 
 @kernel
@@ -143,6 +173,7 @@ def share_by_colour(scene: Scene, workspace: Workspace, work: Task, first_colour
     for colour in range(first_colour, len(problem.colour_starts) - 1):
         problem.first_block = problem.colour_starts[colour]
         count = problem.colour_starts[colour + 1] - problem.first_block
+        problem.together = TOGETHER if colour < COLOURS else 1
         share(scene, workspace, work, count, BLOCKS_A_TICKET if colour < COLOURS else count)
 
 

@@ -40,6 +40,7 @@ class Body:
 
     radius: float  # m: the farthest that its surface lies from its origin
     swing_radius: float  # m: the same, or 0 for a sphere, whose surface no turn moves
+    is_round: bool  # about its z axis, so that a turn about that moves none of its surface
     size: float  # m: the length that its tolerances are shares of
     thickness: float  # m: half the width of its thinnest piece
 
@@ -58,6 +59,7 @@ class State:
     # These follow from the above; only a kinematic body is given its velocity and spin.
     velocity: Vec3  # m/s
     spin: Vec3  # ω, rad/s
+    swing_rate: float  # rad/s: the part of that which moves its surface
     axes: Mat3  # R
     inverse_mass: float  # zero unless dynamic
     inverse_inertia: Mat3  # R I₀⁻¹ Rᵀ, likewise

@@ -76,7 +76,7 @@ class Link:
     a: int  # -1 if the link is not in use
     b: int
     pair: int  # or -1, unless the bodies are near: they may touch within this step
-    axis: int  # the number of the one that last kept them apart in the mid phase
+    may_close: bool  # as its pair's latest update found
     is_new: bool
 
 
@@ -86,7 +86,6 @@ class Tag:
 
     a: int  # -1 if the pair is not in use
     b: int
-    may_close: bool  # as the pair's latest update found
 
 
 @record
@@ -126,6 +125,7 @@ class Pair:
 
     a: int  # the larger body
     b: int
+    link: int
     size: float  # m: the smaller body's
     is_convex: bool  # both bodies are
     may_close: bool  # some manifold may

@@ -92,19 +92,11 @@ class Load:
 
 @record
 class Contact:
-    """The manifold in a lane, and what impacts need to know of it."""
+    """The manifold in a lane. An empty lane repeats its block's first, so that all can be read alike."""
 
     count: int  # of points; 0 in an empty lane
     pair: Annotated[Pair, BY_REFERENCE]
     manifold: Annotated[Manifold, BY_REFERENCE]
-    restitution: float
-    overlap: float  # m: the deepest, or how far glue is out of place
-    roving: float  # rad/s at which the point of contact goes round a body, or the normal turns
-    leverage: float  # at least 1: the radius of curvature that it rocks on, over the smaller body's own
-    least_bounce: float  # m/s: a slower rebound could not be seen
-    least_impact: float  # m/s: a slower landing is left to lasting contact
-    loaded: int  # a bit for each point that carries enough to count as a support
-    due: float  # s into the interval at which it will next strike, or inf
     rebounds: int
     round: int  # the last whose cluster it was in
 

@@ -9,7 +9,7 @@ In a contact's own frame z is the normal, and the relative motion of its bodies 
 from typing import Annotated
 
 from ..compiled.records import BY_REFERENCE, Inline, List, record, wide_record
-from ..math.algebra import Mat3, Twist, Vec3
+from ..math.algebra import Mat3, Symmetric, Twist, Vec3
 from .contacts import MOST_POINTS
 from .newton import Newton, Row
 
@@ -59,27 +59,26 @@ class Block:
     arm_b: Vec3
     inverse_mass_a: float
     inverse_mass_b: float
-    inverse_inertia_a: Mat3
-    inverse_inertia_b: Mat3
+    inverse_inertia_a: Symmetric
+    inverse_inertia_b: Symmetric
     slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
-    slip_per_slip: Mat3
-    rolling_mobility: float  # 1/(kg m²)
+    slip_per_slip: Symmetric
     size: float  # m
     count: float  # of points; 0 in an empty lane
     friction: float
     spread: float
     concern: float  # 1/(kg m²): turns the energy of a correction into its error squared
     rolling: float  # m: the greatest rolling torque over the normal force
-
     softness: float  # 1/kg
     least_impulse: float  # N s at each point: negative where glue can pull
     slip_target: Vec3
     stretch: Vec3  # m/s: the softness times the friction that it is anchored with
-    rolling_target: Vec3
     impulses: Impulses
     start: Impulses  # of this sweep
     direction: Impulses  # conjugate to the sweeps so far
-    points: Annotated[Inline[Point], MOST_POINTS]
+    points: Annotated[Inline[Point], MOST_POINTS]  # those past `most_points` hold nothing of use
+    rolling_mobility: float  # 1/(kg m²)
+    rolling_target: Vec3
 
     # What the targets are made from. No sweep reads this far.
     own_friction: float  # that of its materials, which a push may set aside
@@ -87,13 +86,37 @@ class Block:
     leeway: Annotated[Inline[float], MOST_POINTS]  # m by which lasting contact lets a point that is due to strike sink
     carried_press: Vec3  # the relative motion that comes from kinematic bodies and deformation
     carried_slip: Vec3
-    press: Vec3  # at the start of the interval, as last forecast
-    trend: Vec3  # its rate of change
     forces: Impulses  # N, from the last interval
     bend: Vec3  # m/s², as a slip: how the paths of the two touching points curve apart
     lift: float  # m/s²: the same along the normal, between curved surfaces
     bond: float  # N that glue can pull with at each point
     bond_slip: Vec3  # how far the glue has already slipped
+
+    # What the plan and impacts need to know.
+    radius: float  # m: the smaller body's
+    overlap: float  # m: the deepest, or how far glue is out of place
+    roving: float  # rad/s at which the point of contact goes round a body, or the normal turns
+    leverage: float  # at least 1: the radius of curvature that it rocks on, over the smaller body's own
+    restitution: float
+    least_bounce: float  # m/s: a slower rebound could not be seen
+    least_impact: float  # m/s: a slower landing is left to lasting contact
+    loaded: Annotated[Inline[float], MOST_POINTS]  # flags: the point carries enough to count as a support
+    due: float  # s into the interval at which it will next strike, or inf
+
+
+@wide_record
+class Visit:
+    """What a sweep hands on from stage to stage at one block."""
+
+    a: Twist  # velocities, as it found them
+    b: Twist
+    old_press: Vec3
+    slip: Vec3
+    press: Vec3  # after the normal impulses so far
+    pressed: Vec3  # the change in those
+    load: float  # these two are the pressure's
+    shape: Vec3
+    rubbed: Vec3  # the new friction
 
 
 @record
@@ -142,8 +165,9 @@ class Problem:
 
     # Sweeps
     first_block: int  # of the colour in hand
+    together: int  # how many of its blocks may be visited at once
     conjugacy: float  # β
-    remembers: float  # 0 to forget the direction, or 1
+    remembers: bool  # the direction, which is otherwise begun afresh
     residuals: List[Residual]
     free: List[Twist]  # velocities, before any impulse
     start: List[Twist]  # as in Block

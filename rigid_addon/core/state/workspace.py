@@ -6,7 +6,7 @@ from ..compiled.records import BY_REFERENCE, List, record
 from ..compiled.team import Member
 from .contacts import Finding
 from .island import Constraints, Impacts, Members, Paths, Plan
-from .problem import Problem
+from .problem import Problem, Visit
 from .search import Search
 
 
@@ -23,6 +23,7 @@ class Workspace:
     findings: List[Finding]  # one for each of its pairs
     constraints: Constraints
     problem: Problem
+    visits: List[Visit]
     paths: Paths
     impacts: Impacts
     solving: Annotated[Problem, BY_REFERENCE]  # the island's problem, or a cluster's
