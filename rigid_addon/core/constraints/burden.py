@@ -1,6 +1,7 @@
 """A sleeper is a wall to the bodies round it, and so it has to be told how the forces on it change."""
 
 from ..compiled.decorators import kernel
+from ..compiled.formulas import LANES
 from ..math.algebra import Vec3
 from ..state.contacts import Pair
 from ..state.problem import Block, Impulses
@@ -26,9 +27,14 @@ def burden_sleeper(scene: Scene, pair: Pair, lane: Block, impulses: Impulses, sc
 @kernel
 def burden_sleepers(scene: Scene, workspace: Workspace) -> None:
     """With the change that this interval's kick has made in the forces."""
-    contacts = workspace.constraints.contacts
-    for number in range(len(contacts) if len(workspace.island.sleepers) else 0):
-        if contacts[number].count:
-            pair, lane = contacts[number].pair, lane_at(workspace.problem, number)
-            burden_sleeper(scene, pair, lane, lane.impulses, 1 / workspace.paths.kick)
-            burden_sleeper(scene, pair, lane, lane.forces, -1.0)
+    problem = workspace.problem
+    for number in range(len(problem.edge_in_lane) if len(workspace.island.sleepers) else 0):
+        if number // LANES >= problem.colour_starts[problem.first_wall_colour] and problem.edge_in_lane[number] >= 0:
+            pair, lane, load = workspace.constraints.contacts[number].pair, lane_at(problem, number), 0.0
+            if scene.rests[pair.a].asleep or scene.rests[pair.b].asleep:
+                burden_sleeper(scene, pair, lane, lane.impulses, 1 / workspace.paths.kick)
+                burden_sleeper(scene, pair, lane, lane.forces, -1.0)
+                for index in range(int(lane.count)):
+                    load += lane.forces.normal[index]
+                rest = scene.rests[pair.a if scene.rests[pair.a].asleep else pair.b]
+                rest.grip = max(rest.grip, lane.friction * load)

@@ -63,7 +63,7 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
 
 @kernel
 def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
-    rest.asleep, rest.imbalance = True, STILL
+    rest.asleep, rest.imbalance, rest.grip = True, STILL, 0.0
     state.momentum = state.angular_momentum = ZERO
     state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
     derive_motion(body, state)
@@ -82,19 +82,20 @@ def _watch_bodies(scene: Scene, _owner: Workspace, _own: Workspace, first: int, 
 @task
 def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     share(scene, workspace, _watch_bodies, len(scene.order), BODIES_A_TICKET)
-    moods, parents = workspace.search.order, scene.islands.parents
+    moods, majorities, parents = workspace.search.order, workspace.search.stack, scene.islands.parents
     fill(moods, len(scene.order), CALM)
+    fill(majorities, len(scene.order), 0)  # of the calm over the rest
     for rank in range(len(scene.order)):
         index = scene.order[rank]
-        if not scene.rests[index].asleep and scene.states[index].mode == DYNAMIC:
+        if scene.states[index].mode == DYNAMIC:
             rest, root = scene.rests[index], root_of(parents, rank)
-            moods[root] = max(
-                moods[root], CALM if rest.calm else MOVING if rest.pace * WATCH > rest.leeway else WATCHED
-            )
+            is_calm = rest.calm or rest.asleep
+            moods[root] = max(moods[root], CALM if is_calm else MOVING if rest.pace * WATCH > rest.leeway else WATCHED)
+            majorities[root] += 1 if is_calm else -1
     for rank in range(len(scene.order)):
         index = scene.order[rank]
         if scene.rests[index].calm and not scene.rests[index].asleep and scene.states[index].mode == DYNAMIC:
-            mood = moods[root_of(parents, rank)]
+            root = root_of(parents, rank)
             is_left_alone = scene.first_joints[index] < 0 and scene.islands.shakes[rank].most == 0
-            if mood == CALM or (mood == MOVING and is_left_alone):
+            if moods[root] == CALM or (moods[root] == MOVING and is_left_alone and majorities[root] >= 0):
                 _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])

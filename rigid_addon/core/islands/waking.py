@@ -35,7 +35,10 @@ def _leniency(scene: Scene, index: int, coarseness: float) -> float:
 
 @kernel
 def is_struck(scene: Scene, index: int) -> bool:
-    allowed = _faintest_shake(scene, index) * (1 + _leniency(scene, index, scene.outcomes[index].coarseness))
+    """A sleeper that is clamped by a load stays put under more than one that lies loose."""
+    coarseness = scene.outcomes[index].coarseness
+    allowed = _faintest_shake(scene, index) * (1 + _leniency(scene, index, coarseness))
+    allowed += coarseness * scene.rests[index].grip * scene.usual_step
     return _unbalanced_impulse(scene, index) > allowed
 
 

@@ -155,6 +155,7 @@ class Rest:
     coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
+    grip: float  # N: the most that friction holds it with at one contact, of those with bodies that are awake
     imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
 
 
