@@ -32,6 +32,7 @@ from ..state.constants import (
     COARSE,
     COARSE_RESIDUAL,
     CONCAVE_MARGIN,
+    GRAZE,
     LONGEST_TURN,
     NEARLY,
     REUSE,
@@ -211,7 +212,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
 def holds_firm(scene: Scene, index: int, up: Vec3) -> bool:
     """Against a push down this normal. A body that gives way bares its neighbours' edges, as a brick in a wall does."""
     state, gravity = scene.states[index], scene.bodies[index].acceleration
-    return state.mode != DYNAMIC or dot(state.trend.linear - gravity, up) > BACKED * norm(gravity)
+    return (state.mode != DYNAMIC) | (dot(state.trend.linear - gravity, up) > BACKED * norm(gravity))
 
 
 @kernel
@@ -220,17 +221,17 @@ def _note_finding(scene: Scene, pair: Pair, finding: Finding) -> None:
     finding.is_meeting = finding.backs_a = finding.backs_b = False
     finding.count = pair.manifolds[0].count if len(pair.manifolds) == 1 else 0
     if finding.count:
-        finding.normal, point = pair.manifolds[0].normal, pair.manifolds[0].points[0]
-        finding.reach_a = dot(point.arm + pair.offset, finding.normal)
-        finding.reach_b = point.gap - dot(point.arm, finding.normal)
+        manifold, point = pair.manifolds[0], pair.manifolds[0].points[0]
+        finding.normal, finding.clearance = manifold.normal, GRAZE * pair.size + manifold.slide
+        finding.under_a, finding.under_b = point.arm + pair.offset, point.arm - manifold.normal * point.gap
     for manifold in pair.manifolds:
         if manifold.may_close:
             force = 0.0
             for index in range(manifold.count):
                 force += manifold.points[index].force
-            finding.is_meeting |= finding.work > 0 or force == 0
-            finding.backs_a |= is_movable(scene.states[pair.a]) and holds_firm(scene, pair.b, -manifold.normal)
-            finding.backs_b |= is_movable(scene.states[pair.b]) and holds_firm(scene, pair.a, manifold.normal)
+            finding.is_meeting |= (finding.work > 0) | (force == 0)
+            finding.backs_a |= is_movable(scene.states[pair.a]) & holds_firm(scene, pair.b, -manifold.normal)
+            finding.backs_b |= is_movable(scene.states[pair.b]) & holds_firm(scene, pair.a, manifold.normal)
 
 
 @task
@@ -253,8 +254,9 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         if plan.look == FIRST_LOOK:
             begin_step(pair, scene.number)
         search.work, could_close = finding.work if plan.look == SECOND_LOOK else 0.0, pair.may_close
-        copy_list(search.covers, pair.covers)
-        resize(pair.covers, 0)
+        if len(search.covers) + len(pair.covers):
+            copy_list(search.covers, pair.covers)
+            resize(pair.covers, 0)
         _update_pair(scene, search, pair)
         finding.work = search.work
         if could_close != pair.may_close:  # a write takes the link's neighbours from other cores' caches

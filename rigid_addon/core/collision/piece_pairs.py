@@ -11,6 +11,7 @@ from ..compiled.lists import append, one_more, pop, prefetch, resize
 from ..math.algebra import (
     ZERO,
     Box,
+    Mat3,
     Vec3,
     box_gap,
     centre,
@@ -34,7 +35,7 @@ from ..state.scene import Scene
 from ..state.search import PiecePair, Search
 from ..state.shapes import CYLINDER, TRIANGLE, Collider
 from .convex import bounding_box, choose_piece, nth_axis, support, triangle_normal
-from .gjk import closing_travel, gap_along, separate_afresh
+from .gjk import closing_travel, gap_along, nearest_on_triangle, separate_afresh
 from .leaders import follow_a_leader
 
 FEW_PIECES = 8  # times the other's: a branch of more pieces is opened without the finer test of its box
@@ -133,9 +134,22 @@ def _gap_over_triangle(scene: Scene, search: Search, normal: Vec3) -> float:
 
 
 @kernel
+def _is_aside(scene: Scene, search: Search, guess: Vec3) -> bool:
+    """Whether b stays clear of a triangle a, judged along the line from that to b's middle. Most that are clear do."""
+    if search.a.kind != TRIANGLE or search.b.kind == TRIANGLE:
+        return False
+    corners, middle = search.a.corners, search.b.middle
+    offsets = Mat3(middle - corners[0], middle - corners[1], middle - corners[2])
+    way = unit(nearest_on_triangle(offsets.x, offsets.y, offsets.z)[0] @ offsets)
+    return dot(way, guess) > 0 and gap_along(scene, search, way) > search.margin + closing_travel(search, way)
+
+
+@kernel
 def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
     """Separates the chosen pieces, and queues them if they are near."""
     guess = _first_guess(scene, search, search.b.middle - search.a.middle)
+    if _is_aside(scene, search, guess):
+        return
     normal, gap = guess, _gap_over_triangle(scene, search, guess)
     if gap < -GRAZE * search.size:
         normal, gap = separate_afresh(scene, search, guess, 0.0)

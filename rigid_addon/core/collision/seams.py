@@ -7,7 +7,7 @@ way is a cover for its body's new contacts: those with a face in that plane are 
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import one_more, prefetch, resize
+from ..compiled.lists import one_more, resize
 from ..compiled.team import share
 from ..math.algebra import ZERO, Vec3, dot
 from ..state.bodies import axes_at
@@ -69,25 +69,21 @@ def _lies_under(scene: Scene, search: Search, pair: Pair, mover: int, up: Vec3, 
 
 
 @inlined_kernel
-def _is_clear_of(pair: Pair, mover: int, backer: Finding) -> bool:
-    """Of the plane of a backer's only manifold, which most are. This spares a visit to it."""
-    up, depth = (backer.normal, backer.reach_b) if mover == backer.b else (-backer.normal, backer.reach_a)
-    is_clear = backer.count > 0
-    for manifold in pair.manifolds:
-        is_clear &= (
-            dot(_on_ground(pair, mover, manifold, manifold.points[0]), up) + depth > GRAZE * pair.size + manifold.slide
-        )
-    return is_clear
+def _is_clear_of(finding: Finding, mover: int, backer: Finding) -> bool:
+    """Of a backer's plane, if both have one manifold. Most are, which spares a visit to either."""
+    point = finding.under_b if mover == finding.b else finding.under_a
+    up, ground = (backer.normal, backer.under_b) if mover == backer.b else (-backer.normal, backer.under_a)
+    return (min(finding.count, backer.count) > 0) & (dot(point - ground, up) > finding.clearance)
 
 
 @kernel
-def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, mover: int) -> None:
-    """To a pair, from the other contacts of one of its bodies."""
-    pairs, chains = workspace.island.pairs, workspace.search.chains
+def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, mover: int) -> bool:
+    """To a pair, from the other contacts of one of its bodies. Returns whether there were any."""
+    pairs, chains, findings, is_covered = workspace.island.pairs, workspace.search.chains, workspace.findings, False
     pair, end = scene.pairs[pairs[place]], chains.firsts[mover]
     while end >= 0:
-        backer, end = end // 2, chains.nexts[end]
-        if backer == place or _is_clear_of(pair, mover, workspace.findings[backer]):
+        backer, end = end >> 1, chains.nexts[end]
+        if (backer == place) | _is_clear_of(findings[place], mover, findings[backer]):
             continue
         other = scene.pairs[pairs[backer]]
         for number in range(len(other.manifolds)):
@@ -100,23 +96,27 @@ def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, 
                 cover.covers_a, cover.gap = mover == pair.b, manifold.points[0].gap
                 cover.normal = (up if cover.covers_a else -up) @ axes
                 cover.point = (point + pair.offset if cover.covers_a else point) @ axes
+                is_covered = True
+    return is_covered
 
 
 @task
 def _find_covers(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
-    pairs, own.search.elapsed = workspace.island.pairs, workspace.plan.elapsed
+    own.search.elapsed = workspace.plan.elapsed
     for place in range(first, last):
         finding = workspace.findings[place]
-        prefetch(scene.pairs[pairs[min(place + 8, len(pairs) - 1)]], 0.2)
         if finding.is_meeting:
-            _add_covers(scene, workspace, own.search, place, finding.b)
-            _add_covers(scene, workspace, own.search, place, finding.a)
-            finding.is_meeting = len(scene.pairs[pairs[place]].covers) > 0
+            is_covered = _add_covers(scene, workspace, own.search, place, finding.b)
+            finding.is_meeting = _add_covers(scene, workspace, own.search, place, finding.a) or is_covered
+            if finding.is_meeting:
+                workspace.search.chains.has_covers = True
 
 
 @task
 def close_seams(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """After a look at the island's pairs."""
+    workspace.search.chains.has_covers = False
     if len(workspace.findings) > 1 and _chain_pairs(scene, workspace):
-        share(scene, workspace, _find_covers, len(workspace.findings), PAIRS_A_TICKET)
+        share(scene, workspace, _find_covers, len(workspace.findings), 4 * PAIRS_A_TICKET)
+    if workspace.search.chains.has_covers:
         look_at_pairs(scene, workspace, SECOND_LOOK)

@@ -105,8 +105,9 @@ class Finding:
     # Of its manifold, if it has just one.
     count: int  # of points; otherwise 0
     normal: Vec3
-    reach_a: float  # m along that, from a's origin to b's surface
-    reach_b: float  # m against it, from b's origin to a's surface
+    under_a: Vec3  # from a's origin to the first point on b's surface
+    under_b: Vec3  # likewise, from b's to a's
+    clearance: float  # m by which that point must stand off a plane, to be sure not to land on it
 
 
 @record

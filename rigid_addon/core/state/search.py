@@ -41,6 +41,7 @@ class Chains:
 
     firsts: List[int]  # by body: an end, or -1
     nexts: List[int]  # by end
+    has_covers: bool  # some pair was found to
 
 
 @record
