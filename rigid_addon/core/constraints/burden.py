@@ -25,16 +25,22 @@ def burden_sleeper(scene: Scene, pair: Pair, lane: Block, impulses: Impulses, sc
 
 
 @kernel
+def _burden_with_kick(scene: Scene, workspace: Workspace, number: int) -> None:
+    contact, lane, load = workspace.constraints.contacts[number], lane_at(workspace.problem, number), 0.0
+    rest_a, rest_b = scene.rests[contact.pair.a], scene.rests[contact.pair.b]
+    if contact.count and (rest_a.asleep or rest_b.asleep):
+        burden_sleeper(scene, contact.pair, lane, lane.impulses, 1 / workspace.paths.kick)
+        burden_sleeper(scene, contact.pair, lane, lane.forces, -1.0)
+        for index in range(contact.count):
+            load += lane.forces.normal[index]
+        rest = rest_a if rest_a.asleep else rest_b
+        rest.grip = max(rest.grip, lane.friction * load)
+
+
+@kernel
 def burden_sleepers(scene: Scene, workspace: Workspace) -> None:
     """With the change that this interval's kick has made in the forces."""
-    problem = workspace.problem
-    for number in range(len(problem.edge_in_lane) if len(workspace.island.sleepers) else 0):
-        if number // LANES >= problem.colour_starts[problem.first_wall_colour] and problem.edge_in_lane[number] >= 0:
-            pair, lane, load = workspace.constraints.contacts[number].pair, lane_at(problem, number), 0.0
-            if scene.rests[pair.a].asleep or scene.rests[pair.b].asleep:
-                burden_sleeper(scene, pair, lane, lane.impulses, 1 / workspace.paths.kick)
-                burden_sleeper(scene, pair, lane, lane.forces, -1.0)
-                for index in range(int(lane.count)):
-                    load += lane.forces.normal[index]
-                rest = scene.rests[pair.a if scene.rests[pair.a].asleep else pair.b]
-                rest.grip = max(rest.grip, lane.friction * load)
+    if len(workspace.island.sleepers):
+        for batch in workspace.problem.batches:
+            for number in range(batch.first_wall * LANES, batch.last * LANES):
+                _burden_with_kick(scene, workspace, number)

@@ -1,9 +1,14 @@
-"""Gives a problem's contacts their lanes.
+"""Gives a problem's contacts their lanes, in batches that threads can take without waiting for each other.
 
-Contacts of one colour share no body that can move, so they can be solved side by side in lanes and on any threads.
+The slots are cut into regions, which are the leaves of a binary tree. A contact goes into the batch of the lowest node
+that holds both its bodies, so batches of one height share no body, and most contacts are in leaves: nested dissection.
+Nodes are numbered from left to right, and leaves have the even numbers. Within a batch, contacts of one colour share no
+body that can move, so they can be solved side by side in lanes.
 """
 
-from ..compiled.decorators import kernel
+from numba.cpython.unsafe.numbers import trailing_zeros
+
+from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import LANES
 from ..compiled.lanes import lane_of
 from ..compiled.lists import append, fill, one_more, resize
@@ -12,76 +17,126 @@ from ..state.contacts import MOST_POINTS
 from ..state.problem import IMMOVABLE, Edge, Problem
 
 COLOURS = 62  # a bit each. The contacts of a body with more go in blocks of their own, which are solved one by one.
-REGION = 512  # edges. Sorting only within such runs gives a thread the same bodies in every colour.
+CUT = 64  # edges: a problem has √(edges / CUT) regions, which leaves about a fifth of a heap's contacts between them
 
 
-@kernel
+@inlined_kernel
 def add_edge(problem: Problem, a: int, b: int, count: int) -> None:
     edge = one_more(problem.edges)
     edge.a, edge.b, edge.count = a, b, count
 
 
+@inlined_kernel
+def node_at(height: int, number: int) -> int:
+    """Among the nodes of a height, from the left."""
+    return ((2 * number + 1) << height) - 1
+
+
+@inlined_kernel
+def _movers_of(edge: Edge) -> tuple[int, int]:
+    """Its slots, with one standing in for the other if that cannot move."""
+    last = max(edge.a, edge.b, 0)
+    return last if min(edge.a, edge.b) == IMMOVABLE else min(edge.a, edge.b), last
+
+
 @kernel
-def _take_colour(problem: Problem, edge: Edge, colour: int) -> int:
-    taken = problem.colours_taken
-    used = (taken[edge.a] if edge.a != IMMOVABLE else 0) | (taken[edge.b] if edge.b != IMMOVABLE else 0)
-    while colour < COLOURS and used >> colour & 1:
-        colour += 1
-    if edge.a != IMMOVABLE:
-        taken[edge.a] |= 1 << colour
-    if edge.b != IMMOVABLE:
-        taken[edge.b] |= 1 << colour
-    edge.colour = colour
-    return colour
+def _cut_regions(problem: Problem) -> None:
+    """With about as many contacts in each."""
+    regions, problem.height = problem.regions, 0
+    while CUT << 2 * (problem.height + 1) <= len(problem.edges):
+        problem.height += 1
+    fill(regions, problem.count + 1, 0)
+    fill(problem.region_starts, 1, 0)
+    for number in range(len(problem.edges) if problem.height else 0):
+        regions[_movers_of(problem.edges[number])[0]] += 1
+    before = 0
+    for slot in range(problem.count if problem.height else 0):
+        while len(problem.region_starts) * (len(problem.edges) + 1) <= before << problem.height:
+            append(problem.region_starts, slot)
+        before, regions[slot] = before + regions[slot], len(problem.region_starts) - 1
+    while len(problem.region_starts) <= 1 << problem.height:
+        append(problem.region_starts, problem.count)
+
+
+@inlined_kernel
+def _take_colour(problem: Problem, edge: Edge, is_wall: bool) -> None:
+    (one, other), taken, height = _movers_of(edge), problem.colours_taken, 0
+    while problem.regions[one] >> height != problem.regions[other] >> height:
+        height += 1
+    edge.batch = node_at(height, problem.regions[one] >> height)
+    batch = problem.batches[edge.batch]
+    one, other = one + height * (problem.count + 1), other + height * (problem.count + 1)
+    used = taken[one] | taken[other] | ((1 << batch.first_wall_colour) - 1 if is_wall else 0)
+    edge.colour = trailing_zeros(~used | 1 << COLOURS)
+    taken[one], taken[other] = taken[one] | 1 << edge.colour, taken[other] | 1 << edge.colour
+    batch.colours = max(batch.colours, edge.colour + 1)
 
 
 @kernel
 def _colour_edges(problem: Problem) -> int:
-    """Returns how many colours they need. Walls come last, so that what error a sweep leaves is not in them."""
-    fill(problem.colours_taken, problem.count, 0)
-    colours = 0
+    """Returns the most colours that a batch needs. Walls come last, so what error a sweep leaves is not in them."""
+    fill(problem.colours_taken, (problem.height + 1) * (problem.count + 1), 0)
+    resize(problem.batches, (2 << problem.height) - 1)
+    for batch in problem.batches:
+        batch.colours = 0
     for walls in range(2):
-        first = problem.first_wall_colour = min(colours, COLOURS // 2)
+        for batch in problem.batches:
+            batch.first_wall_colour = min(batch.colours, COLOURS // 2)
         for edge in problem.edges:
             if (min(edge.a, edge.b) == IMMOVABLE) == walls:
-                colours = max(colours, _take_colour(problem, edge, first) + 1)
+                _take_colour(problem, edge, walls == 1)
+    colours = 0
+    for batch in problem.batches:
+        colours = max(colours, batch.colours)
     return colours
 
 
-@kernel
+@inlined_kernel
 def _lanes_for(edge: Edge) -> int:
     return LANES if edge.colour == COLOURS else 1
 
 
+@inlined_kernel
+def _key(edge: Edge, colours: int) -> int:
+    return (edge.batch * colours + edge.colour + 1) * MOST_POINTS - edge.count
+
+
 @kernel
-def _key(edge: Edge, number: int, keys_a_colour: int) -> int:
-    return edge.colour * keys_a_colour + (number // REGION + 1) * MOST_POINTS - edge.count
+def _lay_out(problem: Problem, colours: int) -> None:
+    """Turns each key's number of lanes into its first lane. Each colour starts on a new block."""
+    starts, ends, lanes = problem.key_starts, problem.colour_ends, 0
+    resize(ends, 0)
+    for number in range(len(problem.batches)):
+        batch = problem.batches[number]
+        batch.first = batch.first_wall = len(ends)
+        for colour in range(batch.colours):
+            for key in range((number * colours + colour) * MOST_POINTS, (number * colours + colour + 1) * MOST_POINTS):
+                starts[key], lanes = lanes, lanes + starts[key]
+            lanes += -lanes % LANES
+            while len(ends) < lanes // LANES:
+                append(ends, lanes // LANES if colour < COLOURS else len(ends) + 1)
+            batch.first_wall = len(ends) if colour < batch.first_wall_colour else batch.first_wall
+        batch.last = len(ends)
 
 
 @kernel
 def assign_lanes(problem: Problem) -> None:
-    """A counting sort, which starts each colour on a new block."""
-    starts, keys_a_colour = problem.key_starts, (len(problem.edges) // REGION + 1) * MOST_POINTS
-    fill(starts, _colour_edges(problem) * keys_a_colour, 0)
+    """A counting sort: by batch, by colour, and then by the number of points."""
+    _cut_regions(problem)
+    starts, colours = problem.key_starts, _colour_edges(problem)
+    fill(starts, len(problem.batches) * colours * MOST_POINTS, 0)
+    for edge in problem.edges:
+        starts[_key(edge, colours)] += _lanes_for(edge)
+    _lay_out(problem, colours)
+    blocks = len(problem.colour_ends)
+    fill(problem.edge_in_lane, blocks * LANES, -1)
     for number in range(len(problem.edges)):
         edge = problem.edges[number]
-        starts[_key(edge, number, keys_a_colour)] += _lanes_for(edge)
-    fill(problem.colour_starts, 1, 0)
-    lanes = 0
-    for key in range(len(starts)):
-        starts[key], lanes = lanes, lanes + starts[key]
-        if (key + 1) % keys_a_colour == 0:
-            lanes += -lanes % LANES
-            append(problem.colour_starts, lanes // LANES)
-    fill(problem.edge_in_lane, lanes, -1)
-    for number in range(len(problem.edges)):
-        edge = problem.edges[number]
-        key = _key(edge, number, keys_a_colour)
+        key = _key(edge, colours)
         problem.edge_in_lane[starts[key]] = number
         starts[key] += _lanes_for(edge)
-    resize(problem.blocks, lanes // LANES)
-    resize(problem.residuals, lanes // LANES)
-    resize(problem.velocities, problem.count + 1 + lanes // LANES)
+    resize(problem.blocks, blocks)
+    resize(problem.velocities, problem.count + 1 + blocks)
     for slot in range(problem.count, len(problem.velocities)):
         problem.velocities[slot] = STILL
 

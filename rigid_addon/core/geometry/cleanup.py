@@ -92,9 +92,8 @@ def _stitched(vertices: Floats, triangles: Indices, half: HalfEdges, noise: floa
     spans = vertices[ends] - vertices[starts]
     middles, squares = origins + spans / 2, dots(spans, spans)
     # Only points in the ball round an edge can be on it: |p − m|² < |span / 2|²
-    edge, point = np.nonzero(
-        2 * middles @ points.T - dots(points, points) > (dots(middles, middles) - squares / 4)[:, None]
-    )
+    products = np.einsum("ie,ip->ep", 2 * middles.T.copy(), points.T.copy())  # BLAS would leave threads spinning
+    edge, point = np.nonzero(products - dots(points, points) > (dots(middles, middles) - squares / 4)[:, None])
     offsets = points[point] - middles[edge]
     shares = dots(offsets, spans[edge]) / squares[edge]
     aside = offsets - shares[:, None] * spans[edge]

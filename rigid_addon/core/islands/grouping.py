@@ -3,7 +3,7 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import append, fill, resize
+from ..compiled.lists import append, copy_list, fill, resize
 from ..math.sorting import sort_by
 from ..math.union_find import root_of, separate_all, unite
 from ..state.bodies import KINEMATIC, is_movable
@@ -97,6 +97,7 @@ def _list_bodies(scene: Scene) -> None:
 
 @task
 def find_islands(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    copy_list(scene.islands.layout, scene.order)
     _rank_bodies(scene)
     _unite_bodies(scene)
     _list_pairs(scene)
@@ -105,7 +106,7 @@ def find_islands(scene: Scene, _workspace: Workspace, _own: Workspace, _first: i
 
 @kernel
 def list_members(scene: Scene, number: int, members: Members) -> None:
-    """In an order that depends on the bodies' ranks alone, and not on when or where their pairs were found."""
+    """In an order that depends on the bodies alone, and not on when or where their pairs were found."""
     islands = scene.islands
     resize(members.bodies, 0)
     resize(members.sleepers, 0)

@@ -71,8 +71,8 @@ def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
 
 @task
 def _watch_bodies(scene: Scene, _owner: Workspace, _own: Workspace, first: int, last: int) -> None:
-    for rank in range(first, last):
-        index = scene.order[rank]
+    for place in range(first, last):
+        index = scene.islands.layout[place]
         rest, outcome = scene.rests[index], scene.outcomes[index]
         if not rest.asleep and scene.states[index].mode == DYNAMIC:
             _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)

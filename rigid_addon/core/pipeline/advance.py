@@ -4,6 +4,7 @@ from ..compiled.decorators import kernel, task
 from ..compiled.lists import zero
 from ..compiled.team import call, share, ticks
 from ..islands.grouping import list_members
+from ..islands.layout import lay_out
 from ..islands.plan import close_account, open_account
 from ..islands.sleep import note_overlaps
 from ..islands.waking import wake_shaken
@@ -39,6 +40,8 @@ def _begin(scene: Scene, workspace: Workspace) -> None:
 def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     plan = workspace.plan
     wake_shaken(scene, number)
+    if scene.islands.taking_large:
+        lay_out(scene, number, workspace.search)
     list_members(scene, number, workspace.island)
     _begin(scene, workspace)
     while plan.elapsed < scene.step:

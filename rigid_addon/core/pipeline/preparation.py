@@ -3,7 +3,7 @@
 from ..collision.broad_phase import box_in_envelope, gather_notes, take_box_away
 from ..collision.loading import follow_deformation
 from ..compiled.decorators import kernel, task
-from ..compiled.lists import fill, resize, zero
+from ..compiled.lists import copy_list, fill, resize, zero
 from ..compiled.records import List
 from ..compiled.team import share
 from ..integration.drift import BODIES_A_TICKET
@@ -33,6 +33,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
+    copy_list(scene.islands.layout, scene.order)
     for index in range(scene.first_added, world):
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         collider = scene.colliders[body.collider]
@@ -82,8 +83,8 @@ def sample_standing(scene: Scene, index: int) -> None:
 
 @task
 def _prepare_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    for rank in range(first, last):
-        index = scene.order[rank]
+    for place in range(first, last):
+        index = scene.islands.layout[place]
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         is_awake = state.mode == DYNAMIC and not scene.rests[index].asleep
         if is_awake or proxy.moves or state.mode != scene.starts[index].mode or state.mode == KINEMATIC:

@@ -4,7 +4,7 @@ import math
 
 from ..compiled.decorators import kernel, task
 from ..compiled.lanes import lane_of, sum_of_lanes
-from ..compiled.lists import copy_list, fill
+from ..compiled.lists import copy_list, resize
 from ..compiled.records import List
 from ..compiled.team import call, share
 from ..constraints.blocks import copy_impulses, press_and_slip, whole_impulse
@@ -15,31 +15,29 @@ from ..state.problem import Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_joints
-from .sweeps import conjugate, measure_sweep, share_by_colour, sweep, warm_start
+from .sweeps import conjugate, measure_sweep, share_batches, sweep, warm_start
 
 FEWEST_SWEEPS = 3  # whatever the budget
 SAFETY_SWEEPS = 16  # likewise, while some contact's error is unsafe or the joints do not yet hold
 WALL_SWEEPS = 8
-SLOTS_A_TICKET = 128
 
 
 @task
 def _bodies_go_on(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem = workspace.solving
     velocities, start, direction, beta = problem.velocities, problem.start, problem.direction, problem.conjugacy
-    for slot in range(first, last):
-        ahead, direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta)
-        velocities[slot] = start[slot] = ahead
+    for slot in range(problem.region_starts[first], problem.region_starts[last]):
+        if problem.remembers:
+            ahead, direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta)
+            velocities[slot] = start[slot] = ahead
+        else:
+            start[slot], direction[slot] = velocities[slot], STILL
 
 
 @kernel
 def _go_on(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     """The conjugate step, for all but the contacts, which take theirs as the sweep reaches them."""
-    if problem.remembers:
-        share(scene, workspace, _bodies_go_on, problem.count, SLOTS_A_TICKET)
-    else:
-        copy_list(problem.start, problem.velocities)
-        fill(problem.direction, problem.count, STILL)
+    share(scene, workspace, _bodies_go_on, 1 << problem.height, 1)
     for row in problem.rows:
         ahead, direction = conjugate(row.impulse, row.start, row.direction, problem.conjugacy)
         row.impulse, row.direction = (ahead, direction) if problem.remembers else (row.impulse, 0.0)
@@ -91,13 +89,15 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
     problem, energy, began = workspace.solving, math.inf, workspace.solving.work
+    resize(problem.start, problem.count)
+    resize(problem.direction, problem.count)
     if len(problem.rows):
         begin_joints(problem)
     problem.remembers, sweeps, next_look = False, 0, 1
     while True:
         _go_on(scene, workspace, problem)
         joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
-        share_by_colour(scene, workspace, sweep, 0)
+        share_batches(scene, workspace, sweep, False)
         sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
         last_energy, energy = energy, measure_sweep(problem)
         if not joints_hold:
@@ -126,7 +126,7 @@ def solve(scene: Scene, workspace: Workspace, problem: Problem, is_warm: bool) -
     workspace.solving, problem.work = problem, 0.0
     copy_list(problem.free, problem.velocities)
     if is_warm:
-        share_by_colour(scene, workspace, warm_start, 0)
+        share_batches(scene, workspace, warm_start, False)
     for row in problem.rows:
         apply_row(problem, row, row.impulse)
     call(scene, workspace, converge)
@@ -138,7 +138,7 @@ def hold_walls(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     problem = workspace.solving
     problem.remembers = False
     for _ in range(WALL_SWEEPS):
-        share_by_colour(scene, workspace, sweep, problem.first_wall_colour)
+        share_batches(scene, workspace, sweep, True)
 
 
 @kernel

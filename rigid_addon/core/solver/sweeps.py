@@ -10,10 +10,10 @@ from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
 from ..compiled.lanes import gather, lane_of, sum_of_lanes
 from ..compiled.lists import prefetch, resize
+from ..compiled.records import List
 from ..compiled.team import share
 from ..constraints.blocks import apply_impulse, copy_impulses, friction_limit, pressure, relative_motion, stretch_within, whole_impulse
-from ..constraints.colouring import COLOURS
-from ..constraints.contacts import BLOCKS_A_TICKET
+from ..constraints.colouring import node_at
 from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed, unpacked
 from ..state.constants import WORST_RESIDUAL
 from ..state.problem import Block, Problem, Visit
@@ -112,8 +112,9 @@ def _rub(block: Block, visit: Visit) -> None:
 
 
 @inlined_kernel
-def _leave(problem: Problem, number: int, visit: Visit) -> None:
-    block, pressed, new = problem.blocks[number], visit.pressed, visit.rubbed
+def _leave(problem: Problem, block: Block, visit: Visit) -> float:
+    """Returns the energy of the visit's corrections."""
+    pressed, new = visit.pressed, visit.rubbed
     impulses, old = block.impulses, block.impulses.friction
     rubbed = Vec3(new.x - old.x, new.y - old.y, dot(visit.shape, new) - impulses.twist)
     impulses.friction, impulses.twist = new, dot(visit.shape, new)
@@ -126,63 +127,78 @@ def _leave(problem: Problem, number: int, visit: Visit) -> None:
         pressed += rolled
         energy += square(rolled) * block.rolling_mobility * 0.5
     apply_impulse(block, problem.velocities, visit.a, visit.b, pressed, rubbed)
-    residual = problem.residuals[number]
-    residual.energy, residual.error = sum_of_lanes(energy), sum_of_lanes(energy * block.concern)
+    return energy
+
+
+@inlined_kernel
+def _visit(problem: Problem, visits: List[Visit], first: int, count: int) -> None:
+    """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
+    blocks, turns = problem.blocks, 0
+    for place in range(count):
+        _arrive(problem, blocks[first + place], visits[place])
+        turns = max(turns, 2 * lane_of(blocks[first + place], 0).most_points - 1)
+    for turn in range(turns):
+        for place in range(count):
+            _press_apart(blocks[first + place], visits[place], turn)
+    for place in range(count):
+        block = blocks[first + place]
+        visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
+    for place in range(count):
+        if len(blocks) > IN_CACHE:
+            prefetch(blocks[min(first + count + place, len(blocks) - 1)], SWEPT_PART)
+        _rub(blocks[first + place], visits[place])
 
 
 @task
 def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
-    """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
-    problem, visits, blocks = workspace.solving, own.visits, workspace.solving.blocks
+    problem, visits = workspace.solving, own.visits
     resize(visits, TOGETHER)
-    for start in range(problem.first_block + first, problem.first_block + last, problem.together):
-        count, turns = min(problem.together, problem.first_block + last - start), 0
-        for place in range(count):
-            _arrive(problem, blocks[start + place], visits[place])
-            turns = max(turns, 2 * lane_of(blocks[start + place], 0).most_points - 1)
-        for turn in range(turns):
+    for number in range(first, last):
+        batch = problem.batches[node_at(problem.height_in_hand, number)]
+        start, energy, error, worst = batch.first_wall if problem.only_walls else batch.first, 0.0, 0.0, 0.0
+        while start < batch.last:
+            count = min(problem.colour_ends[start] - start, TOGETHER)
+            _visit(problem, visits, start, count)
             for place in range(count):
-                _press_apart(blocks[start + place], visits[place], turn)
-        for place in range(count):
-            block = blocks[start + place]
-            visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
-        for place in range(count):
-            if len(blocks) > IN_CACHE:
-                prefetch(blocks[min(start + count + place, len(blocks) - 1)], SWEPT_PART)
-            _rub(blocks[start + place], visits[place])
-        for place in range(count):
-            _leave(problem, start + place, visits[place])
+                block = problem.blocks[start + place]
+                correction = _leave(problem, block, visits[place])
+                energy, squared = energy + correction, sum_of_lanes(correction * block.concern)
+                error, worst = error + squared, max(worst, squared)
+            start += count
+        batch.energy, batch.error, batch.worst_error = sum_of_lanes(energy), error, worst
 
 
 @task
 def warm_start(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """Gives the bodies the impulses that the blocks start with."""
     problem = workspace.solving
-    for number in range(problem.first_block + first, problem.first_block + last):
-        block = problem.blocks[number]
-        count = lane_of(block, 0).most_points
-        block.impulses.twist = dot(pressure(block, count)[1], block.impulses.friction)
-        press, slip = whole_impulse(block, count)
-        a, b = gather(problem.velocities, block.a), gather(problem.velocities, block.b)
-        apply_impulse(block, problem.velocities, a, b, press, slip)
+    for number in range(first, last):
+        batch = problem.batches[node_at(problem.height_in_hand, number)]
+        for index in range(batch.first, batch.last):
+            block = problem.blocks[index]
+            count = lane_of(block, 0).most_points
+            block.impulses.twist = dot(pressure(block, count)[1], block.impulses.friction)
+            press, slip = whole_impulse(block, count)
+            a, b = gather(problem.velocities, block.a), gather(problem.velocities, block.b)
+            apply_impulse(block, problem.velocities, a, b, press, slip)
 
 
 @kernel
-def share_by_colour(scene: Scene, workspace: Workspace, work: Task, first_colour: int) -> None:
+def share_batches(scene: Scene, workspace: Workspace, work: Task, only_walls: bool) -> None:
+    """From the root of their tree to its leaves, which hold all the walls."""
     problem = workspace.solving
-    for colour in range(first_colour, len(problem.colour_starts) - 1):
-        problem.first_block = problem.colour_starts[colour]
-        count = problem.colour_starts[colour + 1] - problem.first_block
-        problem.together = TOGETHER if colour < COLOURS else 1
-        share(scene, workspace, work, count, BLOCKS_A_TICKET if colour < COLOURS else count)
+    problem.only_walls = only_walls
+    for height in range(0 if only_walls else problem.height, -1, -1):
+        problem.height_in_hand = height
+        share(scene, workspace, work, 1 << (problem.height - height), 1)
 
 
 @kernel
 def measure_sweep(problem: Problem) -> float:
     """Sets the errors that the last sweep's corrections stand for, and returns their energy."""
     energy = total = worst = 0.0
-    for residual in problem.residuals:
-        energy, total, worst = energy + residual.energy, total + residual.error, max(worst, residual.error)
+    for batch in problem.batches:
+        energy, total, worst = energy + batch.energy, total + batch.error, max(worst, batch.worst_error)
     problem.worst_error = math.sqrt(worst)
     problem.error = max(math.sqrt(total / max(len(problem.edges), 1)), problem.worst_error / WORST_RESIDUAL)
     return energy

@@ -126,15 +126,23 @@ class Edge:
     a: int  # slots, or IMMOVABLE
     b: int
     count: int  # of points
+    batch: int
     colour: int
 
 
 @record
-class Residual:
-    """Of one block in one sweep. Adding these up in order keeps the bits the same on any number of threads."""
+class Batch:
+    """A run of blocks that one thread sweeps."""
 
-    energy: float  # J: the size of the correction
+    first: int
+    first_wall: int  # those from here on hold the contacts with what cannot move
+    last: int  # the one after them
+    colours: int
+    first_wall_colour: int
+    # Of the latest sweep. Adding these up in order keeps the bits the same on any number of threads.
+    energy: float  # J: the size of its corrections
     error: float  # 1/s²: the same, as the square of sizes per second
+    worst_error: float  # the most of that in one block
 
 
 @record
@@ -158,17 +166,19 @@ class Problem:
     # Colouring
     edges: List[Edge]
     edge_in_lane: List[int]  # or -1
-    colour_starts: List[int]  # in blocks
-    first_wall_colour: int  # those from here on hold the contacts with what cannot move
-    colours_taken: List[int]  # a bit for each, by slot
+    height: int  # of the tree of batches
+    batches: List[Batch]
+    regions: List[int]  # by slot
+    region_starts: List[int]  # slots
+    colour_ends: List[int]  # by block: the first that may share a body with it
+    colours_taken: List[int]  # a bit for each, by height and slot
     key_starts: List[int]
 
     # Sweeps
-    first_block: int  # of the colour in hand
-    together: int  # how many of its blocks may be visited at once
+    height_in_hand: int
+    only_walls: bool
     conjugacy: float  # β
     remembers: bool  # the direction, which is otherwise begun afresh
-    residuals: List[Residual]
     free: List[Twist]  # velocities, before any impulse
     start: List[Twist]  # as in Block
     direction: List[Twist]

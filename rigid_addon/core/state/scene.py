@@ -43,7 +43,8 @@ class Islands:
     parents: List[int]  # the union-find forest, by rank
     numbers: List[int]  # by body
     starts: List[int]  # by island
-    bodies: List[int]  # island by island, in order of rank
+    bodies: List[int]  # island by island: in order of rank, until a large one is laid out
+    layout: List[int]  # all bodies, in the order in which threads share them out. No result depends on it.
     pair_starts: List[int]  # by rank
     pairs: List[int]  # the near ones, each under the first of its bodies that can move
     partners: List[int]  # for each of those, the other's entry in `ranks`

@@ -1,0 +1,53 @@
+"""Puts a large island's bodies in order along its length, so that any run of them lies close together.
+
+Threads take runs, and then seldom need what another has written. The order depends only on where the bodies lie
+against each other, so turning or moving the scene does not change it.
+"""
+
+import math
+
+from ..compiled.decorators import kernel
+from ..compiled.lists import fill, resize
+from ..math.algebra import NO_MATRIX, TINY, ZERO, Vec3, dot, outer, unit
+from ..state.scene import Scene
+from ..state.search import Search
+
+REACH = 1.7 * math.sqrt(2)  # standard deviations that the slices span each way; irrational, so no body is on an edge
+SLICE = 8  # bodies, on average
+POWER = 4
+
+
+@kernel
+def _long_axis(scene: Scene, first: int, last: int) -> tuple[Vec3, Vec3]:
+    """The middle, and the axis over the standard deviation along it: power iteration from the way that ranks rise."""
+    bodies, middle, axis, spread = scene.islands.bodies, ZERO, ZERO, NO_MATRIX
+    for place in range(first, last):
+        middle += scene.broad_phase.proxies[bodies[place]].centre * (1 / (last - first))
+    for place in range(first, last):
+        arm = scene.broad_phase.proxies[bodies[place]].centre - middle
+        axis, spread = axis + arm * float(place - first), spread + outer(arm, arm)
+    for _ in range(POWER):
+        axis = unit(spread @ axis)
+    return middle, axis / math.sqrt(dot(axis, spread @ axis) / (last - first) + TINY)
+
+
+@kernel
+def lay_out(scene: Scene, number: int, search: Search) -> None:
+    """A counting sort into slices, within which the bodies stay in order of rank."""
+    islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.leaders
+    first, last = islands.starts[number], islands.starts[number + 1]
+    (middle, axis), count = _long_axis(scene, first, last), (last - first) // SLICE | 1
+    resize(by_rank, last - first)
+    resize(slices, last - first)
+    fill(starts, count + 1, 0)
+    for place in range(last - first):
+        index = by_rank[place] = islands.bodies[first + place]
+        along = (dot(scene.broad_phase.proxies[index].centre - middle, axis) / REACH + 1) / 2
+        slices[place] = int(min(count - 1.0, max(0.0, along * count)))
+        starts[slices[place] + 1] += 1
+    for each in range(count):
+        starts[each + 1] += starts[each]
+    for place in range(last - first):
+        islands.bodies[first + starts[slices[place]]] = by_rank[place]
+        islands.layout[islands.ranks[by_rank[starts[slices[place]]]]] = by_rank[place]
+        starts[slices[place]] += 1
