@@ -88,13 +88,14 @@ class Body:
                 raise ValueError("deformation must be keyed with three numbers for each vertex of the mesh")
 
     def _check_direction(self) -> None:
-        locks = checks.array("locks", self.locks)
-        if locks.shape != (6,):
-            raise ValueError("locks must be six switches")
+        if self.locks is not UNLOCKED:
+            locks = checks.array("locks", self.locks)
+            if locks.shape != (6,):
+                raise ValueError("locks must be six switches")
+            checks.store(self, locks=tuple(locks.astype(bool).tolist()))
         checks.store(
             self,
             surface_velocity=keyable_vector("surface_velocity", self.surface_velocity),
-            locks=tuple(locks.astype(bool).tolist()),
             animated=keyable_switch("animated", self.animated),
         )
         keyable_number("growth", self.growth, LEAST_GROWTH, 1)

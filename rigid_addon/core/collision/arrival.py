@@ -6,7 +6,9 @@ edge, so the plane is taken where the body arrives, or from a surface that the e
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.lists import append, resize
+from ..compiled.records import List
 from ..math.algebra import ZERO, Vec3, across, dot, norm, square
 from ..state.constants import FLUSH, GRAZE, MOST_ADVANCES, SKIN
 from ..state.scene import Scene
@@ -38,21 +40,33 @@ def covering_normal(scene: Scene, search: Search, normal: Vec3) -> Vec3:
     return ZERO
 
 
+@inlined_kernel
+def _is_among(numbers: List[int], number: int) -> bool:
+    found = False
+    for each in numbers:
+        found |= each == number
+    return found
+
+
 @kernel
 def _skimmed_face(scene: Scene, search: Search, hull: Convex, outward: float, normal: Vec3, nearest: Vec3) -> Vec3:
     if hull.kind != HULL:
         return ZERO
     slack, facing = GRAZE * search.size, scene.faces[facing_face(scene, hull, normal * outward)]
-    own_nearest = (nearest - hull.origin) @ hull.axes
+    own_nearest, own_travel = (nearest - hull.origin) @ hull.axes, search.travel @ hull.axes * outward
+    tried = search.stack
+    resize(tried, 0)
     for corner in range(facing.first_corner, facing.first_corner + facing.corner_count):
         vertex = scene.corners[corner]
+        to_corner = own_vertex(scene, hull, vertex) - own_nearest
         for spoke in range(scene.spoke_starts[vertex], scene.spoke_starts[vertex + 1]):
-            own = scene.faces[scene.spokes[spoke].face].normal
-            if dot(own_vertex(scene, hull, vertex) - own_nearest, own) < slack:
+            number = scene.spokes[spoke].face
+            own = scene.faces[number].normal
+            if max(dot(to_corner, own), -dot(own_travel, own)) < slack and not _is_among(tried, number):
                 face = hull.axes @ own * outward
-                closing = closing_travel(search, face)
-                if dot(face, normal) < FLUSH and closing < slack and gap_along(scene, search, face) > closing - slack:
+                if dot(face, normal) < FLUSH and gap_along(scene, search, face) > closing_travel(search, face) - slack:
                     return face
+                append(tried, number)
     return ZERO
 
 

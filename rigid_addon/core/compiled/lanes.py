@@ -35,13 +35,16 @@ def lane_of(_typing: Any, block: RecordType, _lane: types.Integer) -> Any:
 
 
 @intrinsic
-def copy_lane(_typing: Any, target: RecordType, source: RecordType) -> Any:
-    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
-        to, of = (builder.bitcast(value, INTEGER.as_pointer()) for value in values)
-        with cgutils.for_range_slice(builder, INTEGER(0), INTEGER(target.target.size // 8), INTEGER(LANES)) as (at, _):
-            builder.store(builder.load(builder.gep(of, [at])), builder.gep(to, [at]))
+def copy_lane(_typing: Any, target: RecordType, source: RecordType, part: RecordType) -> Any:
+    """As far as the start of one of the source's parts."""
 
-    return types.none(target, source), emit
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        size = builder.sub(builder.ptrtoint(values[2], INTEGER), builder.ptrtoint(values[1], INTEGER))
+        with cgutils.for_range_slice(builder, INTEGER(0), size, INTEGER(8 * LANES)) as (at, _):
+            to, of = (builder.bitcast(builder.gep(value, [at]), INTEGER.as_pointer()) for value in values[:2])
+            builder.store(builder.load(of), to)
+
+    return types.none(target, source, part), emit
 
 
 @intrinsic

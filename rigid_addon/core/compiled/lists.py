@@ -175,16 +175,16 @@ def _holds_lists(dtype: np.dtype[Any]) -> bool:
     return dtype.metadata is not None or any(_holds_lists(dtype[name]) for name in dtype.names or ())
 
 
+def _allocations(records: NDArray[Any]) -> list[NDArray[np.int64]]:
+    if records.dtype.metadata is None:
+        names = [name for name in records.dtype.names or () if _holds_lists(records.dtype[name])]
+        return [found for name in names for found in _allocations(records[name])]
+    item, used = records.dtype.metadata["item"], records[records["capacity"] > 0]
+    inner = used[["data", "capacity"]].tolist() if _holds_lists(item) else []
+    return [used["allocation"], *(found for each in inner for found in _allocations(_items(*each, item)))]
+
+
 def release(records: NDArray[Any], *_on_loan: Any) -> None:
     """Frees every list that kernels grew in these records, at any depth."""
-    if records.dtype.metadata is None:
-        for name in records.dtype.names or ():
-            if _holds_lists(records.dtype[name]):
-                release(records[name])
-        return
-    item = records.dtype.metadata["item"]
-    nested = _holds_lists(item)
-    for data, _, capacity, allocation in records[records["capacity"] > 0].tolist():
-        if nested:
-            release(_items(data, capacity, item))
+    for allocation in np.concatenate(_allocations(records)).tolist():
         _free_from_python(allocation)

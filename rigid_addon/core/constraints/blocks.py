@@ -34,7 +34,7 @@ def lane_motion(lane: Block, a: Twist, b: Twist) -> tuple[Vec3, Vec3]:
 
 @inlined_kernel
 def lane_press(lane: Block, motions: List[Twist]) -> Vec3:
-    return lane_motion(lane, motions[lane.a], motions[lane.b])[0]
+    return relative_motion(lane.frame, lane.arm_a, lane.arm_b, motions[lane.a], motions[lane.b])[0]
 
 
 @formula

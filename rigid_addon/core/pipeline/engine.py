@@ -26,6 +26,7 @@ from ..state.constants import BREAKING_STRAIN, VISIBLE
 from ..state.joints import Joint
 from ..state.scene import PAIRS, SOLVE, Scene
 from ..state.workspace import Workspace
+from .posing import pose_meshes
 from .preparation import size_bodies
 from .step import look_around, step
 
@@ -155,6 +156,11 @@ class Engine:
             self._before = self.tables.rests.copy(), len(lists.view(self._scene["impacts"]))
         self._run(step)
         return samples
+
+    def pose_meshes(self, meshes: Table, sample: Table) -> None:
+        """Brings rows of `state.bodies.Mesh` up to date with a row of `Sample` for each."""
+        self._lend(meshes=meshes, samples=sample)
+        team.run(pose_meshes, self._scene, self._lent["workspaces"], 1)
 
     def watch_for_shocks(self) -> None:
         """From now on a step reports the blows that bodies may not bear, and can be taken back."""

@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from ..animation import value_at
+from ..compiled.records import dtype_of
 from ..geometry.collider import Collider
 from ..inputs.checks import Flags, Floats, Indices
 from ..joint import Axis, Joint
 from ..math import quaternions
 from ..pipeline.engine import BodyTables, Table, new_joints
+from ..state.bodies import Mesh
 from .roster import EVERY, Roster
 
 MATERIAL = ("groups", "friction", "restitution", "rolling_friction", "glue", "linear_damping", "angular_damping")
@@ -31,6 +33,14 @@ def body_tables(roster: Roster, order: Indices, positions: Floats, rotations: Fl
     models["mass"] = np.where(rows["passive"], 0.0, masses)
     models["moments"] = models["mass"][:, None] * roster.moments
     return tables
+
+
+def mesh_table(roster: Roster, which: slice, poses: tuple[Floats, Floats], tables: BodyTables) -> Table:
+    """Rows of `state.bodies.Mesh`, for meshes in these poses whose bodies are as in the tables."""
+    meshes, states = np.empty(len(tables.states), dtype_of(Mesh)), tables.states
+    meshes["frame"], meshes["pose"] = np.hstack((roster.centers[which], roster.turns[which])), np.hstack(poses)
+    meshes["body"] = np.hstack((states["position"], states["rotation"]))
+    return meshes
 
 
 def surface_velocities(roster: Roster, which: Any) -> Floats:

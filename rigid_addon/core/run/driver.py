@@ -71,8 +71,7 @@ class Driver:
         self.first_poses = self._starting_poses()  # of the meshes; a poured body's is known once it has come out
         tables = assembly.body_tables(self.roster, setup.order, *self.first_poses)
         entrances.open(tables)
-        self._mesh_poses = _by_component(*self.first_poses)
-        self._body_poses = _by_component(tables.states["position"], tables.states["rotation"])
+        self._meshes = assembly.mesh_table(self.roster, EVERY, self.first_poses, tables)
         self.rooms = find_rooms(self.roster, tables)
         colliders, tables.bodies["collider"] = assembly.colliders_of(self.roster, self.rooms)
         self.joint_order = ordering.joint_order(setup.joints, setup.ends, setup.order)
@@ -92,6 +91,7 @@ class Driver:
         cuts = [each.turning_points() for each in (entrances, self._keying, self._kinematics) if each]
         self._cuts = np.union1d(np.concatenate(cuts), [NEVER, *(each.pour.due_frames[0] for each in self._spouts)])
         self.frame = self.time = self._first_new_frame = 0.0
+        self._is_idle = True  # the latest step had nothing to do
         self._unconverged_at = np.full(len(self.roster), np.inf)  # frames
 
     @property
@@ -153,7 +153,8 @@ class Driver:
         if step.seconds:
             self._locks.take_hold(self.engine, of_all=False)
             self.forcing.begin_step(step)
-        if step.seconds and (animated or self.engine.awake().any()):
+        self._is_idle = not (step.seconds and (animated or self.engine.awake().any()))
+        if not self._is_idle:
             times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
             samples = self.engine.step(step.time, step.seconds, times, np.concatenate([[], *newcomers]))
             self._note_births(step)
@@ -191,9 +192,7 @@ class Driver:
         self.lifetimes[gone, 1] = frame = math.nextafter(self.frame, math.inf)  # this very frame has been sampled
         self.lifetimes = np.vstack((self.lifetimes, np.tile((frame, np.inf), (len(parents), 1))))
         self.first_poses = np.vstack((self.first_poses[0], poses[0])), np.vstack((self.first_poses[1], poses[1]))
-        self._mesh_poses = np.hstack((self._mesh_poses, _by_component(*poses)))
-        body_poses = _by_component(pieces.states["position"], pieces.states["rotation"])
-        self._body_poses = np.hstack((self._body_poses, body_poses))
+        self._meshes = np.append(self._meshes, assembly.mesh_table(self.roster, slice(first, None), poses, pieces))
         self._unconverged_at = np.append(self._unconverged_at, np.full(len(parents), np.inf))
 
     def _animate(self, step: Step) -> bool:
@@ -213,15 +212,8 @@ class Driver:
 
     def mesh_poses(self, sample: Table) -> tuple[Floats, Floats]:
         """Positions and rotations, in arrays that later calls write over. A body that has not moved keeps its bits."""
-        now = _by_component(sample["position"], sample["rotation"])
-        moved = np.flatnonzero((now != self._body_poses).any(axis=0))
-        self._body_poses = now
-        if len(moved):
-            poses = now.take(moved, axis=1)
-            positions, rotations = self.roster.to_mesh(poses[:3].T, poses[3:].T, moved)
-            for row, values in zip(self._mesh_poses, (*positions.T, *rotations.T)):
-                row[moved] = values
-        return self._mesh_poses[:3].T, self._mesh_poses[3:].T
+        self.engine.pose_meshes(self._meshes, sample)
+        return self._meshes["pose"][:, :3], self._meshes["pose"][:, 3:]
 
     def at_rest(self) -> Flags:
         """Asleep, or calm in an island that is awake for another body's sake."""
@@ -232,7 +224,7 @@ class Driver:
         """Whether nothing will ever move again."""
         is_scripted = self._kinematics is not None or len(self._spouts) > 0 or not self._entrances.are_over
         is_steady = self.frame > self._keying.last_change and self.forcing.is_steady_from(self.frame)
-        return not is_scripted and is_steady and not self.engine.awake().any()
+        return self._is_idle and not is_scripted and is_steady and not self.engine.awake().any()
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet, or have not come in."""
@@ -266,8 +258,3 @@ class Driver:
         records = np.empty(len(bodies), UNCONVERGED)
         records["body"], records["frame"] = bodies, np.ceil(self._unconverged_at[bodies].clip(max=last_frame))
         return np.sort(records, order=["frame", "body"])
-
-
-def _by_component(positions: Floats, rotations: Floats) -> Floats:
-    """Poses as seven rows. This runs every frame, and numpy is several times quicker along long rows."""
-    return np.array((*positions.T, *rotations.T))

@@ -1,6 +1,7 @@
 """Every body of a world as a row of one table: the single bodies, each crowd's, and then any pieces."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,7 @@ from numpy.typing import NDArray
 
 from ..animation import Keyed
 from ..body import Body
-from ..crowd import KEYABLE, ROW, SETTINGS, Crowd, Rows, setting_at
+from ..crowd import ROW, SETTINGS, Crowd, Rows, setting_at
 from ..geometry.mass import MassProperties
 from ..inputs.checks import Flags, Floats, Indices
 from ..math import quaternions
@@ -37,7 +38,8 @@ class Roster:
         every_shape = [*(body.shape for body in singles), *(shape for crowd in crowds for shape in crowd.shapes)]
         numbers = {shape: number for number, shape in enumerate(dict.fromkeys(every_shape))}
         self.shapes: list[Shape] = list(numbers)
-        self.rows: Rows = np.concatenate([_rows_of(singles, numbers), *(crowd.rows for crowd in crowds)])
+        rows, self._keyed_singles = _rows_of(singles, numbers)
+        self.rows: Rows = np.concatenate([rows, *(crowd.rows for crowd in crowds)])
         for crowd, span in self.spans():
             self.rows["shape"][span] = np.array([numbers[shape] for shape in crowd.shapes])[crowd.rows["shape"]]
         scales = self.rows["scale"]
@@ -81,15 +83,10 @@ class Roster:
             if crowd.keys:
                 yield Keys(np.arange(span.start, span.stop), *crowd.keys)
 
-    def keyed(self) -> Iterator[tuple[str, Keyed, slice]]:
+    def keyed(self) -> list[tuple[str, Keyed, slice]]:
         """Each keyed setting: its name, its keys and its bodies."""
-        for index, body in enumerate(self.singles):
-            for name in KEYABLE:
-                if isinstance(setting := getattr(body, name), Keyed):
-                    yield name, setting, slice(index, index + 1)
-        for crowd, span in self.spans():
-            for name, setting in crowd.keyed.items():
-                yield name, setting, span
+        of_crowds = [(name, setting, span) for crowd, span in self.spans() for name, setting in crowd.keyed.items()]
+        return self._keyed_singles + of_crowds
 
     def ever_has(self, *names: str) -> Flags:
         """The bodies for which any of these settings is keyed, or is not at its default."""
@@ -129,13 +126,18 @@ class Roster:
         return np.asarray(by_shape[self.rows["shape"]])
 
 
-def _rows_of(bodies: Sequence[Body], numbers: dict[Shape, int]) -> Rows:
-    rows = np.zeros(len(bodies), ROW)
+def _rows_of(bodies: Sequence[Body], numbers: dict[Shape, int]) -> tuple[Rows, list[tuple[str, Keyed, slice]]]:
+    """Also returns their keyed settings. It goes by columns, in which numpy is quick and keys are rare."""
+    rows, keyed = np.zeros(len(bodies), ROW), []
     if bodies:
         rows["shape"], rows["scale"] = [numbers[body.shape] for body in bodies], 1
         for name in "position", "rotation", *SETTINGS:
-            rows[name] = np.array([setting_at(name, getattr(body, name), 0) for body in bodies], float)  # None is NaN
-    return rows
+            column = list(map(attrgetter(name), bodies))
+            if any(issubclass(kind, Keyed) for kind in set(map(type, column))):
+                keyed += [(name, each, slice(i, i + 1)) for i, each in enumerate(column) if isinstance(each, Keyed)]
+                column = [setting_at(name, each, 0) for each in column]
+            rows[name] = np.array(column, float)  # None is NaN
+    return rows, keyed
 
 
 def needed_colliders(singles: Sequence[Body], crowds: Sequence[Crowd]) -> list[tuple[Shape, bool]]:

@@ -21,7 +21,7 @@ from ..constraints.glue import holding_time, is_flying_apart
 from ..constraints.joint_targets import aim_touching
 from ..constraints.joints import break_if_overloaded
 from ..constraints.rows import mobility
-from ..math.algebra import ZERO, dot
+from ..math.algebra import ZERO, Vec3, dot
 from ..math.sorting import dequeue, enqueue
 from ..state.constants import (
     BLOW_RESIDUAL,
@@ -34,7 +34,6 @@ from ..state.constants import (
     STRONG_BLOW,
     WIDE_CLUSTER,
 )
-from ..state.contacts import MOST_POINTS
 from ..state.island import Contact
 from ..state.problem import OPEN, Block
 from ..state.scene import Scene
@@ -46,10 +45,8 @@ from .solve import converge, keep_passive, solve
 
 
 @kernel
-def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int) -> float:
+def _striking_speed(scene: Scene, workspace: Workspace, lane: Block, index: int, opened: Vec3, press: Vec3) -> float:
     """How fast a point strikes in the round in hand, or 0."""
-    lane = lane_at(workspace.problem, number)
-    opened, press, _ = closing_at(workspace, lane, workspace.impacts.time)
     lever = lane.points[index].lever
     approach, gap = -dot(lever, press), lane.gap[index] + dot(lever, opened)
     has_landed = gap < touching_distance(scene, lane, approach) and not lane.loaded[index]
@@ -58,21 +55,24 @@ def _striking_speed(scene: Scene, workspace: Workspace, number: int, index: int)
 
 @kernel
 def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, speed: float) -> None:
+    """Of a block that is all zeros. It takes only what sweeps read, since each field is a cache line to fetch."""
     contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
-    copy_lane(lane, original)
+    copy_lane(lane, original, original.impulses)
+    lane.carried_press, lane.carried_slip = original.carried_press, original.carried_slip
+    lane.rolling_mobility, lane.bond, lane.restitution = original.rolling_mobility, original.bond, original.restitution
+    copy_impulses(lane.impulses, original.impulses, 1.0, contact.count)
     lane.softness = rigid_softness(lane.inverse_mass_a + lane.inverse_mass_b)
     lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
     lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
     opened, press, _ = closing_at(workspace, original, workspace.impacts.time)
     for index in range(contact.count):
         point = lane.points[index]
-        approach = _striking_speed(scene, workspace, number, index) if dot(point.lever, press) < 0 else 0.0
-        rebound = lane.restitution * approach if lane.restitution * approach > lane.least_bounce else 0.0
-        takes_part = approach > 0 or holds(contact, lane, index, lane.gap[index] + dot(point.lever, opened), speed)
+        point.lever, point.response = original.points[index].lever, original.points[index].response
+        approach = _striking_speed(scene, workspace, original, index, opened, press)
+        rebound = lane.restitution * approach if lane.restitution * approach > original.least_bounce else 0.0
+        gap = original.gap[index] + dot(point.lever, opened)
+        takes_part = approach > 0 or holds(contact, original, index, gap, speed)
         point.target = rebound - dot(point.lever, lane.carried_press) if takes_part else OPEN
-    for index in range(contact.count, MOST_POINTS):  # another lane of its new block may have these
-        point = lane.points[index]
-        point.lever, point.response, point.target, lane.impulses.normal[index] = ZERO, ZERO, 0.0, 0.0
 
 
 @kernel
@@ -230,8 +230,9 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
         if due == lane.due and contact.round != impacts.round:
             take_contact(workspace, number)
             size, restitution = min(size, lane.size), max(restitution, lane.restitution)
+            opened, press, _ = closing_at(workspace, lane, impacts.time)
             for index in range(contact.count):
-                speed = max(speed, _striking_speed(scene, workspace, number, index))
+                speed = max(speed, _striking_speed(scene, workspace, lane, index, opened, press))
     struck, kept = len(impacts.lanes), 1.0
     if speed > 0 and len(impacts.slots):
         kept = _solve_cluster(scene, workspace, speed, size, restitution)

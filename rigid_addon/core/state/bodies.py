@@ -167,3 +167,10 @@ class Sample:
     rotation: Quat
     velocity: Vec3
     spin: Vec3
+
+
+@record
+class Mesh:
+    frame: Pose  # the body's, within the mesh
+    pose: Pose  # the mesh's, in the world
+    body: Pose  # the body's pose that this is for

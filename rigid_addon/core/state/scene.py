@@ -5,7 +5,7 @@ from typing import Annotated
 from ..compiled.records import Inline, List, record
 from ..compiled.team import Team
 from ..math.algebra import Vec3
-from .bodies import Body, Outcome, Proxy, Rest, Sample, State
+from .bodies import Body, Mesh, Outcome, Proxy, Rest, Sample, State
 from .contacts import Impact, Link, Pair, Shock, Tag
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Patch, Quartet, Spoke, Triangle
@@ -71,6 +71,7 @@ class Scene:
     sample_times: List[float]  # s into this step, in order
     samples: List[Sample]  # time by time, one for each body
 
+    meshes: List[Mesh]
     ticks: Annotated[Inline[int], 2]  # of the processor's clock, spent on each kind of work
 
     # One row for each body, and a last one for the world, which is what a joint with one body holds on to.
