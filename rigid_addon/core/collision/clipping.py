@@ -26,16 +26,16 @@ def face_each_other(scene: Scene, search: Search, normal: Vec3) -> tuple[Vec3, b
 def _clip(source: List[Vec3], target: List[Vec3], corner: Vec3, inward: Vec3) -> None:
     """One stage of Sutherland and Hodgman's method, for a polygon, a segment or a point."""
     count, kept = len(source), 0
-    resize(target, 2 * count)
+    resize(target, 2 * count + 1)
     previous = source[count - 1] if count else corner
     corner -= inward * TIE  # a point on the line is inside
     was = dot(previous - corner, inward)
     for index in range(count):
         point = source[index]
         depth = dot(point - corner, inward)
-        if (depth < 0) != (was < 0) and (count > 2 or index == 1):
-            target[kept] = previous + (point - previous) * (was / (was - depth))
-            kept += 1
+        # Both points are written and then kept or not, since the processor could not foresee a branch.
+        target[kept] = previous + (point - previous) * (was / (was - depth))
+        kept += ((depth < 0) != (was < 0)) & ((count > 2) | (index == 1))
         target[kept] = point
         kept += depth >= 0
         previous, was = point, depth
@@ -51,12 +51,11 @@ def propose(search: Search, on_a: Vec3, gap: float) -> None:
 
 @kernel
 def _covers(outline: List[Vec3], point: Vec3, outward: Vec3) -> bool:
-    previous = outline[len(outline) - 1]
+    previous, is_outside = outline[len(outline) - 1], False
     for corner in outline:
-        if dot(point - corner, cross(outward, corner - previous)) < -TIE * square(corner - previous):
-            return False
+        is_outside |= dot(point - corner, cross(outward, corner - previous)) < -TIE * square(corner - previous)
         previous = corner
-    return True
+    return not is_outside
 
 
 @kernel
@@ -66,12 +65,16 @@ def _propose_neighbours(
     """A tumbling hull may land on any vertex next to its lowest, and not all are on its facing face."""
     base, guest = (search.b, search.a) if from_b else (search.a, search.b)
     plane = base.outline_normal / dot(base.outline_normal, outward)
+    # Two heights of a vertex, each as a plane in the guest's own frame: its gap, and its depth behind the facing face.
+    rise, level = plane @ guest.axes, dot(guest.origin + slide - base.outline[0], plane)
+    facing, face_level = guest.outline_normal @ guest.axes, dot(guest.outline[0] - guest.origin, guest.outline_normal)
     for spoke in range(scene.spoke_starts[guest.vertex], scene.spoke_starts[guest.vertex + 1]):
-        point = guest.axes @ own_vertex(scene, guest, scene.spokes[spoke].tip) + guest.origin
-        gap = dot(point + slide - base.outline[0], plane)
-        off_face = dot(guest.outline[0] - point, guest.outline_normal) > TOUCH * search.size
-        if gap < far_enough and off_face and _covers(base.outline, point + slide, outward):
-            propose(search, point if from_b else point - outward * gap, gap)
+        vertex = own_vertex(scene, guest, scene.spokes[spoke].tip)
+        gap = dot(vertex, rise) + level
+        if (gap < far_enough) & (face_level - dot(vertex, facing) > TOUCH * search.size):
+            point = guest.axes @ vertex + guest.origin
+            if _covers(base.outline, point + slide, outward):
+                propose(search, point if from_b else point - outward * gap, gap)
 
 
 @kernel

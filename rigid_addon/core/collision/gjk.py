@@ -8,7 +8,7 @@ the true ones, and repeating this climbs to the best nearby. An overlap is thus 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import formula, larger, smaller
 from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
-from ..state.constants import CURVED_PRECISION, GRAZE, LIFT, MOST_FACES_TRIED, MOST_GJK_STEPS, PRECISION, SEARCH_WORK
+from ..state.constants import COARSE_PRECISION, CURVED_PRECISION, GRAZE, LIFT, MOST_FACES_TRIED, MOST_GJK_STEPS, PRECISION, SEARCH_WORK
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
@@ -108,7 +108,8 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
     """
     simplex, padding = search.simplex, search.a.padding + search.b.padding
     is_curved = max(search.a.kind, search.b.kind) == CYLINDER
-    precision = (CURVED_PRECISION if is_curved else PRECISION) * search.size
+    curved_precision = CURVED_PRECISION + COARSE_PRECISION * search.refinement.coarseness
+    precision = (curved_precision if is_curved else PRECISION) * search.size
     trial, best, distance = normal, -1e300, 1e300
     lift = normal * 0.0
     search.work += SEARCH_WORK

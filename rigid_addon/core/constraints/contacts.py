@@ -110,8 +110,8 @@ def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> None:
     block.rolling = either(block.count, larger(body_a.rolling_friction, body_b.rolling_friction) * size, 0.0)
     # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
     strength, along = norm(gravity), dot(gravity, normal)
-    restoring = larger(along, -along) + 0.01 * block.friction * strength
-    block.least_bounce = sqrt(2.0 * restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
+    block.restoring = larger(along, -along) + 0.01 * block.friction * strength
+    block.least_bounce = sqrt(2.0 * block.restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
     hard = HARD_LANDING * sqrt(strength * block.size) + block.least_bounce
     block.least_impact = smaller(hard, block.least_bounce / (block.restitution + TINY))
     note_extent(block)

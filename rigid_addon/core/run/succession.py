@@ -7,13 +7,13 @@ import numpy as np
 from ..breaking.breakable import Child, bearable_energy, nearest
 from ..breaking.colliders import hulls_of, surface_of
 from ..geometry.collider import Collider
-from ..inputs.checks import Indices
+from ..inputs.checks import Floats, Indices
 from ..math import quaternions
 from ..pipeline.engine import BodyTables
 from ..state.bodies import DYNAMIC
 from .assembly import MATERIAL, attach, launch, surface_velocities
 from .background import Work
-from .blows import inertias_of, motion_of, rigid_motion
+from .blows import inertias_of, rigid_motion
 from .driver import Driver
 
 Family = tuple[int, Sequence[Child]]  # a parent and its children
@@ -69,10 +69,16 @@ def _endow(driver: Driver, family: Family, tables: BodyTables, rows: Indices, fi
     )
     models["mass"][free] = volumes * (model["mass"] / volumes.sum() if model["mass"] else density)
     models["moments"][free] = models["mass"][free, None] * roster.moments[first + free]
-    velocity, spin = motion_of(engine, parent)
-    if model["mass"]:  # by its momenta, since the pieces of a round shape have not quite its inertia
-        moment = inertias_of(engine.tables, [parent])[0] @ spin
-        launch(tables, free, *rigid_motion(tables, free, model["mass"] * velocity, moment, state["position"]))
+    velocity, spin, inertia = state["velocity"], state["spin"], inertias_of(engine.tables, [parent])[0]
+
+    def shared_out(linear: Floats, angular: Floats) -> tuple[Floats, Floats]:
+        """By its momenta, since the pieces of a round shape have not quite its inertia."""
+        return rigid_motion(tables, free, model["mass"] * linear, inertia @ angular, state["position"])
+
+    if model["mass"]:  # they lag as it did, since what it touched has yet to be given its part of the same kick
+        launch(tables, free, *shared_out(velocity, spin))
+        tables.states["trend"][free] = np.hstack(shared_out(state["trend"][:3], state["trend"][3:]))
+        tables.states["lag"][free], tables.states["supported"][free] = state["lag"], state["supported"]
     else:
         arms = tables.states["position"][free] - state["position"]
         launch(tables, free, velocity + np.cross(spin, arms), np.tile(spin, (len(free), 1)))

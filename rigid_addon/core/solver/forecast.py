@@ -25,9 +25,13 @@ def touching_distance(scene: Scene, block: Block, approach: float) -> float:
 
 @inlined_kernel
 def least_impact(workspace: Workspace, block: Block) -> float:
-    """In m/s. Lasting contact stops a slower landing as an impact would, but for the rebound."""
-    faint = FAINT_IMPACT * workspace.plan.coarseness * workspace.constraints.survey.fastest
-    return larger(block.least_impact, faint * (1.0 - block.restitution))
+    """In m/s. Lasting contact stops a slower landing as an impact would, but for the rebound.
+
+    A coarse island also leaves to it those that are faint beside its fastest, or would land again within an interval.
+    """
+    faint = FAINT_IMPACT * workspace.constraints.survey.fastest * (1.0 - block.restitution)
+    brief = block.restoring * workspace.plan.horizon
+    return larger(block.least_impact, workspace.plan.coarseness * larger(faint, brief))
 
 
 @kernel

@@ -32,6 +32,7 @@ MOST_ADVANCES = 8  # of a body along its path, to find where it arrives
 LIFT = 1e-2  # how far apart pieces that touch are held while their normal is found
 PRECISION = 1e-7  # of a gap
 CURVED_PRECISION = 1e-10  # on a cylinder, whose normal is good to its root; any finer, and rounding ends the search
+COARSE_PRECISION = 3e-4  # more, in a coarse island
 MOST_GJK_STEPS = 48
 MOST_REFINEMENTS = 2  # of a cylinder's normal by Newton's method, each of which doubles its digits
 MOST_FACES_TRIED = 64  # of a hull, as ways out of an overlap that has no history

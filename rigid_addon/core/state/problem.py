@@ -98,6 +98,7 @@ class Block:
     roving: float  # rad/s at which the point of contact goes round a body, or the normal turns
     leverage: float  # at least 1: the radius of curvature that it rocks on, over the smaller body's own
     restitution: float
+    restoring: float  # m/s²: what brings a rebound back
     least_bounce: float  # m/s: a slower rebound could not be seen
     least_impact: float  # m/s: a slower landing is left to lasting contact
     loaded: Annotated[Inline[float], MOST_POINTS]  # flags: the point carries enough to count as a support
