@@ -12,7 +12,7 @@ from ..state.scene import BroadPhase, Scene
 from ..state.search import Search
 from ..state.workspace import Workspace
 from .bvh import build_tree, is_empty, refit_tree
-from .pairs import close_pair
+from .pairs import DISTRICT, close_pair, district_of
 
 BODIES_A_TICKET = 32
 LINKS_A_TICKET = 256
@@ -96,10 +96,15 @@ def gather_notes(scene: Scene, notes: List[int]) -> None:
 @kernel
 def _add_link(scene: Scene, a: int, b: int) -> None:
     broad, one, other = scene.broad_phase, scene.bodies[a], scene.bodies[b]
-    link = broad.links[pop(broad.spare_links)] if len(broad.spare_links) else one_more(broad.links)
     in_order = one.rank < other.rank if one.radius == other.radius else one.radius > other.radius
-    link.a, link.b = (a, b) if in_order else (b, a)
-    link.pair, link.is_new = -1, True
+    a, b = (a, b) if in_order else (b, a)
+    spares = district_of(scene, b).spare_links
+    for _ in range(0 if len(spares) else DISTRICT):
+        append(spares, len(broad.links))
+        link = one_more(broad.links)
+        link.a = link.pair = -1
+    link = broad.links[pop(spares)]
+    link.a, link.b, link.is_new = a, b, True
 
 
 @task
@@ -137,7 +142,7 @@ def find_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     for index in workspace.search.order:
         close_pair(scene, index)
         broad.links[index].a = -1
-        append(broad.spare_links, index)
+        append(district_of(scene, broad.links[index].b).spare_links, index)
     share(scene, workspace, _find_new_neighbours, len(broad.outgrown), BODIES_A_TICKET)
     gather_notes(scene, workspace.search.order)
     for both in workspace.search.order:

@@ -2,12 +2,20 @@
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, copy_through, one_more, pop, resize, stow_through
 from ..compiled.records import List
 from ..state.contacts import Manifold, Pair
-from ..state.scene import Scene
+from ..state.scene import District, Scene
 from ..state.shapes import TRIANGLE
+
+
+DISTRICT = 16  # bodies, and the rows that are set aside for them at a time
+
+
+@inlined_kernel
+def district_of(scene: Scene, smaller_body: int) -> District:
+    return scene.broad_phase.districts[scene.bodies[smaller_body].rank // DISTRICT]
 
 
 @kernel
@@ -29,11 +37,13 @@ def forget_contacts(scene: Scene, index: int) -> None:
 def open_pair(scene: Scene, number: int) -> None:
     """For the link of this number."""
     broad, link = scene.broad_phase, scene.broad_phase.links[number]
-    if len(broad.spare_pairs) == 0:
-        append(broad.spare_pairs, len(scene.pairs))
-        one_more(scene.pairs)
-        one_more(broad.tags)
-    link.pair = pop(broad.spare_pairs)
+    spares = district_of(scene, link.b).spare_pairs
+    for _ in range(0 if len(spares) else DISTRICT):
+        append(spares, len(scene.pairs))
+        pair, one_more(broad.tags).a = one_more(scene.pairs), -1
+        one_more(pair.manifolds)  # now, so that their memory lies in the same order
+        one_more(pair.saved_manifolds)
+    link.pair = pop(spares)
     pair, tag, a, b = scene.pairs[link.pair], broad.tags[link.pair], scene.bodies[link.a], scene.bodies[link.b]
     pair.a, pair.b = tag.a, tag.b = link.a, link.b
     pair.link, pair.size = number, min(a.size, b.size)
@@ -48,7 +58,7 @@ def close_pair(scene: Scene, number: int) -> None:
     """That of a link, if it has one."""
     broad, link = scene.broad_phase, scene.broad_phase.links[number]
     if link.pair >= 0:
-        append(broad.spare_pairs, link.pair)
+        append(district_of(scene, link.b).spare_pairs, link.pair)
         broad.tags[link.pair].a, link.pair, link.may_close = -1, -1, False
 
 

@@ -1,21 +1,19 @@
-"""The only places where Koma calls numba's compiler."""
+"""The kinds of compiled function that Koma has."""
 
 from collections.abc import Callable
-from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.core.codegen import JITCodeLibrary
-from numba.core.compiler import Compiler
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.imputils import lower_constant
 from numba.core.registry import CPUDispatcher
 from numba.extending import models, register_model, typeof_impl
 
 from .cache import KernelCache
+from .compilers import ForArrayKernels, ForKernels, ForTasks, ForUnfusedKernels
 from .records import BYTES, INTEGER, NARROW, Place
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -35,82 +33,10 @@ def cached(function: Callable[..., Any], part: str, signature: Any = None, **opt
     return dispatcher
 
 
-class _Unfusing(Compiler):
-    """Rounds every product in a formula, so that a × a is exactly 0 and a shape is the same on every processor."""
-
-    def define_pipelines(self) -> Any:
-        context = self.state.targetctx  # a copy, for this function alone
-        post_lowering = context.post_lowering
-
-        def unfuse(module: ir.Module, library: Any) -> None:
-            for block in (block for function in module.functions for block in function.blocks):
-                for instruction in block.instructions:
-                    if instruction.flags == ["contract"]:
-                        instruction.flags = []
-            post_lowering(module, library)
-
-        context.post_lowering = unfuse
-        return super().define_pipelines()
-
-
 def array_kernel(function: Function) -> Function:
     """Compiles a geometry routine that takes, allocates and returns numpy arrays."""
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Unfusing}
+    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": ForArrayKernels}
     return cast(Function, cached(function, "geometry", **options))
-
-
-class _Unfinished(JITCodeLibrary):
-    """Code that only gets linked into a task. numba would optimise and assemble it anew at every level of calls."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-    @property
-    def codegen(self) -> Any:
-        return SimpleNamespace(set_env=lambda *_: None)  # there is no machine code to hand an environment to
-
-
-class _Whole(JITCodeLibrary):
-    """A task with all its kernels. Nothing else can call those, so LLVM may merge them and change their arguments."""
-
-    def _optimize_functions(self, module: Any) -> None:
-        module.data_layout = self._codegen._data_layout
-
-    def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
-                function.linkage = binding.Linkage.internal
-        # The engine's loops go round a few times, so unrolling them only adds branches to mispredict.
-        tuning = binding.create_pipeline_tuning_options(speed_level=3)
-        tuning.loop_unrolling = tuning.loop_interleaving = tuning.loop_vectorization = tuning.slp_vectorization = False
-        passes = binding.create_pass_builder(self._codegen._tm, tuning)
-        passes.getModulePassManager().run(self._final_module, passes)
-
-
-class _KernelCompiler(Compiler):
-    library: type = _Unfinished
-
-    def define_pipelines(self) -> Any:
-        self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
-        self.state.library.enable_object_caching()
-        return super().define_pipelines()
-
-
-class _TaskCompiler(_KernelCompiler):
-    library = _Whole
-
-
-class _UnfusingKernelCompiler(_Unfusing, _KernelCompiler):
-    pass
 
 
 class _Kernel(CPUDispatcher):
@@ -119,7 +45,7 @@ class _Kernel(CPUDispatcher):
         return super().get_call_template([types.unliteral(kind) for kind in args], kws)
 
 
-def _inner(function: Function, compiler: type = _KernelCompiler, **options: Any) -> Function:
+def _inner(function: Function, compiler: type = ForKernels, **options: Any) -> Function:
     options |= _ENGINE_OPTIONS | {"nopython": True}
     return cast(Function, _Kernel(function, targetoptions=options, pipeline_class=compiler))
 
@@ -131,7 +57,7 @@ def kernel(function: Function) -> Function:
 
 def unfused_kernel(function: Function) -> Function:
     """A kernel for array kernels to call, which rounds as they do."""
-    return _inner(function, _UnfusingKernelCompiler)
+    return _inner(function, ForUnfusedKernels)
 
 
 def inlined_kernel(function: Function) -> Function:
@@ -156,7 +82,7 @@ class Task:
     def compile(self) -> None:
         parameters = [kind for name, kind in self.function.__annotations__.items() if name != "return"]
         signature = types.none(*(Place(kind, NARROW).type for kind in parameters))
-        self.compiled = cached(self.function, "engine", signature, pipeline_class=_TaskCompiler, **_ENGINE_OPTIONS)
+        self.compiled = cached(self.function, "engine", signature, pipeline_class=ForTasks, **_ENGINE_OPTIONS)
         (result,) = self.compiled.overloads.values()
         self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
         binding.add_symbol(self.symbol, self.address)

@@ -13,7 +13,6 @@ from ..state.scene import Scene
 from ..state.search import Search
 
 REACH = 1.7 * math.sqrt(2)  # standard deviations that the slices span each way; irrational, so no body is on an edge
-SLICE = 8  # bodies, on average
 POWER = 4
 
 
@@ -33,10 +32,10 @@ def _long_axis(scene: Scene, first: int, last: int) -> tuple[Vec3, Vec3]:
 
 @kernel
 def lay_out(scene: Scene, number: int, search: Search) -> None:
-    """A counting sort into slices, within which the bodies stay in order of rank."""
+    """A counting sort into slices, about a body thick in a heap, within which the bodies stay in order of rank."""
     islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.leaders
     first, last = islands.starts[number], islands.starts[number + 1]
-    (middle, axis), count = _long_axis(scene, first, last), (last - first) // SLICE | 1
+    (middle, axis), count = _long_axis(scene, first, last), int(math.sqrt(last - first)) | 1
     resize(by_rank, last - first)
     resize(slices, last - first)
     fill(starts, count + 1, 0)

@@ -19,6 +19,7 @@ from ..state.constants import (
     DISTRESSED_VISITS,
     FORGETTING,
     INTERVAL_BUDGET,
+    LARGE,
     MOST_ATTEMPTS,
     MOST_SMOOTH_INTERVALS,
     MOST_WAGES,
@@ -58,9 +59,10 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
         plan.distress = max(plan.distress, state.distress)
         state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
         savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
+    plan.scale = max(len(bodies) / LARGE, 1.0)
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
-    plan.funds = plan.opening_funds = min(funds, SOLVE_BUDGET)
+    plan.funds = plan.opening_funds = min(funds, SOLVE_BUDGET * plan.scale)
 
 
 @kernel
@@ -103,7 +105,7 @@ def _evenly(remaining: float, rate: float) -> float:
 def _affordable_rate(plan: Plan, remaining: float) -> float:
     """The most intervals a second that the rest of the budget pays for."""
     cost = plan.work / max(plan.intervals + plan.attempts, 1) + 10 * PAIR_WORK
-    return max(INTERVAL_BUDGET - plan.work, 0.0) / cost / remaining
+    return max(INTERVAL_BUDGET * plan.scale - plan.work, 0.0) / cost / remaining
 
 
 @kernel

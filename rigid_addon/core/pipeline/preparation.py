@@ -2,6 +2,7 @@
 
 from ..collision.broad_phase import box_in_envelope, gather_notes, take_box_away
 from ..collision.loading import follow_deformation
+from ..collision.pairs import DISTRICT
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import copy_list, fill, resize, zero
 from ..compiled.records import List
@@ -33,6 +34,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
+    resize(scene.broad_phase.districts, world // DISTRICT + 1)
     copy_list(scene.islands.layout, scene.order)
     for index in range(scene.first_added, world):
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]

@@ -44,6 +44,7 @@ class Plan:
     surprise: float  # as in Problem, for its kicks
     slop: float  # sizes of overlap that are not pushed apart
     recovery: float  # sizes per second: the fastest that a kick may work such overlap off
+    scale: float  # at least 1: how many times the usual limits on work it has
     wealth: float  # from 1 down to 0 as its savings run out
     funds: float  # work that the solver has left for this step
     budget: float  # and for this interval

@@ -16,15 +16,22 @@ NOWHERE = -1  # in place of an island's number
 
 
 @record
+class District:
+    """Some bodies of neighbouring ranks. Their links and pairs have rows close together, which large scenes read faster."""
+
+    spare_links: List[int]
+    spare_pairs: List[int]
+
+
+@record
 class BroadPhase:
     proxies: List[Proxy]
     hierarchy: List[Node]
     outgrown: List[int]  # bodies
     outgrown_since_build: int
     links: List[Link]
-    spare_links: List[int]
     tags: List[Tag]  # one for each pair
-    spare_pairs: List[int]
+    districts: List[District]
 
 
 @record
