@@ -3,7 +3,7 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import fill
+from ..compiled.lists import fill, resize
 from ..compiled.team import share
 from ..math.algebra import (
     STILL,
@@ -54,27 +54,37 @@ def inertial_product(inertia: Inertia, a: Twist, b: Twist) -> float:
     return inertia.mass * dot(a.linear, b.linear) + dot(a.angular, inertia.tensor @ b.angular)
 
 
+@task
+def _note_kicks(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    problem, paths = workspace.problem, workspace.paths
+    for slot in range(first, last):
+        body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
+        gravity, echo = free_acceleration(body), paths.echoes[slot]
+        kick = (problem.velocities[slot] - paths.unkicked[slot]) * (1 / paths.kick)
+        scale = stride(gravity, body.radius) + stride(problem.velocities[slot], body.radius) / scene.usual_step
+        state.supported = stride(kick - gravity, body.radius) > ROUNDING * scale
+        echo.repeated = inertial_product(problem.inertias[slot], kick, state.kick) * state.supported
+        echo.whole = inertial_product(problem.inertias[slot], kick, kick) * state.supported
+        state.kick = kick if state.supported else gravity
+
+
 @kernel
-def _find_trends(scene: Scene, workspace: Workspace) -> None:
+def _find_steady_share(scene: Scene, workspace: Workspace) -> None:
     """A kick may be a steady acceleration or a landing. The share of it that repeats the last one is taken as steady.
 
     That share is the same for all the bodies that are supported, so the trends add up to no momentum of their own.
     """
-    problem, paths, repeated, whole = workspace.problem, workspace.paths, 0.0, 1e-300
-    for slot in range(problem.count):
-        body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
-        gravity = free_acceleration(body)
-        kick = (problem.velocities[slot] - paths.unkicked[slot]) * (1 / paths.kick)
-        scale = stride(gravity, body.radius) + stride(problem.velocities[slot], body.radius) / scene.usual_step
-        state.supported = stride(kick - gravity, body.radius) > ROUNDING * scale
-        if state.supported:
-            repeated += inertial_product(problem.inertias[slot], kick, state.kick)
-            whole += inertial_product(problem.inertias[slot], kick, kick)
-        state.kick = kick if state.supported else gravity
-    steady = min(max(repeated / whole, 0.0), 1.0)
-    for index in workspace.island.movers:
-        state = scene.states[index]
-        state.trend = state.kick * steady if state.supported else state.kick
+    paths, repeated, whole = workspace.paths, 0.0, 1e-300
+    resize(paths.echoes, workspace.problem.count)
+    share(scene, workspace, _note_kicks, workspace.problem.count, BODIES_A_TICKET)
+    for echo in paths.echoes:
+        repeated, whole = repeated + echo.repeated, whole + echo.whole
+    paths.steady = min(max(repeated / whole, 0.0), 1.0)
+
+
+@inlined_kernel
+def _trend(workspace: Workspace, state: State) -> Twist:
+    return state.kick * (workspace.paths.steady if state.supported else 1.0)
 
 
 @task
@@ -85,9 +95,9 @@ def _sample_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: i
     for slot in range(first, last):
         index = workspace.island.movers[slot]
         body, state, sample = scene.bodies[index], scene.states[index], scene.samples[number * len(scene.order) + index]
-        mean = problem.velocities[slot] - early[slot] + state.trend * ((time - interval) / 2)
+        mean = problem.velocities[slot] - early[slot] + _trend(workspace, state) * ((time - interval) / 2)
         pose = drifted(body, state, problem.inertias[slot].tensor, mean, paths.pushes[slot], time)
-        velocity = problem.velocities[slot] - to_come[slot] + state.trend * (time - interval / 2)
+        velocity = problem.velocities[slot] - to_come[slot] + _trend(workspace, state) * (time - interval / 2)
         momentum = state.angular_momentum + problem.inertias[slot].tensor @ (velocity.angular - state.spin)
         sample.position, sample.rotation = pose.position, pose.rotation
         sample.velocity = velocity.linear * math.exp(-body.linear_damping * time)
@@ -138,7 +148,7 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
                 tensor = in_world(body.moments, matrix(state.rotation))
                 state.angular_momentum += tensor @ body.angular_acceleration * state.lag
             state.momentum, state.lag = state.momentum + body.acceleration * (body.mass * state.lag), 0.0
-        state.haste = plan.haste
+        state.haste, state.trend = plan.haste, _trend(workspace, state)
         derive_motion(body, state)
         freeze_if_not_finite(body, state, scene.starts[index])
         _note_envelope(scene, index, plan.elapsed + plan.interval)
@@ -148,7 +158,7 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
 def drift(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     plan = workspace.plan
     keep_angular_momentum(scene, workspace)
-    _find_trends(scene, workspace)
+    _find_steady_share(scene, workspace)
     for number in range(len(scene.sample_times)):
         time = scene.sample_times[number] - plan.elapsed
         if time > 0 and (time <= plan.interval or plan.interval == scene.step - plan.elapsed):

@@ -7,8 +7,9 @@ island's own motion. All of this draws on a budget, which is the only thing that
 
 import math
 
-from ..compiled.decorators import kernel
-from ..math.algebra import TINY, norm
+from ..compiled.decorators import inlined_kernel, kernel
+from ..math.algebra import TINY
+from ..state.bodies import State
 from ..state.constants import (
     BALLAST_FALL,
     COARSE,
@@ -17,6 +18,7 @@ from ..state.constants import (
     CREEP_TIME,
     DEFAULT_STEP,
     DISTRESSED_VISITS,
+    EXTREME,
     FORGETTING,
     INTERVAL_BUDGET,
     LARGE,
@@ -47,6 +49,12 @@ from ..state.workspace import Workspace
 SLIVER_OF_TIME = 1e-6  # of a step: no interval is shorter, or leaves less
 
 
+@inlined_kernel
+def _owing(scene: Scene, state: State) -> float:
+    """After this step's wage."""
+    return max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
+
+
 @kernel
 def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
@@ -55,10 +63,9 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
     plan.surprise = plan.distress = plan.shortfall = plan.credit = 0.0
     for index in bodies:
         state = scene.states[index]
-        plan.surprise += state.surprise * FORGETTING / len(bodies)
+        plan.surprise += state.surprise * (FORGETTING / len(bodies))
         plan.distress = max(plan.distress, state.distress)
-        state.spent = max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
-        savings, plan.haste = savings + max(SAVINGS * WAGE - state.spent, 0.0), max(plan.haste, state.haste)
+        savings, plan.haste = savings + SAVINGS * WAGE - _owing(scene, state), max(plan.haste, state.haste)
     plan.scale = max(len(bodies) / LARGE, 1.0)
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
@@ -86,13 +93,12 @@ def note_shortfall(workspace: Workspace) -> None:
 
 
 @kernel
-def close_account(scene: Scene, workspace: Workspace) -> None:
-    plan, bodies = workspace.plan, workspace.island.bodies
-    share = (plan.opening_funds - plan.funds) / (len(bodies) + OVERHEAD_BODIES)
-    for index in bodies:
-        state = scene.states[index]
-        state.spent, state.surprise = min(state.spent + share, SAVINGS * WAGE), plan.surprise
-        state.distress = plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
+def close_account(scene: Scene, workspace: Workspace, state: State) -> None:
+    """For one of the island's bodies."""
+    plan = workspace.plan
+    share = (plan.opening_funds - plan.funds) / (len(workspace.island.bodies) + OVERHEAD_BODIES)
+    state.spent = min(_owing(scene, state) + share, SAVINGS * WAGE)
+    state.surprise, state.distress = plan.surprise, plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
 
 
 @kernel
@@ -121,12 +127,9 @@ def plan_horizon(scene: Scene, plan: Plan) -> None:
 
 
 @kernel
-def _falling_rate(scene: Scene, workspace: Workspace) -> float:
+def _falling_rate(workspace: Workspace) -> float:
     """Bodies must not fall far against their size in an interval."""
-    size, gravity = TINY, 0.0
-    for index in workspace.island.movers:
-        size, gravity = size + scene.bodies[index].size, max(gravity, norm(scene.bodies[index].acceleration))
-    return math.sqrt(gravity * len(workspace.island.movers) / size) / SMOOTH_FALL
+    return math.sqrt(workspace.constraints.load.gravity / workspace.constraints.load.size) / SMOOTH_FALL
 
 
 @kernel
@@ -140,7 +143,7 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
     # Large bodies do everything slowly, so an error has longer to act on them.
-    falling = _falling_rate(scene, workspace)
+    falling = _falling_rate(workspace)
     pace = min(max(falling, 1 / WATCH), 1 / step) if falling else 1 / step
     plan.noise = (RESIDUAL_OF_MOTION * motion + RESIDUAL_OF_BLOW * survey.blow) * plan.coarseness**2
     plan.tolerance = (RESIDUAL + COARSE_RESIDUAL * plan.coarseness * incoherence) * incoherence * pace + plan.noise
@@ -160,8 +163,8 @@ def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None
     plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
-    falling = _falling_rate(scene, workspace) if constraints else 0.0
-    safe = max(survey.turning, 1 / workspace.impacts.forecast.longest)
+    falling = _falling_rate(workspace) if constraints else 0.0
+    safe = max(survey.turning, 1 / workspace.impacts.forecast.longest) / plan.scale**EXTREME
     # An island in distress does better with fewer intervals, and more to spend on each.
     visits = STEADYING_VISITS * (DISTRESSED_VISITS / STEADYING_VISITS) ** plan.distress
     wages = WAGE * (len(workspace.island.bodies) + OVERHEAD_BODIES) / min(scene.usual_step, DEFAULT_STEP)

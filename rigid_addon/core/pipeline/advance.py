@@ -3,6 +3,7 @@
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import zero
 from ..compiled.team import call, share, ticks
+from ..integration.drift import BODIES_A_TICKET
 from ..islands.grouping import list_members
 from ..islands.layout import lay_out
 from ..islands.plan import close_account, open_account
@@ -18,48 +19,51 @@ WHOLE_TEAM = 150  # bodies: so large an island gets every thread, where smaller 
 TICKETS = 64
 
 
-@kernel
-def _begin(scene: Scene, workspace: Workspace) -> None:
+@task
+def _begin_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """From the start of the step, whatever an earlier attempt at it did."""
-    for index in workspace.island.bodies:
-        state, stray_speed = scene.states[index], scene.states[index].stray_speed
+    for place in range(first, last):
+        index = workspace.island.bodies[place]
         if scene.attempts:
-            scene.states[index] = scene.starts[index]
-            state.stray_speed = stray_speed
+            stray_speed, scene.states[index] = scene.states[index].stray_speed, scene.starts[index]
+            scene.states[index].stray_speed = stray_speed
             sample_standing(scene, index)
         scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
         scene.outcomes[index].unconverged = False
         zero(scene.outcomes[index].envelope)
-    for index in workspace.island.joints:
-        scene.joints[index].state = scene.joints[index].start
-    open_account(scene, workspace)
+
+
+@task
+def _end_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    plan = workspace.plan
+    for place in range(first, last):
+        index = workspace.island.bodies[place]
+        outcome = scene.outcomes[index]
+        outcome.stands, outcome.escaped, outcome.coarseness = True, False, plan.coarseness
+        outcome.unconverged |= plan.rushed or plan.shortfall > VISIBLE
+        close_account(scene, workspace, scene.states[index])
 
 
 @kernel
 def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
-    plan = workspace.plan
+    plan, members = workspace.plan, workspace.island
     wake_shaken(scene, number)
     if scene.islands.taking_large:
         lay_out(scene, number, workspace.search)
-    list_members(scene, number, workspace.island)
-    _begin(scene, workspace)
+    list_members(scene, number, members)
+    share(scene, workspace, _begin_bodies, len(members.bodies), BODIES_A_TICKET)
+    for index in members.joints:
+        scene.joints[index].state = scene.joints[index].start
+    open_account(scene, workspace)
     while plan.elapsed < scene.step:
         call(scene, workspace, advance_interval)
         is_last = plan.interval == scene.step - plan.elapsed
-        plan.elapsed, plan.intervals, plan.attempts = (
-            scene.step if is_last else plan.elapsed + plan.interval,
-            plan.intervals + 1,
-            0,
-        )
-    close_account(scene, workspace)
-    unconverged = plan.rushed or plan.shortfall > VISIBLE
-    for index in workspace.island.bodies:
-        outcome = scene.outcomes[index]
-        outcome.stands, outcome.escaped, outcome.unconverged = True, False, outcome.unconverged or unconverged
-        outcome.coarseness = plan.coarseness
+        plan.elapsed = scene.step if is_last else plan.elapsed + plan.interval
+        plan.intervals, plan.attempts = plan.intervals + 1, 0
+    share(scene, workspace, _end_bodies, len(members.bodies), BODIES_A_TICKET)
     note_overlaps(scene, workspace)
-    for index in workspace.island.sleepers:
+    for index in members.sleepers:
         scene.outcomes[index].stands, scene.outcomes[index].coarseness = True, plan.coarseness
 
 

@@ -60,11 +60,13 @@ def _begin_paths(scene: Scene, workspace: Workspace) -> None:
 @kernel
 def _weigh(scene: Scene, workspace: Workspace) -> None:
     load, movers = workspace.constraints.load, workspace.island.movers
-    mass, weight, moment, second_moment = TINY, 0.0, ZERO, 0.0
+    mass, weight, moment, second_moment, gravity, size = TINY, 0.0, ZERO, 0.0, 0.0, TINY
     for index in movers:
         body, place = scene.bodies[index], scene.states[index].position - scene.states[movers[0]].position
         mass, weight = mass + body.mass, weight + body.mass * norm(body.acceleration)
         moment, second_moment = moment + place * body.mass, second_moment + body.mass * (square(place) + body.radius**2)
+        gravity, size = max(gravity, norm(body.acceleration)), size + body.size
+    load.gravity, load.size = gravity, size / max(len(movers), 1)
     load.mass, load.acceleration = mass if len(movers) else 1.0, weight / mass
     load.radius = math.sqrt(max(second_moment / mass - square(moment / mass), TINY))
 

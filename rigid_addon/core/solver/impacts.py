@@ -33,6 +33,7 @@ from ..state.constants import (
     PROMPT,
     STRONG_BLOW,
     WIDE_CLUSTER,
+    WORST_RESIDUAL,
 )
 from ..state.island import Contact
 from ..state.problem import OPEN, Block
@@ -151,6 +152,7 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
     faint = FAINT_BLOW * coarseness * speed * math.sqrt(1.0001 - restitution**2)
     problem.tolerance = BLOW_RESIDUAL * math.sqrt(coarseness) * faint / size
     problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
+    problem.worst_share = WORST_RESIDUAL
     problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
     while growing:
         take_joints(scene, workspace)

@@ -21,10 +21,12 @@ from ..state.constants import (
     CHEAP_SOLVE,
     CHEAP_SWEEPS,
     DEAR_SWEEPS,
+    EXTREME,
     MOST_REAIMS,
     SAFE_ERROR,
     SIDE_BUDGET,
     VISIBLE,
+    WORST_RESIDUAL,
 )
 from ..state.island import Plan
 from ..state.problem import Problem
@@ -41,6 +43,7 @@ def share_blocks(scene: Scene, workspace: Workspace, work: Task) -> None:
 @kernel
 def set_effort(problem: Problem, plan: Plan, tolerance: float, noise: float, share_of_budget: float) -> None:
     problem.tolerance, problem.safe_error, problem.cheap = tolerance, math.inf, CHEAP_SOLVE
+    problem.worst_share = WORST_RESIDUAL * plan.scale**EXTREME
     problem.noise = noise + tolerance * plan.coarseness / DEAR_SWEEPS
     problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) * share_of_budget, 0.0, plan.surprise
 

@@ -15,7 +15,6 @@ from ..compiled.team import share
 from ..constraints.blocks import apply_impulse, copy_impulses, friction_limit, pressure, relative_motion, stretch_within, whole_impulse
 from ..constraints.colouring import node_at
 from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed, unpacked
-from ..state.constants import WORST_RESIDUAL
 from ..state.problem import Block, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -200,5 +199,5 @@ def measure_sweep(problem: Problem) -> float:
     for batch in problem.batches:
         energy, total, worst = energy + batch.energy, total + batch.error, max(worst, batch.worst_error)
     problem.worst_error = math.sqrt(worst)
-    problem.error = max(math.sqrt(total / max(len(problem.edges), 1)), problem.worst_error / WORST_RESIDUAL)
+    problem.error = max(math.sqrt(total / max(len(problem.edges), 1)), problem.worst_error / problem.worst_share)
     return energy

@@ -153,6 +153,7 @@ SOLVE_BUDGET = 2e9  # for one island's solver in one step
 SIDE_BUDGET = 0.25  # of an interval's, for each of the solves that come before its kick
 INTERVAL_BUDGET = 2e8  # and for all else in its intervals
 LARGE = 5000  # bodies: a larger island has more of both, in proportion
+EXTREME = 1 / 8  # the worst of n contacts grows as this power of n, and past LARGE the rest do not pay for that
 FORGETTING = 0.95  # what is left after a step of a body's memory of how dear Newton's method was, or of a redo
 MOST_ATTEMPTS = 8  # at an interval, or at a step
 REDO_BUDGET = 1000  # bodies: a step whose attempts have advanced fewer than this may have more of them

@@ -89,6 +89,8 @@ class Load:
     mass: float  # kg
     acceleration: float  # m/s²
     radius: float  # m, about its centre of mass
+    gravity: float  # m/s²: the strongest on any body
+    size: float  # m: the bodies' mean
 
 
 @record
@@ -144,6 +146,14 @@ class Blow:
 
 
 @record
+class Echo:
+    """How far a body's kick a repeats its last, b."""
+
+    repeated: float  # aᵀ M b
+    whole: float  # aᵀ M a
+
+
+@record
 class Paths:
     """How the bodies move through the interval, by slot. Until the kick, a displacement at time t is
 
@@ -160,6 +170,8 @@ class Paths:
     unkicked: List[Twist]  # velocities, before gravity and lasting contact
     miss: float  # sizes by which the joints would still part, on their curved paths
     shifts: List[Twist]  # the whole displacements, in the end
+    echoes: List[Echo]
+    steady: float  # the share of the kicks that goes on as trends
     sample: int  # the number of the one that is being taken
 
 

@@ -160,6 +160,7 @@ class Problem:
     noise: float  # the part of that which grows as sweeps go on, since it would be lost in the motion
     surprise: float  # the logarithm of how many times the usual iterations Newton's method took of late
     safe_error: float  # sizes per second: the most for any one contact, whatever the tolerance
+    worst_share: float  # times the tolerance: the most for any one contact
     cheap: float  # work, until which it is held to less than that
     budget: float  # work
     credit: float  # work that sweeps have spent in vain on this and earlier problems, for Newton's method to match
