@@ -1,5 +1,7 @@
 """The broad phase. A link exists for exactly as long as the roomy boxes of its two bodies meet."""
 
+import math
+
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import formula, larger, smaller
 from ..compiled.lists import append, fill, one_more, pop, resize
@@ -39,7 +41,9 @@ def box_in_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     box = grown(placed(collider.bounds, start.axes, start.position), proxy.envelope.swing)
     box = ball if is_compact(body, proxy) else box
     box, travel = grown(box, proxy.envelope.stray), start.velocity * scene.step
-    proxy.centre, proxy.travel, proxy.reach = start.position, travel, collider.radius + proxy.envelope.stray
+    reach, moved = collider.radius + proxy.envelope.stray, norm(start.position - proxy.centre)
+    scene.broad_phase.odometers[index] += moved + norm(travel - proxy.travel) + max(reach - proxy.reach, 0.0)
+    proxy.centre, proxy.travel, proxy.reach = start.position, travel, reach
     if not proxy.outgrown:
         if overhang(swept(box, travel), proxy.box) <= 0:
             return
@@ -104,7 +108,7 @@ def _add_link(scene: Scene, a: int, b: int) -> None:
         link = one_more(broad.links)
         link.a = link.pair = -1
     link = broad.links[pop(spares)]
-    link.a, link.b, link.is_new = a, b, True
+    link.a, link.b, link.is_new, link.apart_until = a, b, True, -math.inf
 
 
 @task

@@ -29,6 +29,7 @@ def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) 
     # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
     was_close = pair.searched and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
     if gap < -GRAZE * search.size and not (was_close or (pair.searched and not pair.is_convex)):
+        simplex.count = 0
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
     pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
     kept.count, pair.axis = min(simplex.count, 3), normal

@@ -8,7 +8,16 @@ the true ones, and repeating this climbs to the best nearby. An overlap is thus 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import formula, larger, smaller
 from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
-from ..state.constants import COARSE_PRECISION, CURVED_PRECISION, GRAZE, LIFT, MOST_FACES_TRIED, MOST_GJK_STEPS, PRECISION, SEARCH_WORK
+from ..state.constants import (
+    COARSE_PRECISION,
+    CURVED_PRECISION,
+    GRAZE,
+    LIFT,
+    MOST_FACES_TRIED,
+    MOST_GJK_STEPS,
+    PRECISION,
+    SEARCH_WORK,
+)
 from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
@@ -155,7 +164,6 @@ def _best_face(scene: Scene, search: Search, convex: Convex, sign: float, best: 
 @kernel
 def separate_afresh(scene: Scene, search: Search, guess: Vec3, spare: float) -> tuple[Vec3, float]:
     """For pieces with no history, where a climb from the guess might end on the wrong side."""
-    search.simplex.count = 0
     normal, gap = separate(scene, search, guess if square(guess) > 0.5 else Z_AXIS, spare)
     if gap > -GRAZE * search.size:
         return normal, gap

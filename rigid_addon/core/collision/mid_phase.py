@@ -89,39 +89,38 @@ def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
     return not _gap_of_boxes(axes, offset, travel, shape_a.bounds, shape_b.bounds, swings, radii, stray) > 0
 
 
-@kernel
-def sift_by_spheres(scene: Scene, numbers: List[int]) -> None:
-    """Takes out of a list of links those that have no pair, and whose spheres stay apart. Most are such."""
-    links, kept = scene.broad_phase.links, 0
-    for first in range(0, len(numbers), LANES):
-        gaps = _gap_of_spheres(scene, links[numbers[consecutive(first, len(numbers))]])
-        for place in range(first, min(first + LANES, len(numbers))):
-            number = numbers[kept] = numbers[place]
-            kept += (links[number].pair >= 0) | (in_lane(gaps, place - first) <= 0)
-    resize(numbers, kept)
+@inlined_kernel
+def _mileage(scene: Scene, link: Link) -> float:
+    return scene.broad_phase.odometers[max(link.a, 0)] + scene.broad_phase.odometers[link.b]
 
 
 @kernel
-def _list_doubtful(scene: Scene, numbers: List[int], first: int, last: int) -> None:
-    """With no branch, since the processor could not foresee it."""
-    outcomes, count = scene.outcomes, 0
+def list_doubtful(scene: Scene, numbers: List[int], first: int, last: int) -> None:
+    """Of these links, those that may have come near or parted. No branch is taken, since none could be foreseen."""
+    links, count, kept = scene.broad_phase.links, 0, 0
     resize(numbers, last - first)
     for number in range(first, last):
-        link = scene.broad_phase.links[number]
-        is_settled = outcomes[max(link.a, 0)].stands & outcomes[link.b].stands & (not link.is_new)
-        numbers[count], link.is_new = number, False
-        count += not ((link.a < 0) | is_settled | link.may_close)
-    resize(numbers, count)
+        link, numbers[count] = links[number], number
+        count += not ((link.a < 0) | link.may_close | (_mileage(scene, link) < link.apart_until))
+    for start in range(0, count, LANES):
+        gaps = _gap_of_spheres(scene, links[numbers[consecutive(start, count)]])
+        for place in range(start, min(start + LANES, count)):
+            number = numbers[kept] = numbers[place]
+            link, gap = links[number], in_lane(gaps, place - start)
+            link.apart_until = _mileage(scene, link) + gap * (link.pair < 0)
+            kept += (link.pair >= 0) | (gap <= 0)
+    resize(numbers, kept)
 
 
 @task
 def _test_links(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    numbers = own.search.stack
-    _list_doubtful(scene, numbers, first, last)
-    sift_by_spheres(scene, numbers)
+    numbers, outcomes = own.search.stack, scene.outcomes
+    list_doubtful(scene, numbers, first, last)
     for number in numbers:
         link = scene.broad_phase.links[number]
-        was_near = link.pair >= 0
+        if outcomes[link.a].stands and outcomes[link.b].stands and not link.is_new:
+            continue
+        was_near, link.is_new = link.pair >= 0, False
         # A pair that an attempt at this step has used stays in the next, which restores it.
         if was_near and scene.attempts > 0 and scene.pairs[link.pair].saved_in == scene.number:
             continue

@@ -12,7 +12,6 @@ from ..compiled.lists import copy_list, prefetch, resize
 from ..compiled.team import share
 from ..math.algebra import (
     IDENTITY,
-    Z_AXIS,
     ZERO,
     Mat3,
     Twist,
@@ -247,10 +246,10 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         if plan.look == MENDING and not finding.outran:
             finding.work, finding.is_meeting = 0.0, False
             continue
-        prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.8)
+        prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.0, 0.8)
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
-            prefetch(soon.manifolds[0], 0.8)
+            prefetch(soon.manifolds[0], 0.0, 0.8)
         if plan.look == FIRST_LOOK:
             begin_step(pair, scene.number)
         search.work, could_close = finding.work if plan.look == SECOND_LOOK else 0.0, pair.may_close

@@ -9,7 +9,6 @@ from ..state.contacts import Manifold, Pair
 from ..state.scene import District, Scene
 from ..state.shapes import TRIANGLE
 
-
 DISTRICT = 16  # bodies, and the rows that are set aside for them at a time
 
 

@@ -135,13 +135,23 @@ def _gap_over_triangle(scene: Scene, search: Search, normal: Vec3) -> float:
 
 @kernel
 def _is_aside(scene: Scene, search: Search, guess: Vec3) -> bool:
-    """Whether b stays clear of a triangle a, judged along the line from that to b's middle. Most that are clear do."""
+    """Whether b stays clear of a triangle a, judged along the line from that to b's middle, as most that are clear do.
+
+    Otherwise the triangle and b's nearest point that way are left as a simplex, which is often the answer.
+    """
+    simplex, corners, middle = search.simplex, search.a.corners, search.b.middle
+    simplex.count = 0
     if search.a.kind != TRIANGLE or search.b.kind == TRIANGLE:
         return False
-    corners, middle = search.a.corners, search.b.middle
     offsets = Mat3(middle - corners[0], middle - corners[1], middle - corners[2])
     way = unit(nearest_on_triangle(offsets.x, offsets.y, offsets.z)[0] @ offsets)
-    return dot(way, guess) > 0 and gap_along(scene, search, way) > search.margin + closing_travel(search, way)
+    if dot(way, guess) <= 0:
+        return False
+    nearest, simplex.count = support(scene, search.b, -way), 3
+    for corner in range(3):
+        simplex.on_a[corner], simplex.on_b[corner] = corners[corner], nearest
+    gap = dot(nearest - support(scene, search.a, way), way) - search.b.padding
+    return gap > search.margin + closing_travel(search, way)
 
 
 @kernel
@@ -179,9 +189,9 @@ def _offer(scene: Scene, search: Search, a: Collider, b: Collider, node_a: int, 
         return
     below = a.tree[node_a].child
     if below >= 0:
-        prefetch(a.tree[below], 2.0)
+        prefetch(a.tree[below], 0.0, 2.0)
     elif a.kind == TRIANGLE:
-        prefetch(scene.triangles[a.first_piece + ~below], 1.0)
+        prefetch(scene.triangles[a.first_piece + ~below], 0.0, 1.0)
     if a.tree[node_a].count > FEW_PIECES * b.tree[node_b].count and box_gap(box_a, placed_b) < 0:
         append(search.overlapping, node_a << 32 | node_b)  # so large a branch would pass any finer test
         return

@@ -27,7 +27,7 @@ NEEDLESS_PASSES = (
 
 
 class _Unfinished(JITCodeLibrary):
-    """Code that only gets linked into other code. numba would link, optimise and assemble it at every level of calls."""
+    """Code that is only linked into other code. numba would link, optimise and assemble it at every level of calls."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
@@ -45,6 +45,8 @@ class _Unfinished(JITCodeLibrary):
 
 class _Linked(JITCodeLibrary):
     """Code with all the kernels that it reaches."""
+
+    _linking_libraries: list[Any]
 
     def finalize(self) -> None:
         callees, unseen = {}, list(self._linking_libraries)

@@ -87,18 +87,18 @@ def stow_through(_typing: Any, target: RecordType, source: RecordType, part: Rec
 
 
 @intrinsic
-def prefetch(_typing: Any, target: RecordType, share: types.Float) -> Any:
-    """Asks for the first part of a record that will soon be needed. Large scenes wait on memory more than on sums."""
+def prefetch(_typing: Any, target: RecordType, start: types.Float, end: types.Float) -> Any:
+    """Asks for a part of a record, given as shares of its size. Large scenes wait on memory more than on sums."""
 
     def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
-        flag = ir.IntType(32)
+        flag, size = ir.IntType(32), ir.DoubleType()(target.target.size)
         kind = ir.FunctionType(ir.VoidType(), [BYTES, flag, flag, flag])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        size = builder.fptosi(builder.fmul(values[1], values[1].type(target.target.size)), INTEGER)
-        with cgutils.for_range_slice(builder, INTEGER(0), size, INTEGER(CACHE_LINE)) as (at, _):
-            builder.call(function, [builder.gep(values[0], [at]), flag(0), flag(3), flag(1)])
+        first, last = (builder.fptosi(builder.fmul(share, size), INTEGER) for share in values[1:])
+        with cgutils.for_range_slice(builder, first, last, INTEGER(CACHE_LINE)) as (at, _):
+            builder.call(function, [builder.gep(values[0], [at]), flag(0), flag(2), flag(1)])  # to read, into L2
 
-    return types.none(target, types.float64), emit
+    return types.none(target, types.float64, types.float64), emit
 
 
 @kernel
@@ -181,7 +181,7 @@ def _allocations(records: NDArray[Any]) -> list[NDArray[np.int64]]:
         return [found for name in names for found in _allocations(records[name])]
     item, used = records.dtype.metadata["item"], records[records["capacity"] > 0]
     inner = used[["data", "capacity"]].tolist() if _holds_lists(item) else []
-    return [used["allocation"], *(found for each in inner for found in _allocations(_items(*each, item)))]
+    return [used["allocation"], *(found for at, count in inner for found in _allocations(_items(at, count, item)))]
 
 
 def release(records: NDArray[Any], *_on_loan: Any) -> None:

@@ -95,6 +95,7 @@ def consecutive(_typing: Any, _first: Any, _end: Any) -> Any:
 
     def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
         last, numbers = builder.sub(values[1], INTEGER(1)), [builder.add(values[0], INTEGER(k)) for k in range(LANES)]
-        return cgutils.pack_array(builder, [builder.select(builder.icmp_signed("<", n, last), n, last) for n in numbers])
+        clipped = [builder.select(builder.icmp_signed("<", number, last), number, last) for number in numbers]
+        return cgutils.pack_array(builder, clipped)
 
     return NUMBERS(types.int64, types.int64), emit

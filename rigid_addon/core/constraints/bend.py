@@ -40,9 +40,10 @@ def _centre_of_pressure(block: Block, count: int, manifold: Manifold) -> tuple[V
 def bend_at_corners(scene: Scene, block: Block, contacts: Contact) -> None:
     """Of those lanes that are between polyhedra."""
     pair, (arm, load) = contacts.pair, _centre_of_pressure(block, lane_of(block, 0).most_points, contacts.manifold)
-    a, b, round_bodies = scene.states[pair.a], scene.states[pair.b], scene.bodies[pair.a].is_round
+    a, b = scene.states[pair.a], scene.states[pair.b]
+    is_round = scene.bodies[pair.a].is_round + scene.bodies[pair.b].is_round
     bend = block.frame @ (_swerve(b, b.spin, arm) - _swerve(a, a.spin, arm + pair.offset))
-    block.bend = either(round_bodies + scene.bodies[pair.b].is_round, ZERO, either(load, Vec3(bend.x, bend.y, 0.0), ZERO))
+    block.bend = either(is_round, ZERO, either(load, Vec3(bend.x, bend.y, 0.0), ZERO))
 
 
 @inlined_kernel

@@ -4,7 +4,21 @@ from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import LANES, formula, larger, sqrt
 from ..compiled.lanes import gather, lane_of, scatter
 from ..compiled.records import List
-from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, at_arm, cross, diagonal, dot, packed, skew, transposed, unpacked
+from ..math.algebra import (
+    TINY,
+    ZERO,
+    Mat3,
+    Twist,
+    Vec3,
+    at_arm,
+    cross,
+    diagonal,
+    dot,
+    packed,
+    skew,
+    transposed,
+    unpacked,
+)
 from ..state.problem import Block, Impulses, Problem
 
 ONE_POINT = 1e-12  # of the size squared: a pressure whose spread is less has none but for rounding

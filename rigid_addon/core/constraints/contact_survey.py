@@ -38,8 +38,8 @@ def survey_block(scene: Scene, workspace: Workspace, block: Block, pairs: Pair, 
         block.overlap = larger(block.overlap, -block.gap[index])
     block.concern = _concern(block.inverse_mass_a, block.inverse_mass_b, block.overlap * per_size, block.size)
 
-    a, b, radius_a, speed = scene.states[pairs.a], scene.states[pairs.b], scene.bodies[pairs.a].radius, sqrt(squared_speed)
-    pace = larger(stride(motion_a, radius_a), stride(motion_b, block.radius))
+    a, b, radius_a = scene.states[pairs.a], scene.states[pairs.b], scene.bodies[pairs.a].radius
+    speed, pace = sqrt(squared_speed), larger(stride(motion_a, radius_a), stride(motion_b, block.radius))
     turning, roving = larger(a.swing_rate, b.swing_rate), touches * block.roving
     # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
     agility = larger(a.inverse_mass / radius_a, b.inverse_mass / block.radius)

@@ -23,7 +23,7 @@ from ..math.algebra import (
     perpendicular,
     square,
 )
-from ..state.bodies import DYNAMIC, KINEMATIC, WAITING, State
+from ..state.bodies import KINEMATIC, WAITING, State
 from ..state.constants import HARD_LANDING, LEAST_BOUNCE, LEAST_SPEED, PAIR_WORK, SUPPORT
 from ..state.island import Contact
 from ..state.problem import IMMOVABLE, Block
@@ -183,9 +183,9 @@ def _fetch_ahead(scene: Scene, workspace: Workspace, number: int) -> None:
         if edges[place] >= 0:
             source = sources[edges[place]]
             if place < (number + 2) * LANES:
-                prefetch(scene.pairs[source.pair].manifolds[source.manifold], 0.6)
+                prefetch(scene.pairs[source.pair].manifolds[source.manifold], 0.0, 0.6)
             else:
-                prefetch(scene.pairs[source.pair], 0.3)
+                prefetch(scene.pairs[source.pair], 0.0, 0.3)
 
 
 @task
@@ -216,7 +216,7 @@ def store_forces(_scene: Scene, workspace: Workspace, _own: Workspace, first: in
     for number in range(first * LANES, last * LANES):
         soon = contacts[min(number + LANES, len(contacts) - 1)]
         if soon.count:
-            prefetch(soon.manifold, 0.7)
+            prefetch(soon.manifold, 0.0, 0.7)
         contact, lane = contacts[number], lane_at(workspace.problem, number)
         if contact.count == 0 or lane.inverse_mass_a + lane.inverse_mass_b == 0:
             continue

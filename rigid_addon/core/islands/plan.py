@@ -97,8 +97,8 @@ def close_account(scene: Scene, workspace: Workspace, state: State) -> None:
     """For one of the island's bodies."""
     plan = workspace.plan
     share = (plan.opening_funds - plan.funds) / (len(workspace.island.bodies) + OVERHEAD_BODIES)
-    state.spent = min(_owing(scene, state) + share, SAVINGS * WAGE)
-    state.surprise, state.distress = plan.surprise, plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
+    state.spent, state.surprise = min(_owing(scene, state) + share, SAVINGS * WAGE), plan.surprise
+    state.distress = plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
 
 
 @kernel

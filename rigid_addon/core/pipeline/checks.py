@@ -3,11 +3,11 @@
 from ..collision.broad_phase import LINKS_A_TICKET, box_in_envelope, find_pairs, gather_notes
 from ..collision.convex import choose_piece, place_body
 from ..collision.gjk import separate
-from ..collision.mid_phase import may_touch, sift_by_spheres
+from ..collision.mid_phase import list_doubtful, may_touch
 from ..collision.narrow_phase import PAIRS_A_TICKET, look_at_pairs
 from ..collision.pairs import forget_contacts, open_pair
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import append, resize
+from ..compiled.lists import append
 from ..compiled.team import call, share
 from ..integration.drift import BODIES_A_TICKET
 from ..islands.waking import is_struck
@@ -174,16 +174,11 @@ def _reopen(scene: Scene, index: int) -> None:
 
 @task
 def _find_suspects(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    links, numbers, count = scene.broad_phase.links, own.search.stack, 0
-    resize(numbers, last - first)
-    for number in range(first, last):
-        link, numbers[count] = links[number], number
-        has_escaped = scene.outcomes[max(link.a, 0)].escaped | scene.outcomes[link.b].escaped
-        count += has_escaped & (link.a >= 0) & (link.pair < 0)
-    resize(numbers, count)
-    sift_by_spheres(scene, numbers)
-    for number in numbers:
-        if may_touch(scene, links[number], False):
+    list_doubtful(scene, own.search.stack, first, last)
+    for number in own.search.stack:
+        link = scene.broad_phase.links[number]
+        has_escaped = scene.outcomes[link.a].escaped | scene.outcomes[link.b].escaped
+        if has_escaped & (link.pair < 0) and may_touch(scene, link, False):
             append(own.noted, number)
 
 

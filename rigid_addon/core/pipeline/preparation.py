@@ -34,6 +34,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
+    resize(scene.broad_phase.odometers, world)
     resize(scene.broad_phase.districts, world // DISTRICT + 1)
     copy_list(scene.islands.layout, scene.order)
     for index in range(scene.first_added, world):

@@ -12,9 +12,30 @@ from ..compiled.lanes import gather, lane_of, sum_of_lanes
 from ..compiled.lists import prefetch, resize
 from ..compiled.records import List
 from ..compiled.team import share
-from ..constraints.blocks import apply_impulse, copy_impulses, friction_limit, pressure, relative_motion, stretch_within, whole_impulse
+from ..constraints.blocks import (
+    apply_impulse,
+    copy_impulses,
+    friction_limit,
+    pressure,
+    relative_motion,
+    stretch_within,
+    whole_impulse,
+)
 from ..constraints.colouring import node_at
-from ..math.algebra import TINY, ZERO, Mat3, Twist, Vec3, diagonal, dot, no_longer_than, solve_symmetric, square, transposed, unpacked
+from ..math.algebra import (
+    TINY,
+    ZERO,
+    Mat3,
+    Twist,
+    Vec3,
+    diagonal,
+    dot,
+    no_longer_than,
+    solve_symmetric,
+    square,
+    transposed,
+    unpacked,
+)
 from ..state.problem import Block, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -130,21 +151,30 @@ def _leave(problem: Problem, block: Block, visit: Visit) -> float:
 
 
 @inlined_kernel
+def _fetch_ahead(problem: Problem, number: int, quarter: int) -> None:
+    """A whole block at once would fill the processor's queue, and hold up the sums."""
+    if len(problem.blocks) > IN_CACHE:
+        block = problem.blocks[min(number, len(problem.blocks) - 1)]
+        prefetch(block, SWEPT_PART / 4 * quarter, SWEPT_PART / 4 * (quarter + 1))
+
+
+@inlined_kernel
 def _visit(problem: Problem, visits: List[Visit], first: int, count: int) -> None:
     """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
     blocks, turns = problem.blocks, 0
     for place in range(count):
+        _fetch_ahead(problem, first + count + place, 0)
         _arrive(problem, blocks[first + place], visits[place])
         turns = max(turns, 2 * lane_of(blocks[first + place], 0).most_points - 1)
     for turn in range(turns):
         for place in range(count):
             _press_apart(blocks[first + place], visits[place], turn)
     for place in range(count):
+        _fetch_ahead(problem, first + count + place, 1)
         block = blocks[first + place]
         visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
     for place in range(count):
-        if len(blocks) > IN_CACHE:
-            prefetch(blocks[min(first + count + place, len(blocks) - 1)], SWEPT_PART)
+        _fetch_ahead(problem, first + count + place, 2)
         _rub(blocks[first + place], visits[place])
 
 
@@ -159,6 +189,7 @@ def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last:
             count = min(problem.colour_ends[start] - start, TOGETHER)
             _visit(problem, visits, start, count)
             for place in range(count):
+                _fetch_ahead(problem, start + count + place, 3)
                 block = problem.blocks[start + place]
                 correction = _leave(problem, block, visits[place])
                 energy, squared = energy + correction, sum_of_lanes(correction * block.concern)

@@ -76,6 +76,7 @@ class Link:
     a: int  # -1 if the link is not in use
     b: int
     pair: int  # or -1, unless the bodies are near: they may touch within this step
+    apart_until: float  # m: their spheres cannot meet until their odometers add up to this
     may_close: bool  # as its pair's latest update found
     is_new: bool
 

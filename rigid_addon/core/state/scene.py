@@ -17,7 +17,7 @@ NOWHERE = -1  # in place of an island's number
 
 @record
 class District:
-    """Some bodies of neighbouring ranks. Their links and pairs have rows close together, which large scenes read faster."""
+    """Bodies of neighbouring ranks, whose links and pairs get rows close together. Large scenes wait on memory."""
 
     spare_links: List[int]
     spare_pairs: List[int]
@@ -26,6 +26,7 @@ class District:
 @record
 class BroadPhase:
     proxies: List[Proxy]
+    odometers: List[float]  # m, by body: how far its swept sphere has moved or grown in all
     hierarchy: List[Node]
     outgrown: List[int]  # bodies
     outgrown_since_build: int
