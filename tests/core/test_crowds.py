@@ -4,10 +4,10 @@ import itertools
 
 import numpy as np
 import pytest
-from core_scenes import X, Z, ball, box, cube, drift, floor, matrix, pen, run, turn
+from core_scenes import X, Z, ball, box, cube, cylinder, drift, floor, matrix, pen, run, turn
 
 from rigid_addon import solids
-from rigid_addon.core import Body, Shape
+from rigid_addon.core import Body, Shape, Track
 
 
 def lattice(side, pitch, layers=None):
@@ -100,3 +100,28 @@ def test_a_weightless_crowd_that_has_fallen_asleep_takes_all_the_momentum_of_a_g
     motion = run(3, *crowd, Body(cube(0.2), -0.64 * X, linear_velocity=0.03 * X), gravity=0, restitution=0)
     assert motion.at_rest[18, :125].all()
     assert motion.linear_velocities[36, :, 0].sum() == pytest.approx(0.03, rel=0.02)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_heap_of_steel_coins_stops_ringing(seed):
+    random, coin = np.random.default_rng(seed), cylinder(0.012, 0.002)
+    coins = [Body(coin, place + 0.06 * Z, random.normal(size=4)) for place in lattice(4, 0.026)]
+    motion = run(1.5, *coins, *pen(0.055, 0.3), friction=0.4, restitution=0.65)
+    assert np.median(np.linalg.norm(motion.linear_velocities[18:, :64], axis=2), axis=1).max() < 0.002
+
+
+def test_a_turned_heap_is_solved_in_the_same_order():
+    """So it differs only by rounding, where any other order would differ by the solver's tolerance."""
+    places = lattice(7, 0.1, 4) + 0.35 * Z
+    q, speeds = turn((1, 2, 3), 70), np.random.default_rng(0).normal(0, 0.05, places.shape)
+    r = matrix(q)
+    plain = run(0.1, *(Body(cube(0.1), x, linear_velocity=v) for x, v in zip(places, speeds)), gravity=0)
+    turned = run(0.1, *(Body(cube(0.1), r @ x, q, linear_velocity=r @ v) for x, v in zip(places, speeds)), gravity=0)
+    assert abs(turned.positions - plain.positions @ r.T).max() < 1e-7
+
+
+def test_hundreds_of_bricks_wait_on_a_platform_that_passes_under_them():
+    bricks = [Body(cube(0.1), place + Z, waits_for_hit=True) for place in lattice(20, 0.1, 1)]
+    track = Track([0, 24], [(0, 0, -0.5), (0.5, 0, -0.5)], [(1, 0, 0, 0)] * 2)
+    motion = run(0.25, *bricks, Body(box(4, 4, 1), passive=True, track=track))
+    assert (motion.positions[-1, :400] == motion.positions[0, :400]).all()

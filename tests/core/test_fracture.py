@@ -72,7 +72,8 @@ def test_nothing_breaks_at_rest_or_on_settling(pattern, size):
 
 @pytest.mark.parametrize(
     "shape, speed, rivals",
-    [(box(1, 0.05, 0.8), 20, None), (cube(0.6), 15, None), (ball(0.2), 20, FEW), (cup(), 6, None)],
+    [(box(1, 0.05, 0.8), 20, None), (cube(0.6), 15, None), (ball(0.2), 20, FEW)]
+    + [(cup(), speed, None) for speed in (5.9, 6, 6.1)],  # its pieces break again while they are pressed on
 )
 def test_a_break_keeps_momentum_and_pays_for_its_cracks(shape, speed, rivals):
     spinning = {"linear_velocity": (0.3, 0, 0.1), "angular_velocity": (0.5, 0.3, -1)}

@@ -117,7 +117,7 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
     """
     simplex, padding = search.simplex, search.a.padding + search.b.padding
     is_curved = max(search.a.kind, search.b.kind) == CYLINDER
-    curved_precision = CURVED_PRECISION + COARSE_PRECISION * search.refinement.coarseness
+    curved_precision = CURVED_PRECISION + COARSE_PRECISION * search.crowding
     precision = (curved_precision if is_curved else PRECISION) * search.size
     trial, best, distance = normal, -1e300, 1e300
     lift = normal * 0.0

@@ -8,7 +8,7 @@ import math
 from functools import reduce
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.formulas import LANES, formula, larger, select, smaller, sqrt
+from ..compiled.formulas import LANES, Value, formula, larger, select, smaller, sqrt
 from ..compiled.lanes import in_lane
 from ..compiled.lists import append, resize
 from ..compiled.records import List
@@ -29,31 +29,39 @@ from ..math.algebra import (
     square,
     transposed,
 )
-from ..state.constants import PARALLEL, RETEST_EVERY, ROOM
+from ..state.constants import RETEST_EVERY, ROOM
 from ..state.contacts import Link
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .broad_phase import LINKS_A_TICKET, closest_approach, gather_notes, is_compact
 from .pairs import close_pair, open_pair
 
+PARALLEL_EDGES = 1e-12  # the squared sine below which two edges give no axis
+
+
+class Bounds(Value):
+    """A body lies within both its box, widened by its swing, and its sphere."""
+
+    box: Box
+    swing: float
+    radius: float
+
+
+def _reach(bounds: Bounds, direction: Vec3, way: float, length: float) -> float:
+    """Along a direction of its own frame that has this length, or against it."""
+    half = (bounds.box.high - bounds.box.low) * 0.5
+    of_box = way * dot(centre(bounds.box), direction) + dot(half, magnitudes(direction)) + bounds.swing * length
+    return smaller(of_box, bounds.radius * length)
+
 
 @formula
-def _gap_of_boxes(
-    axes: Mat3, offset: Vec3, travel: Vec3, box_a: Box, box_b: Box, swings: Vec3, radii: Vec3, stray: float
-) -> float:
-    """Positive if one of the fifteen axes that can separate two boxes does. `axes` turns b's frame into a's.
-
-    A body lies within both its box, widened by its swing, and its sphere. The x of `swings` and `radii` is a's, and
-    the y is b's.
-    """
-    half_a, half_b = (box_a.high - box_a.low) * 0.5, (box_b.high - box_b.low) * 0.5
+def _gap_of_boxes(a: Bounds, b: Bounds, axes: Mat3, offset: Vec3, travel: Vec3, stray: float) -> float:
+    """Positive if one of the fifteen axes that can separate two boxes does. `axes` turns b's frame into a's."""
 
     def gap_along(in_a: Vec3, in_b: Vec3, length: float) -> float:
-        apart, middle_a, middle_b = dot(offset, in_a), dot(centre(box_a), in_a), dot(centre(box_b), in_b)
-        way = select(apart + middle_b - middle_a > 0.0, 1.0, -1.0)
-        reach_a = smaller(way * middle_a + dot(half_a, magnitudes(in_a)) + swings.x * length, radii.x * length)
-        reach_b = smaller(dot(half_b, magnitudes(in_b)) - way * middle_b + swings.y * length, radii.y * length)
-        return way * apart + smaller(way * dot(travel, in_a), 0.0) - reach_a - reach_b - stray * length
+        way = select(dot(offset - centre(a.box), in_a) + dot(centre(b.box), in_b) > 0.0, 1.0, -1.0)
+        apart = way * dot(offset, in_a) + smaller(way * dot(travel, in_a), 0.0)
+        return apart - _reach(a, in_a, way, length) - _reach(b, in_b, -way, length) - stray * length
 
     own, columns = (X_AXIS, Y_AXIS, Z_AXIS), transposed(axes)
     of_a, of_b = list(zip(own, (axes.x, axes.y, axes.z))), list(zip((columns.x, columns.y, columns.z), own))
@@ -61,7 +69,7 @@ def _gap_of_boxes(
     for one in of_a:
         for other in of_b:
             in_a, in_b = cross(one[0], other[0]), cross(one[1], other[1])
-            gaps.append(select(square(in_a) > PARALLEL, gap_along(in_a, in_b, sqrt(square(in_a))), -math.inf))
+            gaps.append(select(square(in_a) > PARALLEL_EDGES, gap_along(in_a, in_b, sqrt(square(in_a))), -math.inf))
     return reduce(larger, gaps)
 
 
@@ -78,15 +86,16 @@ def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
         return False
     one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
     offset, travel = other.centre - one.centre, other.travel - one.travel
-    swings = Vec3(one.envelope.swing, other.envelope.swing, 0.0)
+    pace = norm(travel) + one.envelope.swing + other.envelope.swing
     # The broad phase would part a quick pair sooner or later, as the world's axes happen to lie.
-    stays_linked, pace = is_compact(body_a, one) and is_compact(body_b, other), norm(travel) + swings.x + swings.y
+    stays_linked = is_compact(body_a, one) and is_compact(body_b, other)
     if were_near and (stays_linked or pace * RETEST_EVERY < ROOM * min(body_a.size, body_b.size)):
         return True
     shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
     axes, offset, travel = transposed(a.axes) @ b.axes, offset @ a.axes, travel @ a.axes
-    radii, stray = Vec3(shape_a.radius, shape_b.radius, 0.0), one.envelope.stray + other.envelope.stray
-    return not _gap_of_boxes(axes, offset, travel, shape_a.bounds, shape_b.bounds, swings, radii, stray) > 0
+    of_a = Bounds(shape_a.bounds, one.envelope.swing, shape_a.radius)
+    of_b = Bounds(shape_b.bounds, other.envelope.swing, shape_b.radius)
+    return not _gap_of_boxes(of_a, of_b, axes, offset, travel, one.envelope.stray + other.envelope.stray) > 0
 
 
 @inlined_kernel
@@ -108,7 +117,8 @@ def list_doubtful(scene: Scene, numbers: List[int], first: int, last: int) -> No
             number = numbers[kept] = numbers[place]
             link, gap = links[number], in_lane(gaps, place - start)
             link.apart_until = _mileage(scene, link) + gap * (link.pair < 0)
-            kept += (link.pair >= 0) | (gap <= 0)
+            is_doubtful = (link.pair >= 0) | (gap <= 0)
+            kept, link.is_new = kept + is_doubtful, link.is_new & is_doubtful
     resize(numbers, kept)
 
 

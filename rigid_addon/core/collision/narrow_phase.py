@@ -8,7 +8,7 @@ and only measure them again, an idea that Koma takes from Box3D. Otherwise they 
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import copy_list, prefetch, resize
+from ..compiled.lists import copy_list, finish_stowing, prefetch, resize
 from ..compiled.team import share
 from ..math.algebra import (
     IDENTITY,
@@ -28,7 +28,6 @@ from ..math.algebra import (
 from ..state.bodies import DYNAMIC, FAILED, State, axes_at, is_movable, pose_at
 from ..state.constants import (
     BACKED,
-    COARSE,
     COARSE_RESIDUAL,
     CONCAVE_MARGIN,
     GRAZE,
@@ -184,7 +183,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     pair.glued = pair.glued and _is_bonded(pair)
     drift = norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * shape_b.radius
     is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE or len(pair.curves) > 0
-    round_reuse = ROUND_REUSE + (COARSE_RESIDUAL * search.refinement.coarseness if pair.bulge else 0.0)
+    round_reuse = ROUND_REUSE + (COARSE_RESIDUAL * search.crowding if pair.bulge else 0.0)
     points_hold = len(pair.manifolds) == 0 or drift < (round_reuse if is_round else REUSE) * pair.size
     still_known = points_hold and drift + travel + slack < pair.searched_to and not (shape_a.deforms or shape_b.deforms)
     radii, depth = shape_a.radius + shape_b.radius, pair.margin + warp + SKIN * pair.size
@@ -237,8 +236,7 @@ def _note_finding(scene: Scene, pair: Pair, finding: Finding) -> None:
 def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
     """The island's, at the time and for the horizon of its plan. A second look takes only those with covers."""
     pairs, plan, search = workspace.island.pairs, workspace.plan, own.search
-    search.elapsed, search.horizon = plan.elapsed, plan.horizon
-    search.refinement.coarseness = min(len(pairs) / (4 * COARSE), 1.0) ** 2
+    search.elapsed, search.horizon, search.crowding = plan.elapsed, plan.horizon, plan.crowding
     for place in range(first, last):
         finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
         if plan.look == SECOND_LOOK and not finding.is_meeting:
@@ -261,10 +259,13 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         if could_close != pair.may_close:  # a write takes the link's neighbours from other cores' caches
             scene.broad_phase.links[pair.link].may_close = pair.may_close
         _note_finding(scene, pair, finding)
+    if plan.look == FIRST_LOOK and len(pairs):
+        finish_stowing()
 
 
 @kernel
 def look_at_pairs(scene: Scene, workspace: Workspace, look: int) -> None:
     workspace.plan.look = look
     resize(workspace.findings, len(workspace.island.pairs))
-    share(scene, workspace, update_pairs, len(workspace.findings), PAIRS_A_TICKET)
+    # A second look passes most pairs by.
+    share(scene, workspace, update_pairs, len(workspace.findings), PAIRS_A_TICKET * (16 if look == SECOND_LOOK else 1))

@@ -108,15 +108,11 @@ def _find_covers(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         if finding.is_meeting:
             is_covered = _add_covers(scene, workspace, own.search, place, finding.b)
             finding.is_meeting = _add_covers(scene, workspace, own.search, place, finding.a) or is_covered
-            if finding.is_meeting:
-                workspace.search.chains.has_covers = True
 
 
 @task
 def close_seams(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """After a look at the island's pairs."""
-    workspace.search.chains.has_covers = False
     if len(workspace.findings) > 1 and _chain_pairs(scene, workspace):
         share(scene, workspace, _find_covers, len(workspace.findings), 4 * PAIRS_A_TICKET)
-    if workspace.search.chains.has_covers:
         look_at_pairs(scene, workspace, SECOND_LOOK)

@@ -70,7 +70,7 @@ def descend(scene: Scene, search: Search, touch: Touch, radius: float, least: fl
     """Returns whether it has come to rest. Where the normals still differ, the less convex body's is taken."""
     a, b, place, normal, gap = search.refinement.a, search.refinement.b, touch.on_a, touch.normal, touch.gap
     longest, turn, bends = radius / 2 + max(gap, 0.0), 1.0, ZERO
-    near_b, enough = ZERO, SETTLED + COARSE_SETTLED * search.refinement.coarseness
+    near_b, enough = ZERO, SETTLED + COARSE_SETTLED * search.crowding
     for _ in range(MOST_SETTLING):
         search.work += SEARCH_WORK / 2
         moved = _step_both(scene, search, place, normal, gap, doubt)

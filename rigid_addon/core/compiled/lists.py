@@ -1,6 +1,7 @@
 """Lists that grow inside kernels, so that no buffer is ever full. Python lends, views and frees them."""
 
 import ctypes
+import mmap
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,9 @@ CACHE_LINE = 64  # bytes
 _allocate_zeros = types.ExternalFunction("PyMem_RawCalloc", types.int64(types.int64, types.int64))
 _free = types.ExternalFunction("PyMem_RawFree", types.none(types.int64))
 _free_from_python = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyMem_RawFree", ctypes.pythonapi))
+# Large lists are quicker on huge pages, which Linux gives only to those who ask. numpy asks likewise.
+HUGE_PAGE, WANT_HUGE_PAGES = 1 << 21, getattr(mmap, "MADV_HUGEPAGE", 0)
+_advise = types.ExternalFunction("madvise", types.int32(types.int64, types.int64, types.int32))
 
 
 @intrinsic
@@ -63,14 +67,6 @@ def copy_through(_typing: Any, target: RecordType, source: RecordType, part: Rec
 
 
 @intrinsic
-def zero_through(_typing: Any, target: RecordType, part: RecordType) -> Any:
-    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
-        cgutils.memset(builder, values[0], _bytes_through(builder, values[0], values[1], part), 0)
-
-    return types.none(target, part), emit
-
-
-@intrinsic
 def stow_through(_typing: Any, target: RecordType, source: RecordType, part: RecordType) -> Any:
     """Likewise, past the caches, for a copy that will hardly ever be read. It must be an item of a list."""
     assert target.target.size % CACHE_LINE == 0, "whole lines are written"
@@ -84,6 +80,24 @@ def stow_through(_typing: Any, target: RecordType, source: RecordType, part: Rec
             store.set_metadata("nontemporal", builder.module.add_metadata([flag]))
 
     return types.none(target, source, part), emit
+
+
+@intrinsic
+def finish_stowing(_typing: Any) -> Any:
+    """Such stores are not ordered by the team's counters, so this must come before another thread reads them."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, _values: Any) -> None:
+        builder.fence("seq_cst")
+
+    return types.none(), emit
+
+
+@intrinsic
+def zero_through(_typing: Any, target: RecordType, part: RecordType) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        cgutils.memset(builder, values[0], _bytes_through(builder, values[0], values[1], part), 0)
+
+    return types.none(target, part), emit
 
 
 @intrinsic
@@ -108,6 +122,8 @@ def _grow(storage: Storage, length: int, item_size: int) -> None:
     if allocation == 0:
         raise MemoryError("the simulation ran out of memory")
     data = (allocation + CACHE_LINE - 1) & -CACHE_LINE
+    if WANT_HUGE_PAGES and capacity * item_size > 2 * HUGE_PAGE:
+        _advise((data + HUGE_PAGE) & -HUGE_PAGE, capacity * item_size - HUGE_PAGE, WANT_HUGE_PAGES)
     _copy_bytes(data, storage.data, storage.capacity * item_size)
     _free(storage.allocation)
     storage.data, storage.capacity, storage.allocation = data, capacity, allocation

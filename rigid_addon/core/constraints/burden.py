@@ -33,8 +33,8 @@ def _burden_with_kick(scene: Scene, workspace: Workspace, number: int) -> None:
         burden_sleeper(scene, contact.pair, lane, lane.forces, -1.0)
         for index in range(contact.count):
             load += lane.forces.normal[index]
-        rest = rest_a if rest_a.asleep else rest_b
-        rest.grip = max(rest.grip, lane.friction * load)
+        outcome = scene.outcomes[contact.pair.a if rest_a.asleep else contact.pair.b]
+        outcome.grip = max(outcome.grip, lane.friction * load)
 
 
 @kernel

@@ -42,20 +42,21 @@ def _movers_of(edge: Edge) -> tuple[int, int]:
 @kernel
 def _cut_regions(problem: Problem) -> None:
     """With about as many contacts in each."""
-    regions, problem.height = problem.regions, 0
+    starts, tallies, before, problem.height = problem.region_starts, problem.key_starts, 0, 0
     while CUT << 2 * (problem.height + 1) <= len(problem.edges):
         problem.height += 1
-    fill(regions, problem.count + 1, 0)
-    fill(problem.region_starts, 1, 0)
-    for number in range(len(problem.edges) if problem.height else 0):
-        regions[_movers_of(problem.edges[number])[0]] += 1
-    before = 0
-    for slot in range(problem.count if problem.height else 0):
-        while len(problem.region_starts) * (len(problem.edges) + 1) <= before << problem.height:
-            append(problem.region_starts, slot)
-        before, regions[slot] = before + regions[slot], len(problem.region_starts) - 1
-    while len(problem.region_starts) <= 1 << problem.height:
-        append(problem.region_starts, problem.count)
+    fill(problem.regions, problem.count + 1, 0)
+    fill(starts, 1, 0)
+    if problem.height:
+        fill(tallies, problem.count + 1, 0)
+        for edge in problem.edges:
+            tallies[_movers_of(edge)[0]] += 1
+        for slot in range(problem.count):
+            while len(starts) * (len(problem.edges) + 1) <= before << problem.height:
+                append(starts, slot)
+            problem.regions[slot], before = len(starts) - 1, before + tallies[slot]
+    while len(starts) <= 1 << problem.height:
+        append(starts, problem.count)
 
 
 @inlined_kernel
@@ -68,7 +69,8 @@ def _take_colour(problem: Problem, edge: Edge, is_wall: bool) -> None:
     one, other = one + height * (problem.count + 1), other + height * (problem.count + 1)
     used = taken[one] | taken[other] | ((1 << batch.first_wall_colour) - 1 if is_wall else 0)
     edge.colour = trailing_zeros(~used | 1 << COLOURS)
-    taken[one], taken[other] = taken[one] | 1 << edge.colour, taken[other] | 1 << edge.colour
+    if max(edge.a, edge.b) != IMMOVABLE:
+        taken[one], taken[other] = taken[one] | 1 << edge.colour, taken[other] | 1 << edge.colour
     batch.colours = max(batch.colours, edge.colour + 1)
 
 

@@ -96,7 +96,8 @@ def _take_contacts(scene: Scene, workspace: Workspace, number: int) -> None:
 
 
 @kernel
-def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> None:
+def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> float:
+    """Returns the weight of the lighter, in N."""
     pair, normal = contacts.pair, contacts.manifold.normal
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     block.inverse_inertia_a = either(block.inverse_mass_a, packed(a.inverse_inertia), packed(NO_MATRIX))
@@ -114,17 +115,15 @@ def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> None:
     block.least_bounce = sqrt(2.0 * block.restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
     hard = HARD_LANDING * sqrt(strength * block.size) + block.least_bounce
     block.least_impact = smaller(hard, block.least_bounce / (block.restitution + TINY))
-    note_extent(block)
-    _take_forces(block, contacts, SUPPORT * strength / (larger(block.inverse_mass_a, block.inverse_mass_b) + TINY))
+    return strength / (larger(block.inverse_mass_a, block.inverse_mass_b) + TINY)
 
 
 @kernel
-def _take_forces(block: Block, contacts: Contact, least_support: float) -> None:
-    manifold, forces, tangent = contacts.manifold, block.forces, perpendicular(contacts.manifold.normal)
-    block.frame = Mat3(tangent, cross(manifold.normal, tangent), manifold.normal)
+def _take_forces(block: Block, contacts: Contact, weight: float) -> None:
+    manifold, forces = contacts.manifold, block.forces
     for index in range(lane_of(block, 0).most_points):
-        forces.normal[index] = either(block.count - index, manifold.points[index].force, 0.0)
-        block.loaded[index], block.leeway[index] = below(least_support, forces.normal[index]), 0.0
+        forces.normal[index] = either(below(index, block.count), manifold.points[index].force, 0.0)
+        block.loaded[index], block.leeway[index] = below(SUPPORT * weight, forces.normal[index]), 0.0
     friction = block.frame @ manifold.friction
     forces.friction = either(block.count, Vec3(friction.x, friction.y, manifold.twist), ZERO)
     forces.twist, forces.rolling = 0.0, ZERO
@@ -135,19 +134,20 @@ def _take_forces(block: Block, contacts: Contact, least_support: float) -> None:
 
 @kernel
 def _place_points(scene: Scene, block: Block, contacts: Contact) -> None:
-    pair, points, normal = contacts.pair, contacts.manifold.points, block.frame.z
+    pair, points, normal = contacts.pair, contacts.manifold.points, contacts.manifold.normal
+    block.frame = Mat3(perpendicular(normal), cross(normal, perpendicular(normal)), normal)
     total, lowest_gap, lowest_height = ZERO, math.inf, 0.0
     for index in range(lane_of(block, 0).most_points):
-        arm = block.points[index].lever = either(block.count - index, points[index].arm, ZERO)
-        gap = block.gap[index] = either(block.count - index, points[index].gap, ABSENT)
-        lowest_height = either(lowest_gap - gap, dot(arm, normal), lowest_height)
+        arm = either(below(index, block.count), points[index].arm, ZERO)
+        gap = block.gap[index] = either(below(index, block.count), points[index].gap, ABSENT)
+        lowest_height = either(below(gap, lowest_gap), dot(arm, normal), lowest_height)
         total, lowest_gap = total + arm, smaller(lowest_gap, gap)
     # Friction acts at the height of the lowest point, on the surface of the body that gives way.
     share_of_a = block.inverse_mass_a / (block.inverse_mass_a + block.inverse_mass_b + TINY)
     origin = across(total / larger(block.count, 1.0), normal) + normal * (lowest_height - lowest_gap * share_of_a)
     for index in range(lane_of(block, 0).most_points):
-        place = block.frame @ (block.points[index].lever - origin)
-        block.points[index].lever = either(block.count - index, Vec3(1.0, place.y, -place.x), ZERO)
+        place = block.frame @ (points[index].arm - origin)
+        block.points[index].lever = either(below(index, block.count), Vec3(1.0, place.y, -place.x), ZERO)
     # The normal may be that of a landing yet to come. On a sphere it still passes through the centre.
     arm_a, arm_b = origin + pair.offset, origin
     block.arm_a = either(scene.bodies[pair.a].swing_radius, arm_a, normal * dot(arm_a, normal))
@@ -197,8 +197,10 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         connect_lanes(problem, number)
         _take_contacts(scene, workspace, number)
         contacts = constraints.contacts[consecutive(number * LANES, (number + 1) * LANES)]
-        _take_bodies(scene, block, contacts)
+        weight = _take_bodies(scene, block, contacts)
+        note_extent(block)
         _place_points(scene, block, contacts)
+        _take_forces(block, contacts, weight)
         bend_at_corners(scene, block, contacts)
         block.carried_press = block.carried_slip = block.bond_slip = ZERO
         block.lift = block.bond = block.overlap = block.roving = 0.0

@@ -63,8 +63,8 @@ def _note_kicks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         kick = (problem.velocities[slot] - paths.unkicked[slot]) * (1 / paths.kick)
         scale = stride(gravity, body.radius) + stride(problem.velocities[slot], body.radius) / scene.usual_step
         state.supported = stride(kick - gravity, body.radius) > ROUNDING * scale
-        echo.repeated = inertial_product(problem.inertias[slot], kick, state.kick) * state.supported
-        echo.whole = inertial_product(problem.inertias[slot], kick, kick) * state.supported
+        echo.repeated = inertial_product(problem.inertias[slot], kick, state.kick) if state.supported else 0.0
+        echo.whole = inertial_product(problem.inertias[slot], kick, kick) if state.supported else 0.0
         state.kick = kick if state.supported else gravity
 
 

@@ -13,7 +13,7 @@ from ..state.scene import Scene
 from ..state.search import Search
 
 REACH = 1.7 * math.sqrt(2)  # standard deviations that the slices span each way; irrational, so no body is on an edge
-POWER = 4
+ITERATIONS = 4  # more would let rounding choose the axis of a symmetric heap
 
 
 @kernel
@@ -25,7 +25,7 @@ def _long_axis(scene: Scene, first: int, last: int) -> tuple[Vec3, Vec3]:
     for place in range(first, last):
         arm = scene.broad_phase.proxies[bodies[place]].centre - middle
         axis, spread = axis + arm * float(place - first), spread + outer(arm, arm)
-    for _ in range(POWER):
+    for _ in range(ITERATIONS):
         axis = unit(spread @ axis)
     return middle, axis / math.sqrt(dot(axis, spread @ axis) / (last - first) + TINY)
 
@@ -33,7 +33,7 @@ def _long_axis(scene: Scene, first: int, last: int) -> tuple[Vec3, Vec3]:
 @kernel
 def lay_out(scene: Scene, number: int, search: Search) -> None:
     """A counting sort into slices, about a body thick in a heap, within which the bodies stay in order of rank."""
-    islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.leaders
+    islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.slices
     first, last = islands.starts[number], islands.starts[number + 1]
     (middle, axis), count = _long_axis(scene, first, last), int(math.sqrt(last - first)) | 1
     resize(by_rank, last - first)

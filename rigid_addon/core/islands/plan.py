@@ -66,7 +66,8 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
         plan.surprise += state.surprise * (FORGETTING / len(bodies))
         plan.distress = max(plan.distress, state.distress)
         savings, plan.haste = savings + SAVINGS * WAGE - _owing(scene, state), max(plan.haste, state.haste)
-    plan.scale = max(len(bodies) / LARGE, 1.0)
+    plan.scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
+    plan.leniency = plan.scale**EXTREME
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
     plan.funds = plan.opening_funds = min(funds, SOLVE_BUDGET * plan.scale)
@@ -164,7 +165,7 @@ def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
     falling = _falling_rate(workspace) if constraints else 0.0
-    safe = max(survey.turning, 1 / workspace.impacts.forecast.longest) / plan.scale**EXTREME
+    safe = max(survey.turning, 1 / workspace.impacts.forecast.longest) / plan.leniency
     # An island in distress does better with fewer intervals, and more to spend on each.
     visits = STEADYING_VISITS * (DISTRESSED_VISITS / STEADYING_VISITS) ** plan.distress
     wages = WAGE * (len(workspace.island.bodies) + OVERHEAD_BODIES) / min(scene.usual_step, DEFAULT_STEP)

@@ -1,7 +1,8 @@
 """A body is calm when it has stayed put for a while and is not gathering speed.
 
 An island sleeps when it has converged and all its bodies are calm and inside nothing. While some still move, calm ones
-without joints sleep ahead of them. Once none moves they wait for each other, or they could wake each other for ever.
+without joints sleep ahead of them, once they are the majority: from then on that pays even if every step is done twice
+for a sleeper that was struck. Once none moves they wait for each other, or they could wake each other for ever.
 """
 
 import math
@@ -63,7 +64,7 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
 
 @kernel
 def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
-    rest.asleep, rest.imbalance, rest.grip = True, STILL, 0.0
+    rest.asleep, rest.imbalance = True, STILL
     state.momentum = state.angular_momentum = ZERO
     state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
     derive_motion(body, state)

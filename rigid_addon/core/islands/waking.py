@@ -35,11 +35,14 @@ def _leniency(scene: Scene, index: int, coarseness: float) -> float:
 
 @kernel
 def is_struck(scene: Scene, index: int) -> bool:
-    """A sleeper that is clamped by a load stays put under more than one that lies loose."""
-    coarseness = scene.outcomes[index].coarseness
-    allowed = _faintest_shake(scene, index) * (1 + _leniency(scene, index, coarseness))
-    allowed += coarseness * scene.rests[index].grip * scene.usual_step
-    return _unbalanced_impulse(scene, index) > allowed
+    """A sleeper that is clamped by a load stays put under more than one that lies loose.
+
+    Among very many, some always take more than was foreseen, so a large island lets more pass.
+    """
+    outcome = scene.outcomes[index]
+    allowed = _faintest_shake(scene, index) * (1 + _leniency(scene, index, outcome.coarseness))
+    allowed += outcome.coarseness * outcome.grip * scene.usual_step
+    return _unbalanced_impulse(scene, index) > allowed * math.sqrt(max(outcome.scale, 1.0))
 
 
 @kernel

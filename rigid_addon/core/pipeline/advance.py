@@ -9,7 +9,7 @@ from ..islands.layout import lay_out
 from ..islands.plan import close_account, open_account
 from ..islands.sleep import note_overlaps
 from ..islands.waking import wake_shaken
-from ..state.constants import VISIBLE
+from ..state.constants import COARSE, VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .interval import advance_interval
@@ -56,15 +56,18 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     for index in members.joints:
         scene.joints[index].state = scene.joints[index].start
     open_account(scene, workspace)
+    plan.crowding = min(len(members.pairs) / (4 * COARSE), 1.0) ** 2
     while plan.elapsed < scene.step:
         call(scene, workspace, advance_interval)
         is_last = plan.interval == scene.step - plan.elapsed
         plan.elapsed = scene.step if is_last else plan.elapsed + plan.interval
         plan.intervals, plan.attempts = plan.intervals + 1, 0
+    plan.crowding = 0.0
     share(scene, workspace, _end_bodies, len(members.bodies), BODIES_A_TICKET)
     note_overlaps(scene, workspace)
     for index in members.sleepers:
-        scene.outcomes[index].stands, scene.outcomes[index].coarseness = True, plan.coarseness
+        outcome = scene.outcomes[index]
+        outcome.stands, outcome.coarseness, outcome.scale = True, plan.coarseness, plan.scale
 
 
 @task

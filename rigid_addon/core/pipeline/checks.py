@@ -87,14 +87,14 @@ def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) 
     _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
     _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
     axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis if pair.searched else unit(pair.offset)
-    harmless = _harmless_overlap(scene, pair, workspace.plan.coarseness)
-    search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - harmless / 2, 0
+    allowed = _harmless_overlap(scene, pair, workspace.plan.coarseness) * workspace.plan.leniency / 2
+    search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - allowed, 0
     return separate(scene, search, axis, 0.0)[1] > search.margin
 
 
 @task
 def _check_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
-    pairs, outcomes = workspace.island.pairs, scene.outcomes
+    pairs, outcomes, own.search.crowding = workspace.island.pairs, scene.outcomes, workspace.plan.crowding
     for place in range(first, last):
         finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
         is_suspect = finding.is_narrow or outcomes[finding.a].strayed or outcomes[finding.b].strayed

@@ -77,8 +77,9 @@ def _endow(driver: Driver, family: Family, tables: BodyTables, rows: Indices, fi
 
     if model["mass"]:  # they lag as it did, since what it touched has yet to be given its part of the same kick
         launch(tables, free, *shared_out(velocity, spin))
-        tables.states["trend"][free] = np.hstack(shared_out(state["trend"][:3], state["trend"][3:]))
-        tables.states["lag"][free], tables.states["supported"][free] = state["lag"], state["supported"]
+        for name in "kick", "trend":
+            tables.states[name][free] = np.hstack(shared_out(state[name][:3], state[name][3:]))
+        tables.states["lag"][free], tables.states["supported"][free] = state["lag"], state["lag"] > 0
     else:
         arms = tables.states["position"][free] - state["position"]
         launch(tables, free, velocity + np.cross(spin, arms), np.tile(spin, (len(free), 1)))

@@ -64,8 +64,8 @@ def predict(
         lever = block.points[index].lever
         gap, approach = block.gap[index] + dot(lever, opened), -dot(lever, press)
         wait, speed = _landing(gap, approach, -dot(lever, trend), touching_distance(scene, block, approach), least)
-        block.loaded[index] = either(-approach - lift_off, 0.0, block.loaded[index])
-        strikes = below(least, speed) - block.loaded[index]
+        block.loaded[index] = either(below(lift_off, -approach), 0.0, block.loaded[index])
+        strikes = either(block.loaded[index], 0.0, below(least, speed))
         block.leeway[index] = either(strikes, VISIBLE * block.size, 0.0)
         block.due = either(strikes, smaller(block.due, time + wait), block.due)
         fastest = either(strikes, larger(fastest, speed), fastest)

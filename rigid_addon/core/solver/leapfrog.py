@@ -21,7 +21,6 @@ from ..state.constants import (
     CHEAP_SOLVE,
     CHEAP_SWEEPS,
     DEAR_SWEEPS,
-    EXTREME,
     MOST_REAIMS,
     SAFE_ERROR,
     SIDE_BUDGET,
@@ -43,7 +42,7 @@ def share_blocks(scene: Scene, workspace: Workspace, work: Task) -> None:
 @kernel
 def set_effort(problem: Problem, plan: Plan, tolerance: float, noise: float, share_of_budget: float) -> None:
     problem.tolerance, problem.safe_error, problem.cheap = tolerance, math.inf, CHEAP_SOLVE
-    problem.worst_share = WORST_RESIDUAL * plan.scale**EXTREME
+    problem.worst_share = WORST_RESIDUAL * plan.leniency
     problem.noise = noise + tolerance * plan.coarseness / DEAR_SWEEPS
     problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) * share_of_budget, 0.0, plan.surprise
 

@@ -85,6 +85,20 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
             row.impulse = row.start
 
 
+@kernel
+def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> float:
+    """Returns the energy of its corrections, which against the last sweep's says how far the next goes on."""
+    problem = workspace.solving
+    _go_on(scene, workspace, problem)
+    joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
+    share_batches(scene, workspace, sweep, False)
+    energy, problem.work = measure_sweep(problem), problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
+    if not joints_hold:
+        problem.error = problem.worst_error = math.inf
+    problem.remembers, problem.conjugacy = energy < last_energy, energy / last_energy
+    return energy
+
+
 @task
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
@@ -95,13 +109,7 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         begin_joints(problem)
     problem.remembers, sweeps, next_look = False, 0, 1
     while True:
-        _go_on(scene, workspace, problem)
-        joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
-        share_batches(scene, workspace, sweep, False)
-        sweeps, problem.work = sweeps + 1, problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
-        last_energy, energy = energy, measure_sweep(problem)
-        if not joints_hold:
-            problem.error = problem.worst_error = math.inf
+        energy, sweeps = _sweep_once(scene, workspace, energy), sweeps + 1
         spent = problem.work - began
         if problem.error <= _allowed_error(problem, sweeps, spent) and problem.worst_error <= problem.safe_error:
             problem.tolerance, problem.credit = max(problem.tolerance, problem.error), 0.0
@@ -117,7 +125,6 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
         if (problem.work > problem.budget and sweeps >= fewest) or not energy < math.inf:
             problem.credit += spent
             return
-        problem.remembers, problem.conjugacy = energy < last_energy, energy / last_energy
 
 
 @kernel

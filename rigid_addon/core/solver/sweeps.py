@@ -10,7 +10,7 @@ from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
 from ..compiled.lanes import gather, lane_of, sum_of_lanes
 from ..compiled.lists import prefetch, resize
-from ..compiled.records import List
+from ..compiled.records import List, dtype_of
 from ..compiled.team import share
 from ..constraints.blocks import (
     apply_impulse,
@@ -36,7 +36,7 @@ from ..math.algebra import (
     transposed,
     unpacked,
 )
-from ..state.problem import Block, Problem, Visit
+from ..state.problem import Block, Point, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
@@ -44,7 +44,9 @@ Unknown = TypeVar("Unknown", float, Vec3, Twist)
 
 TOGETHER = 4  # blocks
 IN_CACHE = 64  # blocks
-SWEPT_PART = 0.68  # of a block: what a sweep reads
+# Shares of a block. A sweep reads no farther than its points.
+BEFORE_POINTS = dtype_of(Block).fields["points"][1] / dtype_of(Block).itemsize  # type: ignore[index]
+A_POINT = dtype_of(Point).itemsize / dtype_of(Block).itemsize
 
 
 @formula
@@ -151,30 +153,31 @@ def _leave(problem: Problem, block: Block, visit: Visit) -> float:
 
 
 @inlined_kernel
-def _fetch_ahead(problem: Problem, number: int, quarter: int) -> None:
+def _fetch_ahead(problem: Problem, number: int, count: int, quarter: int) -> None:
     """A whole block at once would fill the processor's queue, and hold up the sums."""
     if len(problem.blocks) > IN_CACHE:
         block = problem.blocks[min(number, len(problem.blocks) - 1)]
-        prefetch(block, SWEPT_PART / 4 * quarter, SWEPT_PART / 4 * (quarter + 1))
+        part = (BEFORE_POINTS + A_POINT * count) / 4
+        prefetch(block, part * quarter, part * (quarter + 1))
 
 
 @inlined_kernel
 def _visit(problem: Problem, visits: List[Visit], first: int, count: int) -> None:
     """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
-    blocks, turns = problem.blocks, 0
+    blocks, turns, points = problem.blocks, 0, lane_of(problem.blocks[first], 0).most_points
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 0)
+        _fetch_ahead(problem, first + count + place, points, 0)
         _arrive(problem, blocks[first + place], visits[place])
         turns = max(turns, 2 * lane_of(blocks[first + place], 0).most_points - 1)
     for turn in range(turns):
         for place in range(count):
             _press_apart(blocks[first + place], visits[place], turn)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 1)
+        _fetch_ahead(problem, first + count + place, points, 1)
         block = blocks[first + place]
         visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 2)
+        _fetch_ahead(problem, first + count + place, points, 2)
         _rub(blocks[first + place], visits[place])
 
 
@@ -189,7 +192,7 @@ def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last:
             count = min(problem.colour_ends[start] - start, TOGETHER)
             _visit(problem, visits, start, count)
             for place in range(count):
-                _fetch_ahead(problem, start + count + place, 3)
+                _fetch_ahead(problem, start + count + place, lane_of(problem.blocks[start], 0).most_points, 3)
                 block = problem.blocks[start + place]
                 correction = _leave(problem, block, visits[place])
                 energy, squared = energy + correction, sum_of_lanes(correction * block.concern)

@@ -141,6 +141,8 @@ class Outcome:
     strayed: bool  # from its margin, in the latest interval
     unconverged: bool  # its island ran out of budget with a visible error
     coarseness: float  # of its island's plan
+    scale: float  # likewise
+    grip: float  # N, if it slept: the most friction that a contact with a body that was awake could have borne
 
 
 @record
@@ -155,7 +157,6 @@ class Rest:
     coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
-    grip: float  # N: the most that friction holds it with at one contact, of those with bodies that are awake
     imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
 
 

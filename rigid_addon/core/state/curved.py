@@ -59,7 +59,6 @@ class Refinement:
     is_level: bool  # its normal was taken from a face that others lie flush with
     is_rounded: bool  # both bodies are convex and one is strictly so
     bulge: float  # m: how far the two smooth surfaces together stand off their meshes
-    coarseness: float  # as in Plan, but by the number of pairs
     seeds: List[Seed]
     touches: List[Touch]
     a: Foot

@@ -33,6 +33,7 @@ class Plan:
     intervals: int  # how many that took
     attempts: int  # at this one, so far
     horizon: float  # s for which its contacts are found
+    crowding: float  # as `coarseness`, but by the number of pairs, for the narrow phase; 0 outside any island
     look: int  # the kind that the narrow phase is taking
     is_mending: bool  # only the pairs that outran their margins need to be found again
     interval: float  # s
@@ -45,6 +46,7 @@ class Plan:
     slop: float  # sizes of overlap that are not pushed apart
     recovery: float  # sizes per second: the fastest that a kick may work such overlap off
     scale: float  # at least 1: how many times the usual limits on work it has
+    leniency: float  # from 1 to 1.6: times the usual limits, for its worst contact
     wealth: float  # from 1 down to 0 as its savings run out
     funds: float  # work that the solver has left for this step
     budget: float  # and for this interval

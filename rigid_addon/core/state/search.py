@@ -41,7 +41,6 @@ class Chains:
 
     firsts: List[int]  # by body: an end, or -1
     nexts: List[int]  # by end
-    has_covers: bool  # some pair was found to
 
 
 @record
@@ -51,6 +50,7 @@ class Search:
     motion: Twist  # b's, about its origin
     world_axes: Mat3  # a's, to get back to the world
     elapsed: float  # s of this step gone
+    crowding: float  # as in Plan
     horizon: float  # s for which the contacts must hold
     travel: Vec3  # of b's piece in that time, if it goes straight
     size: float  # m
@@ -83,5 +83,6 @@ class Search:
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]
+    slices: List[int]  # for laying an island out
     chains: Chains
     work: float  # spent on this pair

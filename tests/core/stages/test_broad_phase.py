@@ -72,3 +72,20 @@ def test_every_pair_that_would_touch_within_the_step_is_near(seed):
     assert len(touching) > 20
     assert touching <= near
     assert len(near) < 0.7 * len(stages.links()), "it does cull"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_link_that_is_passed_by_as_far_apart_is_so(seed):
+    random = np.random.default_rng(seed)
+    places, velocities = random.uniform(0, 2.5, (150, 3)), random.normal(size=(150, 3))
+    stages, spared = Stages(*(Body(ball(0.1), x, linear_velocity=v) for x, v in zip(places, velocities))), 0
+    for step in range(40):
+        stages.engine.step(step / 60, 1 / 60)
+        links, odometers = (stages.table("broad_phase", name) for name in ("links", "odometers"))
+        links = links[(links["a"] >= 0) & (odometers[links["a"]] + odometers[links["b"]] < links["apart_until"])]
+        a, b = (stages.table("broad_phase", "proxies")[links[side]] for side in "ab")
+        shares = np.linspace(0, 1, 21)[:, None, None]
+        distances = np.linalg.norm(b["centre"] - a["centre"] + shares * (b["travel"] - a["travel"]), axis=2)
+        assert (distances > a["reach"] + b["reach"]).all()
+        spared += len(links)
+    assert spared > 100
