@@ -16,6 +16,7 @@ from ..state.constants import (
     COARSE_RESIDUAL,
     COARSE_SLOP,
     CREEP_TIME,
+    DEAD_STILL,
     DEFAULT_STEP,
     DISTRESSED_VISITS,
     EXTREME,
@@ -37,6 +38,7 @@ from ..state.constants import (
     SMOOTH_FALL,
     SMOOTHING_VISITS,
     SOLVE_BUDGET,
+    STAY_PUT,
     STEADYING_VISITS,
     VISIBLE,
     WAGE,
@@ -60,10 +62,11 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
     plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
     plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
-    plan.surprise = plan.distress = plan.shortfall = plan.credit = 0.0
+    plan.surprise = plan.looseness = plan.distress = plan.shortfall = plan.credit = 0.0
     for index in bodies:
         state = scene.states[index]
         plan.surprise += state.surprise * (FORGETTING / len(bodies))
+        plan.looseness += state.looseness * (1 / len(bodies))
         plan.distress = max(plan.distress, state.distress)
         savings, plan.haste = savings + SAVINGS * WAGE - _owing(scene, state), max(plan.haste, state.haste)
     plan.scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
@@ -99,6 +102,7 @@ def close_account(scene: Scene, workspace: Workspace, state: State) -> None:
     plan = workspace.plan
     share = (plan.opening_funds - plan.funds) / (len(workspace.island.bodies) + OVERHEAD_BODIES)
     state.spent, state.surprise = min(_owing(scene, state) + share, SAVINGS * WAGE), plan.surprise
+    state.looseness = plan.looseness
     state.distress = plan.distress if plan.shortfall else max(plan.distress - RELIEF, 0.0)
 
 
@@ -140,7 +144,10 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
     motion = (survey.motion / max(survey.touching, 1.0)) ** 2
     # Where bodies move much faster than their contacts do, as in a wall that sways, errors add up along the way.
-    incoherence = min(max((survey.motion / (survey.pace + TINY)) ** 2, 1 / min(constraints + 1, COARSE)), 1.0)
+    # Bodies that have just woken are too still to tell, so what was known of them counts as a little motion.
+    known = survey.touching * math.sqrt(DEAD_STILL * STAY_PUT / WATCH) + TINY
+    plan.looseness = min((survey.motion + known * plan.looseness) / (survey.pace + known), 1.0)
+    incoherence = max(plan.looseness**2, 1 / min(constraints + 1, COARSE))
     plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
     # Large bodies do everything slowly, so an error has longer to act on them.

@@ -71,6 +71,7 @@ class State:
     stray_speed: float  # m/s: how far its velocity may prove wrong
     haste: float  # 1/s: the fewest intervals a second that are likely to be safe
     surprise: float  # as in Problem
+    looseness: float  # as in Plan
     distress: float  # as in Plan
     spent: float  # work that its wages have yet to make up
 

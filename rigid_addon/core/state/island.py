@@ -40,6 +40,7 @@ class Plan:
     haste: float  # 1/s: as in State, for the next interval
     coarseness: float  # from near 0 for a body on its own, up to 1
     stops_for_impacts: bool
+    looseness: float  # √ of how fast its contacts move against how fast its bodies do, when they last moved
     noise: float  # sizes per second: an error that would be lost in the island's own motion
     tolerance: float  # sizes per second, for lasting contact
     surprise: float  # as in Problem, for its kicks
