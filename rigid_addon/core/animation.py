@@ -1,6 +1,7 @@
 """Values and poses that change from frame to frame. Frame 0 is the start, and frames may be fractions."""
 
 import math
+from bisect import bisect_right
 from typing import Any
 
 import numpy as np
@@ -63,9 +64,9 @@ class Track:
         return (self.positions[after] - self.positions[after - 1]) / span, turn / span
 
 
-def bracket(frames: Floats, frame: float) -> tuple[int, int, float]:
+def bracket(frames: Floats | list[float], frame: float) -> tuple[int, int, float]:
     """The samples on either side of a frame, and how far it lies from the first to the second."""
-    after = int(frames.searchsorted(frame, side="right"))
+    after = bisect_right(frames, frame)
     if after == 0:
         return 0, 0, 0.0
     if after == len(frames):

@@ -1,6 +1,7 @@
 """A run that is written down frame by frame."""
 
 import math
+import mmap
 from dataclasses import replace
 
 import numpy as np
@@ -82,25 +83,32 @@ def _with_records_of(past: Past, motion: Motion) -> Motion:
     return replace(motion, impacts=np.concatenate((past.impacts, motion.impacts)), subframes=subframes)
 
 
+def _sparse_zeros(shape: tuple[int, int, int], dtype: DTypeLike) -> Table:
+    """Pages that are never written take no memory, so a sleeper's velocities cost none. numpy's pages are too large."""
+    memory = mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize + 1, access=mmap.ACCESS_COPY)
+    return np.ndarray(shape, dtype, memory)
+
+
 class Sheet:
     """The rows of a motion, one for each frame."""
 
     def __init__(self, driver: Driver, frames: int, subframes: Subframes | None, dtype: DTypeLike) -> None:
         self._driver, self._subframes, count = driver, subframes, len(driver.roster)
         self._own_count = count
-        # Zeros that are never written take no memory, so a body that sleeps costs none for its velocities.
-        self.positions, self.rotations, self.velocities, self.spins = (
-            np.zeros((frames, count, n), dtype) for n in (3, 4, 3, 3)
-        )
+        self.positions, self.rotations = (np.zeros((frames, count, width), dtype) for width in (3, 4))
+        self.velocities, self.spins = (_sparse_zeros((frames, count, 3), dtype) for _ in range(2))
         self.times, self.at_rest = np.zeros(frames), np.empty((frames, count), bool)
 
     def write(self, frame: int, sample: Table) -> None:
         driver, count = self._driver, len(sample)
         if count > self.at_rest.shape[1]:
             self._set_width(2 * count - self._own_count, frame)
-        self.positions[frame, :count], self.rotations[frame, :count] = driver.mesh_poses(sample)
-        for rows, values in (self.velocities, sample["velocity"]), (self.spins, sample["spin"]):
-            np.copyto(rows[frame, :count], values, where=values != 0)
+        rows = [each[frame, :count] for each in (self.positions, self.rotations, self.velocities, self.spins)]
+        doubles = [each if each.dtype == float else np.zeros(each.shape) for each in rows]
+        driver.write_frame(sample, doubles)
+        for each, values in zip(rows, doubles):
+            if each is not values:
+                each[:] = values
         self.times[frame], self.at_rest[frame, :count] = driver.clock.time_at(frame), driver.at_rest()
         if self._subframes:
             self._subframes.watch(frame, self.times[frame], sample)

@@ -45,7 +45,7 @@ def _settle(setup: Setup, last_frame: float) -> Work[Settled]:
             frame += 1
             yield frame / last_frame
     unsettled = np.flatnonzero(~driver.at_rest() & (driver.engine.bodies["mass"] > 0) | driver.held())
-    positions, rotations = (poses.copy() for poses in driver.mesh_poses(driver.engine.present()))
+    positions, rotations = driver.mesh_poses(driver.engine.present())
     absent = np.flatnonzero(~driver.present(driver.frame))
     unsettled = np.setdiff1d(np.union1d(unsettled, driver.failed()), absent)
     return Settled(positions, rotations, unsettled, driver.time, driver.unconverged(last_frame), absent)

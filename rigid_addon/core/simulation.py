@@ -46,11 +46,11 @@ class Simulation:
 
     @property
     def positions(self) -> Floats:
-        return self._driver.mesh_poses(self._shown)[0].copy()
+        return self._driver.mesh_poses(self._shown)[0]
 
     @property
     def rotations(self) -> Floats:
-        return self._driver.mesh_poses(self._shown)[1].copy()
+        return self._driver.mesh_poses(self._shown)[1]
 
     @property
     def linear_velocities(self) -> Floats:

@@ -1,10 +1,10 @@
-"""The broad phase. A link exists for exactly as long as the roomy boxes of its two bodies meet."""
+"""The broad phase. It links two bodies when their roomy boxes meet, and the mid phase notices when those part."""
 
 import math
 
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import formula, larger, smaller
-from ..compiled.lists import append, fill, one_more, pop, resize
+from ..compiled.lists import append, one_more, resize
 from ..compiled.records import List
 from ..compiled.team import share
 from ..math.algebra import NO_BOX, TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
@@ -13,11 +13,10 @@ from ..state.constants import COMPACT, REBUILD_AFTER, ROOM, STEPS_AHEAD
 from ..state.scene import BroadPhase, Scene
 from ..state.search import Search
 from ..state.workspace import Workspace
-from .bvh import build_tree, is_empty, refit_tree
-from .pairs import DISTRICT, close_pair, district_of
+from .bvh import build_tree, is_empty, list_nodes, refit_tree
+from .pairs import close_pair, link_of
 
-BODIES_A_TICKET = 32
-LINKS_A_TICKET = 256
+QUERIES_A_TICKET = 16
 
 
 @formula
@@ -27,7 +26,7 @@ def closest_approach(offset: Vec3, travel: Vec3) -> float:
 
 
 @kernel
-def is_compact(body: Body, proxy: Proxy) -> bool:
+def _is_compact(body: Body, proxy: Proxy) -> bool:
     """Whether its sphere bounds it about as well as its box. The world's axes then decide none of its near pairs."""
     return body.radius < COMPACT * body.size + proxy.envelope.swing
 
@@ -39,16 +38,19 @@ def box_in_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     collider = scene.colliders[body.collider]
     ball = grown(Box(start.position, start.position), collider.radius)
     box = grown(placed(collider.bounds, start.axes, start.position), proxy.envelope.swing)
-    box = ball if is_compact(body, proxy) else box
+    box = ball if _is_compact(body, proxy) else box
     box, travel = grown(box, proxy.envelope.stray), start.velocity * scene.step
     reach, moved = collider.radius + proxy.envelope.stray, norm(start.position - proxy.centre)
-    scene.broad_phase.odometers[index] += moved + norm(travel - proxy.travel) + max(reach - proxy.reach, 0.0)
+    odometer = scene.broad_phase.odometers[index]
+    odometer.mileage += moved + norm(travel - proxy.travel) + max(reach - proxy.reach, 0.0)
+    odometer.round = scene.broad_phase.round if proxy.moves else odometer.round
     proxy.centre, proxy.travel, proxy.reach = start.position, travel, reach
     if not proxy.outgrown:
         if overhang(swept(box, travel), proxy.box) <= 0:
             return
         proxy.outgrown, proxy.old_box = True, proxy.box
         append(outgrown, index)
+    odometer.round = scene.broad_phase.round
     proxy.box = box if start.mode == STATIC else grown(swept(box, travel * STEPS_AHEAD), ROOM * body.size)
 
 
@@ -66,25 +68,43 @@ def _former_box(proxy: Proxy) -> Box:
     return proxy.old_box if proxy.outgrown else proxy.box
 
 
+@kernel
+def _add_link(scene: Scene, a: int, b: int) -> None:
+    link = one_more(scene.broad_phase.neighbours[b].links)
+    link.a, link.b, link.pair, link.apart_until, link.may_close = a, b, -1, -math.inf, False
+
+
+@kernel
+def _meet(scene: Scene, index: int, other: int, noted: List[int]) -> None:
+    """The smaller body keeps the link. If that has outgrown its box it sees to this itself, on whichever thread."""
+    one, two = scene.bodies[index], scene.bodies[other]
+    is_larger = one.rank < two.rank if one.radius == two.radius else one.radius > two.radius
+    if is_larger and scene.broad_phase.proxies[other].outgrown:
+        return
+    (a, b), is_linked = (index, other) if is_larger else (other, index), False
+    for link in scene.broad_phase.neighbours[b].links:
+        is_linked |= link.a == a
+    if is_linked or (scene.states[a].mode == STATIC and scene.states[b].mode == STATIC):
+        return
+    if is_larger:
+        append(noted, a << 32 | b)
+    else:
+        _add_link(scene, a, b)
+
+
 @task
 def _find_new_neighbours(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     stack, tree, proxies = own.search.stack, scene.broad_phase.hierarchy, scene.broad_phase.proxies
     for place in range(first, last):
         index = scene.broad_phase.outgrown[place]
-        box, old_box, is_static = proxies[index].box, proxies[index].old_box, scene.states[index].mode == STATIC
-        fill(stack, 0 if is_empty(box) else 1, 0)
-        while len(stack):
-            node = tree[pop(stack)]
-            if node.child >= 0:
-                for child in range(node.child, node.child + 2):
-                    if box_gap(tree[child].box, box) <= 0:
-                        append(stack, child)
-                continue
-            other = ~node.child
-            if (proxies[other].outgrown and other <= index) or (is_static and scene.states[other].mode == STATIC):
-                continue
-            if box_gap(old_box, _former_box(proxies[other])) > 0:
-                append(own.noted, index << 32 | other)
+        box, old_box = proxies[index].box, proxies[index].old_box
+        if is_empty(box):
+            continue
+        list_nodes(tree, box, len(tree) + 1, stack, own.search.slices)
+        for leaf in own.search.slices:
+            other = ~tree[leaf].child
+            if box_gap(old_box, _former_box(proxies[other])) > 0 and other != index:
+                _meet(scene, index, other, own.noted)
 
 
 @kernel
@@ -98,25 +118,14 @@ def gather_notes(scene: Scene, notes: List[int]) -> None:
 
 
 @kernel
-def _add_link(scene: Scene, a: int, b: int) -> None:
-    broad, one, other = scene.broad_phase, scene.bodies[a], scene.bodies[b]
-    in_order = one.rank < other.rank if one.radius == other.radius else one.radius > other.radius
-    a, b = (a, b) if in_order else (b, a)
-    spares = district_of(scene, b).spare_links
-    for _ in range(0 if len(spares) else DISTRICT):
-        append(spares, len(broad.links))
-        link = one_more(broad.links)
-        link.a = link.pair = -1
-    link = broad.links[pop(spares)]
-    link.a, link.b, link.is_new, link.apart_until = a, b, True, -math.inf
-
-
-@task
-def _find_parted_links(scene: Scene, owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    links, boxes = scene.broad_phase.links, owner.search.boxes
-    for index in range(first, last):
-        if links[index].a >= 0 and box_gap(boxes[links[index].a], boxes[links[index].b]) > 0:
-            append(own.noted, index)
+def _unlink_the_absent(scene: Scene) -> None:
+    broad, is_any_absent = scene.broad_phase, False
+    for index in broad.outgrown:
+        is_any_absent |= is_empty(broad.proxies[index].box)
+    for index in range(len(scene.pairs) if is_any_absent else 0):
+        pair = scene.pairs[index]
+        if pair.a >= 0 and (is_empty(broad.proxies[pair.a].box) or is_empty(broad.proxies[pair.b].box)):
+            close_pair(scene, link_of(scene, pair))
 
 
 @kernel
@@ -141,13 +150,8 @@ def find_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     if len(broad.outgrown) == 0:
         return
     _update_hierarchy(broad, workspace.search, len(scene.order))
-    share(scene, workspace, _find_parted_links, len(broad.links), 4 * LINKS_A_TICKET)
-    gather_notes(scene, workspace.search.order)
-    for index in workspace.search.order:
-        close_pair(scene, index)
-        broad.links[index].a = -1
-        append(district_of(scene, broad.links[index].b).spare_links, index)
-    share(scene, workspace, _find_new_neighbours, len(broad.outgrown), BODIES_A_TICKET)
+    _unlink_the_absent(scene)
+    share(scene, workspace, _find_new_neighbours, len(broad.outgrown), QUERIES_A_TICKET)
     gather_notes(scene, workspace.search.order)
     for both in workspace.search.order:
         _add_link(scene, both >> 32, both & 0xFFFFFFFF)

@@ -3,7 +3,7 @@
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, pop, resize
 from ..compiled.records import List
-from ..math.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, centre, dot, union
+from ..math.algebra import NO_BOX, X_AXIS, Y_AXIS, Z_AXIS, Box, box_gap, centre, dot, union
 from ..state.search import Search
 from ..state.shapes import Node
 
@@ -66,3 +66,25 @@ def refit_tree(tree: List[Node], boxes: List[Box]) -> None:
     for index in range(len(tree) - 1, -1, -1):
         node = tree[index]
         node.box = boxes[~node.child] if node.child < 0 else union(tree[node.child].box, tree[node.child + 1].box)
+
+
+@kernel
+def list_nodes(tree: List[Node], box: Box, most: int, queue: List[int], found: List[int]) -> None:
+    """The leaves that meet a box or, if they are more than so many, branches that hold them.
+
+    It goes level by level and takes no branch on a box, since none could be foreseen.
+    """
+    resize(queue, min(len(tree), 64 * most) + 2)
+    resize(found, most + 2)
+    queue[0] = found[0] = done = 0
+    meets = box_gap(tree[0].box, box) <= 0
+    queued, leaves = int(meets & (tree[0].child >= 0)), int(meets & (tree[0].child < 0))
+    while done < queued <= len(queue) - 2 and leaves + queued - done < most:
+        first, done = tree[queue[done]].child, done + 1
+        for number in (first, first + 1):
+            meets, is_leaf = box_gap(tree[number].box, box) <= 0, tree[number].child < 0
+            queue[queued] = found[leaves] = number
+            queued, leaves = queued + (meets & (not is_leaf)), leaves + (meets & is_leaf)
+    resize(found, leaves)
+    for place in range(done, queued):
+        append(found, queue[place])

@@ -5,7 +5,7 @@ import math
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.formulas import LANES, formula, larger, select
 from ..compiled.lanes import at_greatest
-from ..compiled.lists import resize
+from ..compiled.lists import prefetch_items, resize
 from ..math.algebra import (
     NO_BOX,
     X_AXIS,
@@ -23,8 +23,9 @@ from ..math.algebra import (
     union,
     unit,
 )
-from ..state.constants import CLIMB_FROM, LEVEL_CAP, RIM_POINTS, TIE
+from ..state.constants import ALIKE, CLIMB_FROM, LEVEL_CAP, RIM_POINTS, TIE
 from ..state.scene import Scene
+from ..state.search import Search
 from ..state.shapes import CAPSULE, CYLINDER, HULL, SPHERE, TRIANGLE, Collider, Convex
 
 RIM_COSINE, RIM_SINE = math.cos(2 * math.pi / RIM_POINTS), math.sin(2 * math.pi / RIM_POINTS)
@@ -51,7 +52,7 @@ def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, siz
 
 @kernel
 def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, elapsed: float) -> None:
-    convex.piece = index
+    convex.piece, convex.aim = index, ZERO
     if collider.kind == HULL:
         convex.hull = scene.hulls[collider.first_piece + index]
         if not 0 <= convex.vertex - convex.hull.first_vertex < convex.hull.vertex_count:
@@ -63,6 +64,22 @@ def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, e
             if collider.deforms:
                 point += scene.vertex_velocities[triangle.vertices[corner]] * elapsed
             convex.corners[corner] = convex.axes @ point + convex.origin
+
+
+@kernel
+def fetch_hull(scene: Scene, search: Search, collider: Collider) -> None:
+    """A small one whole, once in each look. A search would wait for its parts one after another."""
+    number = collider.first_piece + collider.wrapper
+    if collider.kind != HULL or search.fetched_in[number] == search.look:
+        return
+    hull, search.fetched_in[number] = scene.hulls[number], search.look
+    if hull.vertex_count < CLIMB_FROM:
+        prefetch_items(scene.quartets, hull.first_quartet, (hull.vertex_count + LANES - 1) // LANES)
+        prefetch_items(scene.vertices, hull.first_vertex, hull.vertex_count)
+        prefetch_items(scene.spoke_starts, hull.first_vertex, hull.vertex_count)
+        prefetch_items(scene.faces, hull.first_face, hull.face_count)
+        prefetch_items(scene.spokes, hull.first_corner, hull.corner_count)
+        prefetch_items(scene.corners, hull.first_corner, hull.corner_count)
 
 
 @kernel
@@ -135,7 +152,7 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
         return best if dot(best - third, direction) > -convex.tie else third
     own = direction @ convex.axes
     if convex.kind == HULL:
-        convex.vertex = _farthest_vertex(scene, convex, own)
+        convex.vertex, convex.aim = _farthest_vertex(scene, convex, own), direction
         point = own_vertex(scene, convex, convex.vertex)
     else:
         point = Vec3(0.0, 0.0, convex.half_height if own.z > TIE else -convex.half_height)
@@ -164,7 +181,8 @@ def bounding_box(scene: Scene, convex: Convex) -> Box:
 def facing_face(scene: Scene, convex: Convex, direction: Vec3) -> int:
     """Only the faces round the farthest vertex can touch; all the others face away."""
     own = direction @ convex.axes
-    convex.vertex = _farthest_vertex(scene, convex, own)
+    if square(direction - convex.aim) > ALIKE:
+        support(scene, convex, direction)
     best, alignment = 0, -2.0
     for spoke in range(scene.spoke_starts[convex.vertex], scene.spoke_starts[convex.vertex + 1]):
         face = scene.spokes[spoke].face

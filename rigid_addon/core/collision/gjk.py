@@ -5,10 +5,14 @@ first lifted clear along the best direction so far. The answer for the lifted pi
 the true ones, and repeating this climbs to the best nearby. An overlap is thus left by the way that it was entered.
 """
 
+import math
+
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.formulas import formula, larger, smaller
-from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, square, unit
+from ..compiled.formulas import either, formula, larger, select, smaller
+from ..compiled.lanes import at_greatest, in_lane, lane_numbers, only_lane
+from ..math.algebra import TINY, Z_AXIS, Vec3, cross, dot, largest, square, unit
 from ..state.constants import (
+    ALIKE,
     COARSE_PRECISION,
     CURVED_PRECISION,
     GRAZE,
@@ -33,22 +37,23 @@ def _nearest_on_segment(p: Vec3, q: Vec3) -> tuple[float, float]:
     return along, square(p + (q - p) * along)
 
 
-@kernel
-def nearest_on_triangle(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
-    """The weights of the corners at the point nearest the origin, and its distance squared."""
+@formula
+def _nearest_on_triangles(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
     normal = cross(q - p, r - p)
     weights = Vec3(dot(cross(q, r - q), normal), dot(cross(r, p - r), normal), dot(cross(p, q - p), normal))
-    area = square(normal)
-    if min(weights.x, weights.y, weights.z) > 0 and area > 1e-24 * square(q - p) * square(r - p):
-        return weights / (weights.x + weights.y + weights.z), dot(p, normal) ** 2 / area
-    on_pq, to_pq = _nearest_on_segment(p, q)
-    on_qr, to_qr = _nearest_on_segment(q, r)
-    on_rp, to_rp = _nearest_on_segment(r, p)
-    if to_pq <= min(to_qr, to_rp):
-        return Vec3(1 - on_pq, on_pq, 0.0), to_pq
-    if to_qr <= to_rp:
-        return Vec3(0.0, 1 - on_qr, on_qr), to_qr
-    return Vec3(on_rp, 0.0, 1 - on_rp), to_rp
+    (on_pq, to_pq), (on_qr, to_qr), (on_rp, to_rp) = (_nearest_on_segment(*ends) for ends in ((p, q), (q, r), (r, p)))
+    on_rim = select(to_rp < to_qr, Vec3(on_rp, 0.0, 1 - on_rp), Vec3(0.0, 1 - on_qr, on_qr))
+    on_rim = select(smaller(to_qr, to_rp) < to_pq, on_rim, Vec3(1 - on_pq, on_pq, 0.0))
+    area, height = square(normal), dot(p, normal)
+    is_inside = smaller(-largest(-weights), area - 1e-24 * square(q - p) * square(r - p)) > 0.0
+    within = weights / (weights.x + weights.y + weights.z)
+    return select(is_inside, within, on_rim), select(is_inside, height * height / area, smaller(to_pq, smaller(to_qr, to_rp)))
+
+
+@kernel
+def nearest_on_triangle(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
+    """The weights of the corners at the point nearest the origin, and its distance squared. It also takes lanes."""
+    return _nearest_on_triangles(p, q, r)
 
 
 @inlined_kernel
@@ -74,13 +79,12 @@ def _reduce(search: Search, lift: Vec3) -> Vec3:
     elif simplex.count == 3:
         weights = nearest_on_triangle(p, q, r)[0]
     elif simplex.count == 4:  # the origin is outside, and the newest corner is on the nearest face
-        newest, replaced, nearest = _corner(simplex, 3, lift), 0, 1e300
-        for index in range(3):
-            trial, distance = nearest_on_triangle(
-                newest if index == 0 else p, newest if index == 1 else q, newest if index == 2 else r
-            )
-            if distance < nearest:
-                replaced, nearest, weights = index, distance, trial
+        newest = _corner(simplex, 3, lift)
+        each, distances = nearest_on_triangle(
+            either(only_lane(0), newest, p), either(only_lane(1), newest, q), either(only_lane(2), newest, r)
+        )
+        replaced = int(at_greatest(either(only_lane(3), -math.inf, -distances), lane_numbers()))
+        weights = in_lane(each, replaced)
         _move(simplex, 3, replaced)
         p, q, r = _corner(simplex, 0, lift), _corner(simplex, 1, lift), _corner(simplex, 2, lift)
     search.witness = simplex.on_a[0] * weights.x + simplex.on_a[1] * weights.y + simplex.on_a[2] * weights.z
@@ -140,6 +144,8 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
         nearest = _reduce(search, lift)
         trial = unit(nearest)
         distance = dot(nearest, trial)
+        if square(trial - normal) < ALIKE and distance - (best + dot(lift, normal)) < precision:
+            break  # the next supports would be the same again
     if is_curved:
         normal, best = refine_normal(scene, search, normal, best)
     search.witness += normal * search.a.padding

@@ -52,6 +52,8 @@ def _hull_tables(hulls: list[given.Hull]) -> Tables:
     steps = np.diff(np.concatenate([no_indices, *(hull.face_starts for hull in hulls)]))
     faces["corner_count"] = steps[steps > 0]  # the others step back to the next hull's first face
     faces["first_corner"] = _starts(faces["corner_count"])[:-1]
+    table["first_corner"] = faces["first_corner"][table["first_face"]]
+    table["corner_count"] = [len(hull.face_vertices) for hull in hulls]
     face_of_corner = np.repeat(np.arange(len(faces)), faces["corner_count"])
     corners = np.concatenate([no_indices, *(hull.face_vertices for hull in hulls)])
     corners += np.repeat(table["first_vertex"], table["face_count"])[face_of_corner]
@@ -60,7 +62,8 @@ def _hull_tables(hulls: list[given.Hull]) -> Tables:
     following[faces["first_corner"] + faces["corner_count"] - 1] = faces["first_corner"]
     spokes = np.stack([corners[following], face_of_corner], axis=1)[np.argsort(corners, kind="stable")]
     spoke_starts = _starts(np.bincount(corners, minlength=table["vertex_count"].sum()))
-    return {"hulls": table, "faces": faces, "corners": corners, "spokes": spokes, "spoke_starts": spoke_starts}
+    numbers = {"corners": corners, "spokes": spokes, "spoke_starts": spoke_starts}
+    return {"hulls": table, "faces": faces} | {name: each.astype(np.int32) for name, each in numbers.items()}
 
 
 def store_patches(patches: given.Patches, collider: Any, all_patches: NDArray[Any]) -> NDArray[Any]:
@@ -143,6 +146,7 @@ def with_colliders(tables: Tables, colliders: Sequence[given.Collider]) -> Table
     more["colliders"]["first_piece"] += np.where(is_mesh, len(tables["triangles"]), len(tables["hulls"]))
     more["hulls"]["first_face"] += faces
     more["hulls"]["first_quartet"] += len(tables["quartets"])
+    more["hulls"]["first_corner"] += len(tables["corners"])
     more["faces"]["first_corner"] += len(tables["corners"])
     more["spokes"] += vertices, faces
     for numbers in more["colliders"]["first_vertex"], more["hulls"]["first_vertex"], more["corners"], more["triangles"]:

@@ -1,8 +1,9 @@
 """From candidate points to a manifold of at most four, which takes over the forces of the manifold before it."""
 
 from ..compiled.decorators import kernel
+from ..compiled.formulas import either
 from ..compiled.lists import one_more, resize, zero_through
-from ..math.algebra import ZERO, Vec3, across, at_arm, cross, dot, norm, square
+from ..math.algebra import TINY, ZERO, Vec3, across, at_arm, cross, dot, norm, square
 from ..state.constants import BEARING, CLEAR_GAIN, GRAZE, HABIT, LEAN, SAME_MANIFOLD, SKIN, TIE
 from ..state.contacts import Manifold, Pair
 from ..state.search import Search
@@ -51,7 +52,7 @@ def _choose_points(search: Search, manifold: Manifold, normal: Vec3, leaning: Ve
     first = second = third = _add_point(search, manifold, normal, _lowest(search, normal, leaning))
     apart = (GRAZE * search.size) ** 2
     while manifold.count < min(len(search.candidates), 4):
-        best, most = -1, 0.0
+        best, most, per_base = -1, 0.0, 1 / (square(second - first) + TINY)
         for index in range(len(search.candidates)):
             point = search.candidates[index].on_a
             if manifold.count == 1:
@@ -61,9 +62,10 @@ def _choose_points(search: Search, manifold: Manifold, normal: Vec3, leaning: Ve
                 if manifold.count == 3:
                     beyond = dot(cross(point - second, third - second), normal)
                     gain = max(gain, beyond, dot(cross(point - third, first - third), normal), 0.0)
-                gain = gain**2 / square(second - first)
-            if gain > apart and gain * search.candidates[index].worth ** 2 > (1 + CLEAR_GAIN) * most:
-                best, most = index, gain * search.candidates[index].worth ** 2
+                gain = gain * gain * per_base
+            worth = either(gain - apart, gain * search.candidates[index].worth ** 2, 0.0)
+            is_better = worth > (1 + CLEAR_GAIN) * most
+            best, most = best + (index - best) * is_better, most + (worth - most) * is_better
         if best < 0:
             return
         third = _add_point(search, manifold, normal, best)
@@ -95,7 +97,7 @@ def _leaning(search: Search, old: Manifold) -> Vec3:
         pressure += point.on_a * point.force
         load += point.force
     lean = (old.points[0].on_a - middle) * HABIT + (pressure / load - middle if load > 1e-300 else ZERO)
-    return lean / (square(lean) ** 0.5 + 1e-300)
+    return lean / (norm(lean) + 1e-300)
 
 
 @kernel
@@ -138,8 +140,7 @@ def finish_manifold(search: Search, pair: Pair, normal: Vec3, carried_by_b: bool
     manifold.carried_by_b, manifold.own_normal = carried_by_b, normal @ search.axes if carried_by_b else normal
     manifold.area, manifold.surface_velocity = search.area, search.world_axes @ surface_velocity
     manifold.slide, manifold.piece_a, manifold.piece_b = norm(search.slide), search.piece_a, search.piece_b
-    # Under even pressure, the mean radius of a regular n-gon over that of its corners; a line has 1/2.
-    manifold.spread = max(2 / 3 * (1 - 3.2 / max(search.sides, 1) ** 2), 0.5)
+    manifold.sides = min(search.sides, 127)
     old = _predecessor(search, normal)
     leaning = _leaning(search, search.old_manifolds[old]) if old >= 0 and len(search.candidates) > 4 else ZERO
     _choose_points(search, manifold, normal, leaning)

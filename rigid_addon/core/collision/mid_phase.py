@@ -10,7 +10,7 @@ from functools import reduce
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES, Value, formula, larger, select, smaller, sqrt
 from ..compiled.lanes import in_lane
-from ..compiled.lists import append, resize
+from ..compiled.lists import append, prefetch_items, resize
 from ..compiled.records import List
 from ..compiled.spread import consecutive
 from ..compiled.team import share
@@ -21,21 +21,23 @@ from ..math.algebra import (
     Box,
     Mat3,
     Vec3,
+    box_gap,
     centre,
     cross,
     dot,
     magnitudes,
-    norm,
     square,
     transposed,
 )
-from ..state.constants import RETEST_EVERY, ROOM
+from ..state.constants import RETEST_EVERY
 from ..state.contacts import Link
 from ..state.scene import Scene
+from ..state.search import Doubt
 from ..state.workspace import Workspace
-from .broad_phase import LINKS_A_TICKET, closest_approach, gather_notes, is_compact
+from .broad_phase import closest_approach, gather_notes
 from .pairs import close_pair, open_pair
 
+OWNERS_A_TICKET = 32
 PARALLEL_EDGES = 1e-12  # the squared sine below which two edges give no axis
 
 
@@ -73,78 +75,98 @@ def _gap_of_boxes(a: Bounds, b: Bounds, axes: Mat3, offset: Vec3, travel: Vec3, 
     return reduce(larger, gaps)
 
 
-@inlined_kernel
-def _gap_of_spheres(scene: Scene, link: Link) -> float:
-    one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
-    return closest_approach(other.centre - one.centre, other.travel - one.travel) - one.reach - other.reach
+@kernel
+def _drop_link(scene: Scene, links: List[Link], number: int) -> None:
+    links[number] = links[len(links) - 1]
+    if links[number].pair >= 0:
+        scene.pairs[links[number].pair].link = number
+    resize(links, len(links) - 1)
 
 
 @kernel
-def may_touch(scene: Scene, link: Link, were_near: bool) -> bool:
-    body_a, body_b, a, b = scene.bodies[link.a], scene.bodies[link.b], scene.starts[link.a], scene.starts[link.b]
-    if _gap_of_spheres(scene, link) > 0 or body_a.groups & body_b.groups == 0:
-        return False
-    one, other = scene.broad_phase.proxies[link.a], scene.broad_phase.proxies[link.b]
-    offset, travel = other.centre - one.centre, other.travel - one.travel
-    pace = norm(travel) + one.envelope.swing + other.envelope.swing
-    # The broad phase would part a quick pair sooner or later, as the world's axes happen to lie.
-    stays_linked = is_compact(body_a, one) and is_compact(body_b, other)
-    if were_near and (stays_linked or pace * RETEST_EVERY < ROOM * min(body_a.size, body_b.size)):
-        return True
-    shape_a, shape_b = scene.colliders[body_a.collider], scene.colliders[body_b.collider]
-    axes, offset, travel = transposed(a.axes) @ b.axes, offset @ a.axes, travel @ a.axes
-    of_a = Bounds(shape_a.bounds, one.envelope.swing, shape_a.radius)
-    of_b = Bounds(shape_b.bounds, other.envelope.swing, shape_b.radius)
-    return not _gap_of_boxes(of_a, of_b, axes, offset, travel, one.envelope.stray + other.envelope.stray) > 0
-
-
-@inlined_kernel
-def _mileage(scene: Scene, link: Link) -> float:
-    return scene.broad_phase.odometers[max(link.a, 0)] + scene.broad_phase.odometers[link.b]
+def _list_doubts(scene: Scene, doubts: List[Doubt], owner: int) -> None:
+    """Adds those of a body's links that may have come near or parted. No branch on that could be foreseen."""
+    broad, count, number = scene.broad_phase, len(doubts), 0
+    links, own, now, may_part = broad.neighbours[owner].links, broad.odometers[owner], broad.round, not broad.only_opens
+    resize(doubts, count + len(links))
+    while number < len(links):
+        link = links[number]
+        if link.a < 0:
+            _drop_link(scene, links, number)
+            continue
+        other, doubts[count].link, doubts[count].number = broad.odometers[link.a], link, number
+        has_changed = (max(own.round, other.round) == now) & (own.mileage + other.mileage >= link.apart_until)
+        count, number = count + (has_changed & (not link.may_close) & (may_part | (link.pair < 0))), number + 1
+    resize(doubts, count)
 
 
 @kernel
-def list_doubtful(scene: Scene, numbers: List[int], first: int, last: int) -> None:
-    """Of these links, those that may have come near or parted. No branch is taken, since none could be foreseen."""
-    links, count, kept = scene.broad_phase.links, 0, 0
-    resize(numbers, last - first)
-    for number in range(first, last):
-        link, numbers[count] = links[number], number
-        count += not ((link.a < 0) | link.may_close | (_mileage(scene, link) < link.apart_until))
-    for start in range(0, count, LANES):
-        gaps = _gap_of_spheres(scene, links[numbers[consecutive(start, count)]])
-        for place in range(start, min(start + LANES, count)):
-            number = numbers[kept] = numbers[place]
-            link, gap = links[number], in_lane(gaps, place - start)
-            link.apart_until = _mileage(scene, link) + gap * (link.pair < 0)
-            is_doubtful = (link.pair >= 0) | (gap <= 0)
-            kept, link.is_new = kept + is_doubtful, link.is_new & is_doubtful
-    resize(numbers, kept)
+def _sift_by_spheres(scene: Scene, doubts: List[Doubt]) -> None:
+    """Keeps those that are still in doubt. Bodies that were near are mostly taken to be so while their spheres meet."""
+    broad, kept, is_retest = scene.broad_phase, 0, scene.number % RETEST_EVERY == 0
+    for start in range(0, len(doubts), LANES):
+        links = doubts[consecutive(start, len(doubts))].link
+        one, other = broad.proxies[links.a], broad.proxies[links.b]
+        gaps = closest_approach(other.centre - one.centre, other.travel - one.travel) - one.reach - other.reach
+        mileages = broad.odometers[links.a].mileage + broad.odometers[links.b].mileage
+        box_gaps = box_gap(one.box, other.box)
+        for place in range(start, min(start + LANES, len(doubts))):
+            link, gap, doubt = doubts[place].link, in_lane(gaps, place - start), doubts[kept]
+            doubt.link, doubt.number, doubt.gap, was_near = link, doubts[place].number, gap, link.pair >= 0
+            has_parted = (in_lane(box_gaps, place - start) > 0) & (not was_near)
+            link.a |= -int(has_parted)
+            link.apart_until = in_lane(mileages, place - start) + gap * (not was_near)
+            kept += ((was_near & is_retest) | (was_near == (gap > 0))) & (not has_parted)
+    resize(doubts, kept)
+
+
+@inlined_kernel
+def _bounds_of(scene: Scene, bodies: int) -> Bounds:
+    collider = scene.colliders[scene.bodies[bodies].collider]
+    return Bounds(collider.bounds, scene.broad_phase.proxies[bodies].envelope.swing, collider.radius)
+
+
+@kernel
+def _note_changes(scene: Scene, doubts: List[Doubt], noted: List[int]) -> None:
+    """Of the links whose pair is to be opened or closed."""
+    for start in range(0, len(doubts), LANES):
+        links = doubts[consecutive(start, len(doubts))].link
+        one, other = scene.broad_phase.proxies[links.a], scene.broad_phase.proxies[links.b]
+        axes, stray = scene.starts[links.a].axes, one.envelope.stray + other.envelope.stray
+        offset, travel = (other.centre - one.centre) @ axes, (other.travel - one.travel) @ axes
+        turn = transposed(axes) @ scene.starts[links.b].axes
+        gaps = _gap_of_boxes(_bounds_of(scene, links.a), _bounds_of(scene, links.b), turn, offset, travel, stray)
+        for place in range(start, min(start + LANES, len(doubts))):
+            doubt, link = doubts[place], doubts[place].link
+            share_a_group = scene.bodies[link.a].groups & scene.bodies[link.b].groups != 0
+            if (link.pair >= 0) != ((max(doubt.gap, in_lane(gaps, place - start)) <= 0) & share_a_group):
+                append(noted, link.b << 32 | doubt.number)
 
 
 @task
 def _test_links(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    numbers, outcomes = own.search.stack, scene.outcomes
-    list_doubtful(scene, numbers, first, last)
-    for number in numbers:
-        link = scene.broad_phase.links[number]
-        if outcomes[link.a].stands and outcomes[link.b].stands and not link.is_new:
-            continue
-        was_near, link.is_new = link.pair >= 0, False
-        # A pair that an attempt at this step has used stays in the next, which restores it.
-        if was_near and scene.attempts > 0 and scene.pairs[link.pair].saved_in == scene.number:
-            continue
-        if was_near != may_touch(scene, link, was_near and scene.number % RETEST_EVERY != 0):
-            append(own.noted, number)
+    doubts = own.search.doubts
+    for start in range(first, last, OWNERS_A_TICKET):
+        resize(doubts, 0)
+        for place in range(start, min(start + OWNERS_A_TICKET, last)):
+            soon = scene.broad_phase.neighbours[scene.islands.layout[min(place + 2, last - 1)]].links
+            prefetch_items(soon, 0, len(soon))
+            _list_doubts(scene, doubts, scene.islands.layout[place])
+        _sift_by_spheres(scene, doubts)
+        _note_changes(scene, doubts, own.noted)
 
 
 @task
 def find_near_pairs(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """Of the bodies that have something to do."""
-    share(scene, workspace, _test_links, len(scene.broad_phase.links), LINKS_A_TICKET)
+    """Of the bodies whose envelopes have changed. Leaves the pairs that it has opened as those of the workspace."""
+    share(scene, workspace, _test_links, len(scene.order), OWNERS_A_TICKET)
     gather_notes(scene, workspace.search.order)
-    for index in workspace.search.order:
-        if scene.broad_phase.links[index].pair >= 0:
-            close_pair(scene, index)
+    resize(workspace.island.pairs, 0)
+    for note in workspace.search.order:
+        link = scene.broad_phase.neighbours[note >> 32].links[note & 0xFFFFFFFF]
+        if link.pair >= 0:
+            close_pair(scene, link)
         else:
-            open_pair(scene, index)
+            open_pair(scene, link.b, note & 0xFFFFFFFF)
+            append(workspace.island.pairs, link.pair)
+    scene.broad_phase.round += 1

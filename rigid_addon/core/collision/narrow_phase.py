@@ -38,7 +38,7 @@ from ..state.constants import (
     SHOWN_BULGE,
     SKIN,
 )
-from ..state.contacts import Finding, Pair
+from ..state.contacts import ContactPoint, Finding, Footing, Manifold, Pair
 from ..state.curved import Foot
 from ..state.island import FIRST_LOOK, MENDING, SECOND_LOOK
 from ..state.scene import Scene
@@ -47,9 +47,9 @@ from ..state.shapes import CYLINDER, SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
 from .broad_phase import closest_approach
 from .concave_pair import collide_concave
-from .convex import choose_piece, place_body
+from .convex import choose_piece, fetch_hull, place_body
 from .convex_pair import collide_convex
-from .pairs import begin_step, copy_manifolds, lose_touch
+from .pairs import begin_step, copy_manifolds, link_of, lose_touch
 from .settling import measure_curves
 from .smooth_pair import follow_point, refine_pair
 
@@ -119,6 +119,8 @@ def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, sh
     place_body(search.a, shape_a, IDENTITY, ZERO, search.size)
     place_body(search.b, shape_b, search.axes, search.origin, search.size)
     if min(shape_a.wrapper, shape_b.wrapper) >= 0:
+        fetch_hull(scene, search, shape_a)
+        fetch_hull(scene, search, shape_b)
         choose_piece(scene, search.a, shape_a, shape_a.wrapper, 0.0)
         choose_piece(scene, search.b, shape_b, shape_b.wrapper, 0.0)
     pair.bulge = _allow_bulge(search.refinement.a, shape_a, scene.bodies[pair.b].size)
@@ -140,10 +142,10 @@ def _measure_points(pair: Pair, a: State, b: State, axes_a: Mat3, axes_b: Mat3, 
         for index in range(manifold.count):
             point = manifold.points[index]
             arm_a, arm_b = axes_a @ point.on_a, axes_b @ point.on_b
-            point.opening = pair.offset + arm_b - arm_a
-            point.gap = dot(point.opening, normal)
+            opening = pair.offset + arm_b - arm_a
+            point.gap = dot(opening, normal)
             # The point belongs to the body whose corner it is, and slides over the face that carries the normal.
-            point.arm = arm_b - across(point.opening, normal) if manifold.carried_by_b else arm_b
+            point.arm = arm_b - across(opening, normal) if manifold.carried_by_b else arm_b
             velocity = b.velocity + cross(b.spin, arm_b) - a.velocity - cross(a.spin, arm_a)
             closing = max(-dot(velocity + manifold.surface_velocity, normal), 0.0)
             closing += norm(velocity) * LONGEST_TURN / 2 if manifold.curve and pair.bulge else 0.0  # it may bend in
@@ -213,15 +215,24 @@ def holds_firm(scene: Scene, index: int, up: Vec3) -> bool:
     return (state.mode != DYNAMIC) | (dot(state.trend.linear - gravity, up) > BACKED * norm(gravity))
 
 
+@inlined_kernel
+def on_ground(pair: Pair, mover: int, manifold: Manifold, point: ContactPoint) -> Vec3:
+    """On the other body, from the mover's origin, in world axes."""
+    return point.arm - manifold.normal * point.gap if mover == pair.b else point.arm + pair.offset
+
+
 @kernel
-def _note_finding(scene: Scene, pair: Pair, finding: Finding) -> None:
+def _note_finding(scene: Scene, pair: Pair, finding: Finding, footing: Footing) -> None:
     finding.a, finding.b, finding.may_close, finding.is_narrow = pair.a, pair.b, pair.may_close, pair.is_narrow
     finding.is_meeting = finding.backs_a = finding.backs_b = False
     finding.count = pair.manifolds[0].count if len(pair.manifolds) == 1 else 0
     if finding.count:
         manifold, point = pair.manifolds[0], pair.manifolds[0].points[0]
-        finding.normal, finding.clearance = manifold.normal, GRAZE * pair.size + manifold.slide
-        finding.under_a, finding.under_b = point.arm + pair.offset, point.arm - manifold.normal * point.gap
+        footing.normal, footing.clearance = manifold.normal, GRAZE * pair.size + manifold.slide
+        footing.under_a, footing.under_b = (
+            on_ground(pair, pair.a, manifold, point),
+            on_ground(pair, pair.b, manifold, point),
+        )
     for manifold in pair.manifolds:
         if manifold.may_close:
             force = 0.0
@@ -237,6 +248,8 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
     """The island's, at the time and for the horizon of its plan. A second look takes only those with covers."""
     pairs, plan, search = workspace.island.pairs, workspace.plan, own.search
     search.elapsed, search.horizon, search.crowding = plan.elapsed, plan.horizon, plan.crowding
+    search.look = plan.looks & 0xFFFF
+    resize(search.fetched_in, len(scene.hulls))
     for place in range(first, last):
         finding, pair = workspace.findings[place], scene.pairs[pairs[place]]
         if plan.look == SECOND_LOOK and not finding.is_meeting:
@@ -244,28 +257,32 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         if plan.look == MENDING and not finding.outran:
             finding.work, finding.is_meeting = 0.0, False
             continue
-        prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.0, 0.8)
+        prefetch(scene.pairs[pairs[min(place + 6, len(pairs) - 1)]], 0.0, 0.5)
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
-            prefetch(soon.manifolds[0], 0.0, 0.8)
+            prefetch(soon.manifolds[0], 0.0, 0.9)
+        prefetch(soon, 0.5, 0.5 + 0.375 * soon.is_restless)
         if plan.look == FIRST_LOOK:
             begin_step(pair, scene.number)
         search.work, could_close = finding.work if plan.look == SECOND_LOOK else 0.0, pair.may_close
-        if len(search.covers) + len(pair.covers):
+        if plan.look == SECOND_LOOK:
             copy_list(search.covers, pair.covers)
             resize(pair.covers, 0)
         _update_pair(scene, search, pair)
+        resize(search.covers, 0)
+        pair.is_restless = search.work > 0
         finding.work = search.work
         if could_close != pair.may_close:  # a write takes the link's neighbours from other cores' caches
-            scene.broad_phase.links[pair.link].may_close = pair.may_close
-        _note_finding(scene, pair, finding)
+            link_of(scene, pair).may_close = pair.may_close
+        _note_finding(scene, pair, finding, workspace.footings[place])
     if plan.look == FIRST_LOOK and len(pairs):
         finish_stowing()
 
 
 @kernel
 def look_at_pairs(scene: Scene, workspace: Workspace, look: int) -> None:
-    workspace.plan.look = look
+    workspace.plan.look, workspace.plan.looks = look, workspace.plan.looks + 1
     resize(workspace.findings, len(workspace.island.pairs))
+    resize(workspace.footings, len(workspace.island.pairs))
     # A second look passes most pairs by.
     share(scene, workspace, update_pairs, len(workspace.findings), PAIRS_A_TICKET * (16 if look == SECOND_LOOK else 1))

@@ -5,7 +5,9 @@ import math
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, copy_through, one_more, pop, resize, stow_through
 from ..compiled.records import List
-from ..state.contacts import Manifold, Pair
+from ..math.algebra import NO_BOX
+from ..state.bodies import STATIC
+from ..state.contacts import Link, Manifold, Pair, Partner
 from ..state.scene import District, Scene
 from ..state.shapes import TRIANGLE
 
@@ -13,52 +15,77 @@ DISTRICT = 16  # bodies, and the rows that are set aside for them at a time
 
 
 @inlined_kernel
-def district_of(scene: Scene, smaller_body: int) -> District:
-    return scene.broad_phase.districts[scene.bodies[smaller_body].rank // DISTRICT]
+def _district_of(scene: Scene, smaller_body: int) -> District:
+    return scene.broad_phase.districts[scene.islands.islanders[smaller_body].rank // DISTRICT]
+
+
+@inlined_kernel
+def link_of(scene: Scene, pair: Pair) -> Link:
+    return scene.broad_phase.neighbours[pair.b].links[pair.link]
 
 
 @kernel
 def lose_touch(pair: Pair, gap: float) -> None:
     resize(pair.manifolds, 0)
     resize(pair.curves, 0)
-    pair.gap, pair.searched, pair.searched_to, pair.simplex.count = gap, False, -math.inf, 0
+    pair.gap, pair.searched, pair.searched_to, pair.features.count = gap, False, -math.inf, 0
 
 
 @kernel
 def forget_contacts(scene: Scene, index: int) -> None:
     pair = scene.pairs[index]
     lose_touch(pair, math.inf)
-    pair.glued = pair.may_close = scene.broad_phase.links[pair.link].may_close = False
+    pair.glued = pair.may_close = link_of(scene, pair).may_close = False
     pair.saved_in = -1
 
 
 @kernel
-def open_pair(scene: Scene, number: int) -> None:
-    """For the link of this number."""
-    broad, link = scene.broad_phase, scene.broad_phase.links[number]
-    spares = district_of(scene, link.b).spare_pairs
-    for _ in range(0 if len(spares) else DISTRICT):
-        append(spares, len(scene.pairs))
-        pair, one_more(broad.tags).a = one_more(scene.pairs), -1
-        one_more(pair.manifolds)  # now, so that their memory lies in the same order
-        one_more(pair.saved_manifolds)
-    link.pair = pop(spares)
-    pair, tag, a, b = scene.pairs[link.pair], broad.tags[link.pair], scene.bodies[link.a], scene.bodies[link.b]
-    pair.a, pair.b = tag.a, tag.b = link.a, link.b
-    pair.link, pair.size = number, min(a.size, b.size)
-    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
-    pair.is_convex = shape_a.piece_count + shape_b.piece_count == 2 and TRIANGLE not in (shape_a.kind, shape_b.kind)
-    pair.bulge = 0.0
-    forget_contacts(scene, link.pair)
+def _add_partner(scene: Scene, index: int, other: int, pair: int) -> None:
+    partners, islanders = scene.broad_phase.neighbours[index].partners, scene.islands.islanders
+    if scene.states[index].mode != STATIC:
+        place = len(partners)
+        one_more(partners)
+        while place and islanders[partners[place - 1].body].rank > islanders[other].rank:
+            partners[place], place = partners[place - 1], place - 1
+        partners[place].body, partners[place].pair = other, pair
 
 
 @kernel
-def close_pair(scene: Scene, number: int) -> None:
-    """That of a link, if it has one."""
-    broad, link = scene.broad_phase, scene.broad_phase.links[number]
-    if link.pair >= 0:
-        append(district_of(scene, link.b).spare_pairs, link.pair)
-        broad.tags[link.pair].a, link.pair, link.may_close = -1, -1, False
+def _drop_partner(partners: List[Partner], other: int) -> None:
+    kept = 0
+    for partner in partners:
+        partners[kept].body, partners[kept].pair = partner.body, partner.pair
+        kept += partners[kept].body != other
+    resize(partners, kept)
+
+
+@kernel
+def open_pair(scene: Scene, owner: int, number: int) -> None:
+    """For one of a body's links."""
+    link, spares = scene.broad_phase.neighbours[owner].links[number], _district_of(scene, owner).spare_pairs
+    for _ in range(0 if len(spares) else DISTRICT):
+        append(spares, len(scene.pairs))
+        pair = one_more(scene.pairs)
+        pair.a = -1
+        one_more(pair.manifolds)  # now, so that their memory lies in the same order
+        one_more(pair.saved_manifolds)
+    link.pair = pop(spares)
+    pair, a, b = scene.pairs[link.pair], scene.bodies[link.a], scene.bodies[link.b]
+    pair.a, pair.b, pair.link, pair.size, pair.bulge = link.a, link.b, number, min(a.size, b.size), 0.0
+    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
+    pair.is_convex = shape_a.piece_count + shape_b.piece_count == 2 and TRIANGLE not in (shape_a.kind, shape_b.kind)
+    pair.front_box = NO_BOX
+    forget_contacts(scene, link.pair)
+    _add_partner(scene, link.a, link.b, link.pair)
+    _add_partner(scene, link.b, link.a, link.pair)
+
+
+@kernel
+def close_pair(scene: Scene, link: Link) -> None:
+    append(_district_of(scene, link.b).spare_pairs, link.pair)
+    _drop_partner(scene.broad_phase.neighbours[link.a].partners, link.b)
+    _drop_partner(scene.broad_phase.neighbours[link.b].partners, link.a)
+    scene.pairs[link.pair].a, link.pair, link.may_close = -1, -1, False
 
 
 @kernel

@@ -22,6 +22,7 @@ from ..math.algebra import (
     largest,
     magnitudes,
     no_longer_than,
+    overhang,
     placed,
     scaled,
     swept,
@@ -29,15 +30,17 @@ from ..math.algebra import (
     unit,
 )
 from ..math.sorting import dequeue, enqueue
-from ..state.constants import BRANCH_WORK, FLUSH, GRAZE, LONGEST_TURN, SAME_MANIFOLD, SLIP_THROUGH, TIE_OF_PIECES, TOUCH
+from ..state.constants import BRANCH_WORK, FLUSH, GRAZE, LONGEST_TURN, ROOM, SAME_MANIFOLD, SLIP_THROUGH, STEPS_AHEAD, TIE_OF_PIECES, TOUCH
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import PiecePair, Search
 from ..state.shapes import CYLINDER, TRIANGLE, Collider
+from .bvh import list_nodes
 from .convex import bounding_box, choose_piece, nth_axis, support, triangle_normal
 from .gjk import closing_travel, gap_along, nearest_on_triangle, separate_afresh
 from .leaders import follow_a_leader
 
+WIDEST_FRONT = 24  # nodes
 FEW_PIECES = 8  # times the other's: a branch of more pieces is opened without the finer test of its box
 
 
@@ -228,6 +231,18 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
 
 
 @kernel
+def _cover_with_front(search: Search, pair: Pair, a: Collider, b: Collider, needed: Box) -> None:
+    """The way down a large tree is long and hardly changes, so a walk starts from where the last ones have ended up."""
+    if a.deforms or overhang(scaled(needed, 1 / a.scale), pair.front_box) > 0:
+        roomy = grown(swept(needed, search.travel * STEPS_AHEAD), ROOM * b.radius)
+        pair.front_box = scaled(roomy, 1 / a.scale)
+        list_nodes(a.tree, pair.front_box, WIDEST_FRONT, search.stack, search.slices)
+        resize(pair.front, 0)
+        for node in search.slices:
+            append(pair.front, node)
+
+
+@kernel
 def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
     """Leaves them in search.order, each with its leader. A convex body is a tree of one leaf."""
     resize(search.piece_pairs, 0)
@@ -236,7 +251,9 @@ def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: C
     resize(search.queue, 0)
     resize(search.overlapping, 0)
     whole_b, pair.searched_gap = _tight_box(scene, search, b), search.margin
-    _offer(scene, search, a, b, 0, 0, whole_b)
+    _cover_with_front(search, pair, a, b, grown(swept(whole_b, search.travel), search.margin))
+    for node in pair.front:
+        _offer(scene, search, a, b, node, 0, whole_b)
     while len(search.queue) + len(search.overlapping):
         item = pop(search.overlapping) if len(search.overlapping) else dequeue(search.queue)[1]
         search.work += BRANCH_WORK

@@ -12,13 +12,13 @@ from ..compiled.team import share
 from ..math.algebra import ZERO, Vec3, dot
 from ..state.bodies import axes_at
 from ..state.constants import FLUSH, GRAZE
-from ..state.contacts import ContactPoint, Finding, Manifold, Pair
+from ..state.contacts import Pair
 from ..state.island import SECOND_LOOK
-from ..state.scene import Scene
+from ..state.scene import SLEEPER, Scene
 from ..state.search import Search
 from ..state.workspace import Workspace
 from .convex import choose_piece, facing_normal, place_body
-from .narrow_phase import PAIRS_A_TICKET, holds_firm, look_at_pairs
+from .narrow_phase import PAIRS_A_TICKET, holds_firm, look_at_pairs, on_ground
 
 
 @kernel
@@ -27,22 +27,17 @@ def _chain_pairs(scene: Scene, workspace: Workspace) -> bool:
     findings, chains, meeting = workspace.findings, workspace.search.chains, False
     resize(chains.firsts, len(scene.bodies))
     resize(chains.nexts, 2 * len(findings))
-    for finding in findings:
-        chains.firsts[finding.a] = chains.firsts[finding.b] = -1
-        meeting |= finding.is_meeting
-    for place in range(len(findings) if meeting else 0):
+    for index in workspace.island.bodies:
+        chains.firsts[index] = 0
+    for index in workspace.island.sleepers:
+        chains.firsts[index] = 0
+    for place in range(len(findings)):
         finding = findings[place]
-        if finding.backs_a:
-            chains.nexts[2 * place], chains.firsts[finding.a] = chains.firsts[finding.a], 2 * place
-        if finding.backs_b:
-            chains.nexts[2 * place + 1], chains.firsts[finding.b] = chains.firsts[finding.b], 2 * place + 1
+        for end, index, backs in ((2 * place, finding.a, finding.backs_a), (2 * place + 1, finding.b, finding.backs_b)):
+            chains.nexts[end] = first = chains.firsts[index]
+            chains.firsts[index] = first + (end + 1 - first) * backs
+        meeting |= finding.is_meeting
     return meeting
-
-
-@inlined_kernel
-def _on_ground(pair: Pair, mover: int, manifold: Manifold, point: ContactPoint) -> Vec3:
-    """On the other body, from the mover's origin, in world axes."""
-    return point.arm - manifold.normal * point.gap if mover == pair.b else point.arm + pair.offset
 
 
 @kernel
@@ -61,7 +56,7 @@ def _lies_under(scene: Scene, search: Search, pair: Pair, mover: int, up: Vec3, 
         if dot(manifold.normal, up if mover == pair.b else -up) < FLUSH:
             top = -math.inf
             for index in range(manifold.count):
-                top = max(top, dot(_on_ground(pair, mover, manifold, manifold.points[index]), up))
+                top = max(top, dot(on_ground(pair, mover, manifold, manifold.points[index]), up))
             ground, piece = (pair.a, manifold.piece_a) if mover == pair.b else (pair.b, manifold.piece_b)
             if top < height + GRAZE * pair.size + manifold.slide and _has_face(scene, search, ground, piece, up):
                 return True
@@ -69,27 +64,29 @@ def _lies_under(scene: Scene, search: Search, pair: Pair, mover: int, up: Vec3, 
 
 
 @inlined_kernel
-def _is_clear_of(finding: Finding, mover: int, backer: Finding) -> bool:
+def _is_clear_of(workspace: Workspace, place: int, is_b: bool, end: int) -> bool:
     """Of a backer's plane, if both have one manifold. Most are, which spares a visit to either."""
-    point = finding.under_b if mover == finding.b else finding.under_a
-    up, ground = (backer.normal, backer.under_b) if mover == backer.b else (-backer.normal, backer.under_a)
-    return (min(finding.count, backer.count) > 0) & (dot(point - ground, up) > finding.clearance)
+    footing, backer = workspace.footings[place], workspace.footings[end >> 1]
+    point = footing.under_b if is_b else footing.under_a
+    height = dot(point - (backer.under_b if end & 1 else backer.under_a), backer.normal) * (2 * (end & 1) - 1)
+    return (min(workspace.findings[place].count, workspace.findings[end >> 1].count) > 0) & (height > footing.clearance)
 
 
 @kernel
 def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, mover: int) -> bool:
     """To a pair, from the other contacts of one of its bodies. Returns whether there were any."""
     pairs, chains, findings, is_covered = workspace.island.pairs, workspace.search.chains, workspace.findings, False
-    pair, end = scene.pairs[pairs[place]], chains.firsts[mover]
+    pair = scene.pairs[pairs[place]]
+    end = chains.firsts[mover] - 1 if scene.islands.islanders[mover].role >= SLEEPER else -1
     while end >= 0:
-        backer, end = end >> 1, chains.nexts[end]
-        if (backer == place) | _is_clear_of(findings[place], mover, findings[backer]):
+        backer, is_clear, end = end >> 1, _is_clear_of(workspace, place, mover == findings[place].b, end), chains.nexts[end] - 1
+        if (backer == place) | is_clear:
             continue
         other = scene.pairs[pairs[backer]]
         for number in range(len(other.manifolds)):
             manifold = other.manifolds[number]
             up = manifold.normal if mover == other.b else -manifold.normal
-            point = _on_ground(other, mover, manifold, manifold.points[0])
+            point = on_ground(other, mover, manifold, manifold.points[0])
             third = other.a + other.b - mover
             if _lies_under(scene, search, pair, mover, up, dot(point, up)) and holds_firm(scene, third, up):
                 cover, axes = one_more(pair.covers), axes_at(scene.states[pair.a], search.elapsed)

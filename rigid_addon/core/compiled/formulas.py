@@ -207,7 +207,8 @@ for _name in ("add", "sub", "mul", "truediv", "matmul"):
     for _called in (getattr(operator, _name), getattr(operator, f"i{_name}")):
         _patterns = [(Floats, Floats), (Floats, types.Float), (types.Float, Floats)]
         _teach_numba(_called, getattr(operator, _name), _patterns, for_floats=False)
-_teach_numba(operator.neg, operator.neg, [(Floats,)], for_floats=False)
+for _called in operator.neg, abs:
+    _teach_numba(_called, _called, [(Floats,)], for_floats=False)
 
 
 @infer_getattr

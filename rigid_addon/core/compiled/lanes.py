@@ -10,7 +10,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .formulas import LANES, WIDE_DOUBLE, Floats, Traced, larger, smaller
+from .decorators import inlined_kernel
+from .formulas import LANES, WIDE_DOUBLE, Floats, Traced, larger, numba_type, smaller
 from .records import INTEGER, ONE_LANE, InlineType, ListType, Place, RecordType
 
 _LANE = ir.IntType(32)
@@ -80,10 +81,25 @@ def scatter(_typing: Any, items: ListType, indices: InlineType, wide: Floats) ->
 
 @intrinsic
 def in_lane(_typing: Any, wide: Floats, _lane: types.Integer) -> Any:
-    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
-        return builder.extract_element(wide.split(builder, values[0])[0], values[1])
+    narrow = numba_type(wide.kind, False)
 
-    return types.float64(wide, types.int64), emit
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        numbers = [builder.extract_element(lanes, values[1]) for lanes in wide.split(builder, values[0])]
+        return narrow.join(builder, numbers) if isinstance(narrow, Floats) else numbers[0]
+
+    return narrow(wide, types.int64), emit
+
+
+@intrinsic
+def lane_numbers(_typing: Any) -> Any:
+    wide = Floats(float, wide=True)
+    return wide(), lambda _context, builder, *_: wide.join(builder, [WIDE_DOUBLE([float(k) for k in range(LANES)])])
+
+
+@inlined_kernel
+def only_lane(number: int) -> float:
+    """A flag that is set in that lane."""
+    return 1.0 - abs(lane_numbers() - float(number))
 
 
 def _over_lanes(combine: Callable[[float, float], float]) -> Any:

@@ -12,9 +12,10 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from .decorators import kernel
-from .records import BYTES, INTEGER, NARROW, Item, List, ListType, Place, RecordType, Storage
+from .records import BYTES, INTEGER, NARROW, SHORT, Item, List, ListType, Place, RecordType, Storage
 
 CACHE_LINE = 64  # bytes
+LONGEST = 2**31 - 1  # items
 
 # Python's raw allocator is there on every platform and needs no interpreter lock.
 _allocate_zeros = types.ExternalFunction("PyMem_RawCalloc", types.int64(types.int64, types.int64))
@@ -100,25 +101,45 @@ def zero_through(_typing: Any, target: RecordType, part: RecordType) -> Any:
     return types.none(target, part), emit
 
 
+def _emit_prefetch(builder: ir.IRBuilder, address: ir.Value) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [BYTES, SHORT, SHORT, SHORT])
+    function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    builder.call(function, [address, SHORT(0), SHORT(2), SHORT(1)])  # to read, into L2
+
+
+@intrinsic
+def _fetch_line(_typing: Any, _address: Any) -> Any:
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
+        _emit_prefetch(builder, builder.inttoptr(values[0], BYTES))
+
+    return types.none(types.int64), emit
+
+
 @intrinsic
 def prefetch(_typing: Any, target: RecordType, start: types.Float, end: types.Float) -> Any:
     """Asks for a part of a record, given as shares of its size. Large scenes wait on memory more than on sums."""
 
     def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> None:
-        flag, size = ir.IntType(32), ir.DoubleType()(target.target.size)
-        kind = ir.FunctionType(ir.VoidType(), [BYTES, flag, flag, flag])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        size = ir.DoubleType()(target.target.size)
         first, last = (builder.fptosi(builder.fmul(share, size), INTEGER) for share in values[1:])
         with cgutils.for_range_slice(builder, first, last, INTEGER(CACHE_LINE)) as (at, _):
-            builder.call(function, [builder.gep(values[0], [at]), flag(0), flag(2), flag(1)])  # to read, into L2
+            _emit_prefetch(builder, builder.gep(values[0], [at]))
 
     return types.none(target, types.float64, types.float64), emit
 
 
 @kernel
+def prefetch_items(items: List[Item], first: int, count: int) -> None:
+    storage, item_size = _storage_and_item_size(items)
+    start = storage.data + first * item_size
+    for line in range(start // CACHE_LINE, (start + count * item_size + CACHE_LINE - 1) // CACHE_LINE):
+        _fetch_line(line * CACHE_LINE)
+
+
+@kernel
 def _grow(storage: Storage, length: int, item_size: int) -> None:
-    capacity = max(length, 2 * storage.capacity)
-    allocation = _allocate_zeros(capacity * item_size + CACHE_LINE, 1)
+    capacity = min(max(length, 2 * storage.capacity), LONGEST)
+    allocation = _allocate_zeros(capacity * item_size + CACHE_LINE, 1) if length <= LONGEST else 0
     if allocation == 0:
         raise MemoryError("the simulation ran out of memory")
     data = (allocation + CACHE_LINE - 1) & -CACHE_LINE
@@ -170,6 +191,14 @@ def copy_list(target: List[Item], source: List[Item]) -> None:
     resize(target, len(source))
     storage, item_size = _storage_and_item_size(source)
     _copy_bytes(_storage_and_item_size(target)[0].data, storage.data, len(source) * item_size)
+
+
+@kernel
+def swap_lists(one: List[Item], other: List[Item]) -> None:
+    a, b = _storage_and_item_size(one)[0], _storage_and_item_size(other)[0]
+    a.data, a.length, a.capacity, a.allocation, b.data, b.length, b.capacity, b.allocation = (
+        b.data, b.length, b.capacity, b.allocation, a.data, a.length, a.capacity, a.allocation,
+    )  # fmt: skip
 
 
 def lend(storage: NDArray[Any], table: NDArray[Any]) -> None:

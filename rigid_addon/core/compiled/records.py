@@ -25,8 +25,11 @@ Item = TypeVar("Item")
 Class = TypeVar("Class", bound=type)
 
 BYTES = ir.IntType(8).as_pointer()
-INTEGER = ir.IntType(64)
+INTEGER, SHORT = ir.IntType(64), ir.IntType(32)
 BY_REFERENCE = "by reference"  # a field `Annotated[Record, BY_REFERENCE]` points at a record that lives elsewhere
+Short = Annotated[int, 32]  # a whole number of so many bits, for the tables that are long
+Shorter = Annotated[int, 16]
+Byte = Annotated[int, 8]
 NARROW, WIDE, ONE_LANE = "", "Wide", "Lane"  # the ways to see a record
 
 
@@ -66,14 +69,21 @@ class Storage:
     """What a List is underneath."""
 
     data: int
-    length: int
-    capacity: int
+    length: Short
+    capacity: Short
     allocation: int  # the address to free; 0 while the data is on loan from numpy
+
+
+def _bits_of(kind: Any) -> int:
+    """Of a shortened whole number, or 0 for anything else."""
+    return get_args(kind)[1] if get_origin(kind) is Annotated and get_args(kind)[0] is int else 0
 
 
 @cache
 def dtype_of(kind: Any, view: str = NARROW) -> np.dtype[Any]:
     lanes = (LANES,) if view else ()
+    if _bits_of(kind):
+        return np.dtype(f"int{_bits_of(kind)}")
     if get_origin(kind) is Annotated:
         inline, count = get_args(kind)
         if count is BY_REFERENCE:
@@ -114,6 +124,8 @@ class Place:
             return address
         if isinstance(kind, Floats):
             return kind.join(builder, [builder.load(at, align=8) for at in self._floats(builder, address)])
+        if bits := _bits_of(self.kind):
+            return builder.sext(builder.load(builder.bitcast(address, ir.IntType(bits).as_pointer())), INTEGER)
         return context.unpack_value(builder, kind, builder.bitcast(address, context.get_data_type(kind).as_pointer()))
 
     def store(self, context: Any, builder: ir.IRBuilder, address: ir.Value, given: Any, value: ir.Value) -> None:
@@ -124,6 +136,8 @@ class Place:
         elif isinstance(kind, Floats):
             for number, at in zip(kind.split(builder, value), self._floats(builder, address), strict=True):
                 builder.store(number, at, align=8)
+        elif bits := _bits_of(self.kind):
+            builder.store(builder.trunc(value, ir.IntType(bits)), builder.bitcast(address, ir.IntType(bits).as_pointer()))
         else:
             context.pack_value(builder, kind, value, builder.bitcast(address, context.get_data_type(kind).as_pointer()))
 
@@ -131,7 +145,7 @@ class Place:
 class Pointer(types.Type):
     def __init__(self, target: Place) -> None:
         self.target = target
-        super().__init__(f"{type(self).__name__}_{target.view}{target.kind.__module__}.{target.kind.__name__}")
+        super().__init__(f"{type(self).__name__}_{target.view}{target.kind}")
 
 
 class RecordType(Pointer):
@@ -164,7 +178,7 @@ class Walk(types.SimpleIteratorType):
 
 @cache
 def _type_of(place: Place) -> types.Type:
-    kind, view = place.kind, place.view
+    kind, view = int if _bits_of(place.kind) else place.kind, place.view
     if get_origin(kind) is Annotated:
         inline, count = get_args(kind)
         return Place(inline, view).type if count is BY_REFERENCE else InlineType(Place(get_args(inline)[0], view))
@@ -182,7 +196,7 @@ def offset(builder: ir.IRBuilder, address: ir.Value, by: int) -> ir.Value:
 
 
 def _length(builder: ir.IRBuilder, storage: ir.Value) -> ir.Value:
-    return builder.load(builder.bitcast(offset(builder, storage, 8), INTEGER.as_pointer()))
+    return builder.zext(builder.load(builder.bitcast(offset(builder, storage, 8), SHORT.as_pointer())), INTEGER)
 
 
 for _pointer in (RecordType, InlineType, ListType):

@@ -32,7 +32,7 @@ register_model(Spread)(lambda manager, kind: models.PrimitiveModel(manager, kind
 def _type_across(place: Place) -> types.Type:
     if isinstance(place.type, Pointer):
         return Spread(place.type)
-    return NUMBERS if place.kind is int else Floats(float if place.kind is bool else place.kind, wide=True)
+    return NUMBERS if place.type == types.int64 else Floats(float if place.kind is bool else place.kind, wide=True)
 
 
 def _load_across(context: Any, builder: ir.IRBuilder, place: Place, addresses: list[ir.Value]) -> ir.Value:

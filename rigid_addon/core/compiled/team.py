@@ -45,12 +45,12 @@ class Hand:
 class Team:
     """The first field of a scene."""
 
+    arrivals: int
     finished: int  # how many tickets have been used
     task: int
     owner: int  # the address of the leader's workspace
     items: int
     items_a_ticket: int
-    arrivals: int
     dismissed: int
     exception: int  # one that a task has raised in this run
     size: int
@@ -97,6 +97,16 @@ def _publish(_typing: Any, team: RecordType, name: types.StringLiteral, _value: 
         builder.store_atomic(values[2], _counter(builder, call, values), "release", 8)
 
     return types.none(team, name, types.int64), emit
+
+
+@intrinsic
+def _arrive(_typing: Any, _team: Any) -> Any:
+    """At the team of this address. Returns how many came before."""
+
+    def emit(_context: Any, builder: ir.IRBuilder, _call: Any, values: Any) -> ir.Value:
+        return builder.atomic_rmw("add", builder.inttoptr(values[0], INTEGER.as_pointer()), INTEGER(1), "acq_rel")
+
+    return types.int64(types.int64), emit
 
 
 @intrinsic
@@ -193,10 +203,9 @@ def call(scene: Any, workspace: Any, stage: Task) -> None:
 
 
 @task
-def _take_part(team: Team, _owner: Member, member: Member, stage: int, _last: int) -> None:
-    own = _address(member)
-    seat = member.seat = _add(team, "arrivals", 1)
-    if seat == 0:
+def _take_part(team: Team, first: Member, member: Member, stage: int, seat: int) -> None:
+    own, member.seat = _address(member), seat
+    if own == _address(first):
         member.may_share = team.size > 1
         _attempt(team, stage, own, own, 0, 0)
         member.may_share = False
@@ -211,9 +220,10 @@ def _take_part(team: Team, _owner: Member, member: Member, stage: int, _last: in
 
 
 def _launch(take_part: int, stage: int, scene: int, workspaces: int, workspace_size: int, threads: int) -> None:
+    """The first to arrive leads, and gets the first workspace, so that only one grows to the size of a large island."""
     for thread in numba.prange(threads):
-        workspace = workspaces + np.int64(thread) * workspace_size
-        call_by_address(take_part, scene, workspace, workspace, stage, 0)
+        workspace = workspaces + _arrive(scene) * workspace_size
+        call_by_address(take_part, scene, workspaces, workspace, stage, np.int64(thread))
 
 
 @cache

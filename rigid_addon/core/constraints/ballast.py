@@ -4,16 +4,20 @@ It is the selective mass scaling of explicit finite elements. A light body under
 can afford to follow, and hides the heavy one from the sweeps. Ballast slows the first and cures the second.
 """
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import sum_of_lanes
 from ..compiled.lists import fill
+from ..compiled.team import share
+from ..integration.drift import BODIES_A_TICKET
 from ..math.algebra import TINY, norm, packed, stride, unpacked
 from ..state.constants import BALLAST_IN_DISTRESS, BALLAST_IN_PUSH, BALLAST_IN_RESCUE, LONGEST_ROCK
+from ..state.island import Paths
 from ..state.problem import Block, Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .blocks import find_mobilities, lane_at
+from .contacts import BLOCKS_A_TICKET
 
 
 @kernel
@@ -32,19 +36,34 @@ def _scale_block(block: Block, a: float, b: float) -> None:
     find_mobilities(block)
 
 
-@kernel
-def _apply_ballast(workspace: Workspace) -> None:
-    """Multiplies each body's inertia by its entry, wherever the problem holds it."""
-    problem, factors, any_scaled = workspace.problem, workspace.paths.ballast, False
-    for slot in range(problem.count):
-        if factors[slot] != 1:
-            _scale_body(problem.inertias[slot], factors[slot])
-            any_scaled = True
-    for number in range(len(problem.blocks) if any_scaled else 0):
-        block = problem.blocks[number]
-        a, b = factors[block.a], factors[block.b]
-        if sum_of_lanes((a - 1.0) * (a - 1.0) + (b - 1.0) * (b - 1.0)) > 0:
+@task
+def _ballast_bodies(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for slot in range(first, last):
+        if workspace.paths.ballast[slot] != 1:
+            _scale_body(workspace.problem.inertias[slot], workspace.paths.ballast[slot])
+
+
+@task
+def _ballast_blocks(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    for number in range(first, last):
+        block = workspace.problem.blocks[number]
+        a, b = workspace.paths.ballast[block.a], workspace.paths.ballast[block.b]
+        if sum_of_lanes(abs(a - 1.0) + abs(b - 1.0)) > 0:
             _scale_block(block, a, b)
+
+
+@kernel
+def _apply_ballast(scene: Scene, workspace: Workspace) -> None:
+    """Multiplies each body's inertia by its entry, wherever the problem holds it."""
+    if workspace.paths.has_ballast:
+        share(scene, workspace, _ballast_bodies, workspace.problem.count, BODIES_A_TICKET)
+        share(scene, workspace, _ballast_blocks, len(workspace.problem.blocks), 4 * BLOCKS_A_TICKET)
+
+
+@inlined_kernel
+def _lend(paths: Paths, slot: int, factor: float) -> None:
+    if factor > paths.ballast[slot]:
+        paths.ballast[slot], paths.has_ballast = factor, True
 
 
 @kernel
@@ -60,14 +79,13 @@ def _bear(scene: Scene, workspace: Workspace, slot: int, force: float) -> None:
     steadying = plan.interval**2 * min(force, load.mass * norm(body.acceleration)) / body.radius
     braking = stride(workspace.problem.velocities[slot], body.radius) / plan.interval
     easing = BALLAST_IN_DISTRESS * plan.distress * min(force / (load.acceleration + braking + TINY), load.mass)
-    workspace.paths.ballast[slot] = max(workspace.paths.ballast[slot], max(steadying, easing) / body.mass)
+    _lend(workspace.paths, slot, max(steadying, easing) / body.mass)
 
 
 @kernel
 def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
     """By the loads that bodies bore last. An island that converges, and follows all its vibrations, takes none."""
     problem, plan = workspace.problem, workspace.plan
-    fill(workspace.paths.ballast, len(problem.velocities), 1.0)
     if plan.distress == 0 and workspace.constraints.survey.rocking * LONGEST_ROCK * plan.interval <= 1:
         return
     for number in range(len(problem.blocks) * LANES):
@@ -81,22 +99,30 @@ def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
         force = norm(scene.joints[workspace.constraints.joint_rows[number].joint].state.force)
         _bear(scene, workspace, problem.rows[number].a, force)
         _bear(scene, workspace, problem.rows[number].b, force)
-    _apply_ballast(workspace)
+    _apply_ballast(scene, workspace)
 
 
-@kernel
-def take_ballast_for_push(workspace: Workspace) -> None:
-    """Masses only decide who makes way in a push, so a coarse island may even them out."""
-    problem, plan, ballast = workspace.problem, workspace.plan, workspace.paths.ballast
+@task
+def _even_out(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    problem, plan = workspace.problem, workspace.plan
     least = max(BALLAST_IN_PUSH * plan.coarseness, BALLAST_IN_RESCUE * plan.distress) * workspace.constraints.load.mass
-    fill(ballast, len(problem.velocities), 1.0)
-    for slot in range(problem.count):
-        ballast[slot] = max(1.0, least / problem.count * problem.inertias[slot].inverse_mass)
-    _apply_ballast(workspace)
+    for slot in range(first, last):
+        _lend(workspace.paths, slot, least / problem.count * problem.inertias[slot].inverse_mass)
 
 
 @kernel
-def shed_ballast(workspace: Workspace) -> None:
-    for slot in range(workspace.problem.count):
-        workspace.paths.ballast[slot] = 1 / workspace.paths.ballast[slot]
-    _apply_ballast(workspace)
+def take_ballast_for_push(scene: Scene, workspace: Workspace) -> None:
+    """Masses only decide who makes way in a push, so a coarse island may even them out."""
+    share(scene, workspace, _even_out, workspace.problem.count, BODIES_A_TICKET)
+    _apply_ballast(scene, workspace)
+
+
+@kernel
+def shed_ballast(scene: Scene, workspace: Workspace) -> None:
+    paths = workspace.paths
+    if paths.has_ballast:
+        for slot in range(workspace.problem.count):
+            paths.ballast[slot] = 1 / paths.ballast[slot]
+        _apply_ballast(scene, workspace)
+        fill(paths.ballast, len(paths.ballast), 1.0)
+        paths.has_ballast = False

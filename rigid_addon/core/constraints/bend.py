@@ -7,7 +7,7 @@ With v the slip and S the curvatures, Montana's equations of contact are
 """
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.formulas import either, larger
+from ..compiled.formulas import either
 from ..compiled.lanes import lane_of
 from ..math.algebra import TINY, ZERO, Twist, Vec3, across, at_arm, cross, dot, norm
 from ..math.curvature import step_for_turn
@@ -31,7 +31,7 @@ def _centre_of_pressure(block: Block, count: int, manifold: Manifold) -> tuple[V
     """From b's origin, with the load. Without a load it is the lowest point."""
     pressure, load = ZERO, 0.0
     for index in range(count):
-        force = larger(block.forces.normal[index], -block.forces.normal[index])
+        force = abs(block.forces.normal[index])
         pressure, load = pressure + either(force, manifold.points[index].arm * force, ZERO), load + force
     return either(load, pressure / (load + TINY), manifold.points[0].arm), load
 

@@ -67,11 +67,17 @@ def response(impulse: Twist, inverse_mass: float, inverse_inertia: Mat3) -> Twis
 
 
 @inlined_kernel
-def apply_impulse(block: Block, velocities: List[Twist], a: Twist, b: Twist, press: Vec3, slip: Vec3) -> None:
-    """Equal and opposite at one point, which keeps both momentum and angular momentum."""
+def responses(block: Block, press: Vec3, slip: Vec3) -> tuple[Twist, Twist]:
+    """What an impulse takes from a's velocity, and adds to b's."""
     wrench = wrench_of(block.frame, press, slip)
     on_a = response(about_centre(wrench, block.arm_a), block.inverse_mass_a, unpacked(block.inverse_inertia_a))
-    on_b = response(about_centre(wrench, block.arm_b), block.inverse_mass_b, unpacked(block.inverse_inertia_b))
+    return on_a, response(about_centre(wrench, block.arm_b), block.inverse_mass_b, unpacked(block.inverse_inertia_b))
+
+
+@inlined_kernel
+def apply_impulse(block: Block, velocities: List[Twist], a: Twist, b: Twist, press: Vec3, slip: Vec3) -> None:
+    """Equal and opposite at one point, which keeps both momentum and angular momentum."""
+    on_a, on_b = responses(block, press, slip)
     scatter(velocities, block.a, a - on_a)
     scatter(velocities, block.b, b + on_b)
 

@@ -17,6 +17,7 @@ from ..state.contacts import MOST_POINTS
 from ..state.problem import IMMOVABLE, Edge, Problem
 
 COLOURS = 62  # a bit each. The contacts of a body with more go in blocks of their own, which are solved one by one.
+ASIDE = 3  # slots for each batch, of which the middle one stands for what cannot move and shares no cache line
 CUT = 64  # edges: a problem has √(edges / CUT) regions, which leaves about a fifth of a heap's contacts between them
 
 
@@ -104,7 +105,7 @@ def _key(edge: Edge, colours: int) -> int:
 
 
 @kernel
-def _lay_out(problem: Problem, colours: int) -> None:
+def _place_blocks(problem: Problem, colours: int) -> None:
     """Turns each key's number of lanes into its first lane. Each colour starts on a new block."""
     starts, ends, lanes = problem.key_starts, problem.colour_ends, 0
     resize(ends, 0)
@@ -129,7 +130,7 @@ def assign_lanes(problem: Problem) -> None:
     fill(starts, len(problem.batches) * colours * MOST_POINTS, 0)
     for edge in problem.edges:
         starts[_key(edge, colours)] += _lanes_for(edge)
-    _lay_out(problem, colours)
+    _place_blocks(problem, colours)
     blocks = len(problem.colour_ends)
     fill(problem.edge_in_lane, blocks * LANES, -1)
     for number in range(len(problem.edges)):
@@ -138,7 +139,7 @@ def assign_lanes(problem: Problem) -> None:
         problem.edge_in_lane[starts[key]] = number
         starts[key] += _lanes_for(edge)
     resize(problem.blocks, blocks)
-    resize(problem.velocities, problem.count + 1 + blocks)
+    resize(problem.velocities, problem.count + 1 + ASIDE * len(problem.batches))
     for slot in range(problem.count, len(problem.velocities)):
         problem.velocities[slot] = STILL
 
@@ -146,7 +147,7 @@ def assign_lanes(problem: Problem) -> None:
 @kernel
 def connect_lanes(problem: Problem, number: int) -> None:
     """Points each lane of a block at its bodies' slots."""
-    still = problem.count + 1 + number
+    still = problem.count + 1 + ASIDE * problem.edges[problem.edge_in_lane[number * LANES]].batch + ASIDE // 2
     for place in range(LANES):
         lane, edge = lane_of(problem.blocks[number], place), problem.edge_in_lane[number * LANES + place]
         a, b = (problem.edges[edge].a, problem.edges[edge].b) if edge >= 0 else (IMMOVABLE, IMMOVABLE)

@@ -43,7 +43,7 @@ def survey_block(scene: Scene, workspace: Workspace, block: Block, pairs: Pair, 
     turning, roving = larger(a.swing_rate, b.swing_rate), touches * block.roving
     # A force F at an arm r stiffens a body against turning by F r, and it rocks at about √(F / m r).
     agility = larger(a.inverse_mass / radius_a, b.inverse_mass / block.radius)
-    squared_rocking = touches * larger(force, -force) * block.leverage * agility
+    squared_rocking = touches * abs(force) * block.leverage * agility
     survey.overlap, survey.touching = most_of_lanes(block.overlap * per_size), sum_of_lanes(touches)
     survey.fastest, survey.blow = most_of_lanes(fastest), most_of_lanes(fastest * per_size)
     survey.motion, survey.pace = sum_of_lanes(sqrt(speed * per_size)), sum_of_lanes(touches * sqrt(pace * per_size))

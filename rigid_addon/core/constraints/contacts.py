@@ -7,6 +7,7 @@ from ..compiled.formulas import LANES, below, either, larger, smaller, sqrt
 from ..compiled.lanes import lane_of
 from ..compiled.lists import one_more, prefetch, resize
 from ..compiled.spread import consecutive
+from ..integration.drift import shift_of
 from ..math.algebra import (
     NO_MATRIX,
     STILL,
@@ -25,7 +26,7 @@ from ..math.algebra import (
 )
 from ..state.bodies import KINEMATIC, WAITING, State
 from ..state.constants import HARD_LANDING, LEAST_BOUNCE, LEAST_SPEED, PAIR_WORK, SUPPORT
-from ..state.island import Contact
+from ..state.island import Contact, Plan
 from ..state.problem import IMMOVABLE, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -90,7 +91,9 @@ def _take_contacts(scene: Scene, workspace: Workspace, number: int) -> None:
         pair = contact.pair = scene.pairs[source.pair]
         contact.manifold, contact.rebounds, contact.round = pair.manifolds[source.manifold], 0, -1
         lane.count = contact.count = problem.edges[edge].count if edge >= 0 else 0
-        lane.spread = contact.manifold.spread if contact.manifold.count > 2 else 0.5
+        # Under even pressure, the mean radius of a regular n-gon over that of its corners; a line has 1/2.
+        sides = contact.manifold.sides * (contact.manifold.count > 2)
+        lane.spread = max(2 / 3 * (1 - 3.2 / (sides * sides + TINY)), 0.5)
         lane.inverse_mass_a = scene.states[pair.a].inverse_mass * (lane.a < problem.count)
         lane.inverse_mass_b = scene.states[pair.b].inverse_mass * (lane.b < problem.count)
 
@@ -111,7 +114,7 @@ def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> float:
     block.rolling = either(block.count, larger(body_a.rolling_friction, body_b.rolling_friction) * size, 0.0)
     # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
     strength, along = norm(gravity), dot(gravity, normal)
-    block.restoring = larger(along, -along) + 0.01 * block.friction * strength
+    block.restoring = abs(along) + 0.01 * block.friction * strength
     block.least_bounce = sqrt(2.0 * block.restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
     hard = HARD_LANDING * sqrt(strength * block.size) + block.least_bounce
     block.least_impact = smaller(hard, block.least_bounce / (block.restitution + TINY))
@@ -135,7 +138,8 @@ def _take_forces(block: Block, contacts: Contact, weight: float) -> None:
 @kernel
 def _place_points(scene: Scene, block: Block, contacts: Contact) -> None:
     pair, points, normal = contacts.pair, contacts.manifold.points, contacts.manifold.normal
-    block.frame = Mat3(perpendicular(normal), cross(normal, perpendicular(normal)), normal)
+    tangent = perpendicular(normal)
+    block.frame = Mat3(tangent, cross(normal, tangent), normal)
     total, lowest_gap, lowest_height = ZERO, math.inf, 0.0
     for index in range(lane_of(block, 0).most_points):
         arm = either(below(index, block.count), points[index].arm, ZERO)
@@ -155,7 +159,7 @@ def _place_points(scene: Scene, block: Block, contacts: Contact) -> None:
 
 
 @kernel
-def _add_rarities(scene: Scene, lane: Block, contact: Contact, horizon: float) -> None:
+def _add_rarities(scene: Scene, lane: Block, contact: Contact, plan: Plan) -> None:
     """What few contacts have: animation, belts, curved surfaces and glue."""
     pair, manifold = contact.pair, contact.manifold
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
@@ -166,13 +170,14 @@ def _add_rarities(scene: Scene, lane: Block, contact: Contact, horizon: float) -
         belt = lane.frame @ (b.axes @ body_b.surface_velocity - a.axes @ body_a.surface_velocity)
         lane.carried_slip += Vec3(belt.x, belt.y, 0.0)
     if 0 < manifold.curve <= len(pair.curves) and not manifold.bonded:
-        bend_on_curves(scene, lane, contact, horizon)
+        bend_on_curves(scene, lane, contact, plan.horizon)
     if manifold.bonded:
         lane.bond = min(body_a.glue, body_b.glue) * manifold.area / manifold.count
-        measure_slip(lane, manifold)
-        for index in range(contact.count if lane.bond > 0 else 0):
+    if lane.bond > 0:
+        measure_slip(scene, lane, pair, manifold, plan.elapsed)
+        lane.overlap = misfit(lane, contact.count)
+        for index in range(contact.count):
             lane.loaded[index] = 1.0
-        lane.overlap = misfit(lane, contact.count) if lane.bond > 0 else 0.0
 
 
 @inlined_kernel
@@ -183,9 +188,9 @@ def _fetch_ahead(scene: Scene, workspace: Workspace, number: int) -> None:
         if edges[place] >= 0:
             source = sources[edges[place]]
             if place < (number + 2) * LANES:
-                prefetch(scene.pairs[source.pair].manifolds[source.manifold], 0.0, 0.6)
+                prefetch(scene.pairs[source.pair].manifolds[source.manifold], 0.0, 0.9)
             else:
-                prefetch(scene.pairs[source.pair], 0.0, 0.3)
+                prefetch(scene.pairs[source.pair], 0.0, 0.25)
 
 
 @task
@@ -207,18 +212,18 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         block.leverage = 1.0
         for place in range(number * LANES, (number + 1) * LANES):
             if constraints.contacts[place].count:
-                _add_rarities(scene, lane_at(problem, place), constraints.contacts[place], workspace.plan.horizon)
+                _add_rarities(scene, lane_at(problem, place), constraints.contacts[place], workspace.plan)
         find_mobilities(block)
         survey_block(scene, workspace, block, contacts.pair, constraints.surveys[number])
 
 
 @task
-def store_forces(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
-    contacts, shifts, per_second = workspace.constraints.contacts, workspace.paths.shifts, 1 / workspace.paths.kick
+def store_forces(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    contacts, per_second = workspace.constraints.contacts, 1 / workspace.paths.kick
     for number in range(first * LANES, last * LANES):
         soon = contacts[min(number + LANES, len(contacts) - 1)]
         if soon.count:
-            prefetch(soon.manifold, 0.0, 0.7)
+            prefetch(soon.manifold, 0.0, 0.9)
         contact, lane = contacts[number], lane_at(workspace.problem, number)
         if contact.count == 0 or lane.inverse_mass_a + lane.inverse_mass_b == 0:
             continue
@@ -228,4 +233,4 @@ def store_forces(_scene: Scene, workspace: Workspace, _own: Workspace, first: in
         manifold.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
         manifold.twist = impulses.friction.z * per_second
         manifold.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
-        manifold.bonded = lane.bond > 0 and not has_yielded(lane, shifts, workspace.plan.interval)
+        manifold.bonded = lane.bond > 0 and not has_yielded(lane, shift_of(workspace, lane.a), shift_of(workspace, lane.b), workspace.plan.interval)

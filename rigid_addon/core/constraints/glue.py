@@ -3,15 +3,22 @@
 import math
 
 from ..compiled.decorators import kernel
-from ..compiled.records import List
 from ..math.algebra import TINY, ZERO, Twist, Vec3, dot, square
+from ..state.bodies import axes_at
 from ..state.constants import BLOW, BREAKING_STRAIN, SLIVER
-from ..state.contacts import Manifold, Pair
+from ..state.contacts import ContactPoint, Manifold, Pair
 from ..state.problem import Block, Impulses
 from ..state.scene import Scene
 from .blocks import lane_motion
 
 AT_ITS_BOUND = 0.999  # of a bound: an impulse that rounding has left this near it has reached it
+
+
+@kernel
+def _opening(scene: Scene, pair: Pair, point: ContactPoint, elapsed: float) -> Vec3:
+    """From the point on a to the point on b, in world axes."""
+    axes_a, axes_b = axes_at(scene.states[pair.a], elapsed), axes_at(scene.states[pair.b], elapsed)
+    return pair.offset + axes_b @ point.on_b - axes_a @ point.on_a
 
 
 @kernel
@@ -22,15 +29,16 @@ def bond_if_touching(scene: Scene, pair: Pair) -> None:
         if manifold.area > SLIVER * pair.size**2:
             manifold.bonded = pair.glued = True
             for index in range(manifold.count):  # the glue fills the gap, whatever it is
-                manifold.points[index].on_a += manifold.points[index].opening @ scene.states[pair.a].axes
+                point = manifold.points[index]
+                point.on_a += _opening(scene, pair, point, 0.0) @ scene.states[pair.a].axes
 
 
 @kernel
-def measure_slip(lane: Block, manifold: Manifold) -> None:
+def measure_slip(scene: Scene, lane: Block, pair: Pair, manifold: Manifold, elapsed: float) -> None:
     """The rigid slide and twist that best fit how far the glued points have parted."""
     slide, twist, spread = ZERO, 0.0, TINY
     for index in range(manifold.count):
-        opening, lever = lane.frame @ manifold.points[index].opening, lane.points[index].lever
+        opening, lever = lane.frame @ _opening(scene, pair, manifold.points[index], elapsed), lane.points[index].lever
         slide += opening / manifold.count
         twist -= lever.z * opening.y + lever.y * opening.x
         spread += lever.y**2 + lever.z**2
@@ -63,8 +71,8 @@ def misfit(lane: Block, count: int) -> float:
 
 
 @kernel
-def has_yielded(lane: Block, shifts: List[Twist], seconds: float) -> bool:
-    opened, slipped = lane_motion(lane, shifts[lane.a], shifts[lane.b])
+def has_yielded(lane: Block, shift_a: Twist, shift_b: Twist, seconds: float) -> bool:
+    opened, slipped = lane_motion(lane, shift_a, shift_b)
     strain = _strain(lane, opened + lane.carried_press * seconds, slipped + lane.carried_slip * seconds)
     return strain > BREAKING_STRAIN * lane.size and is_at_its_strength(
         lane.impulses, int(lane.count), -lane.least_impulse

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..compiled.decorators import array_kernel
 from ..compiled.formulas import formula
-from ..math.algebra import ZERO, Vec3, dot, norm, times
+from ..math.algebra import ZERO, Vec3, cross, dot, norm, times
 from .collider import Floats, Indices
 from .points import area_vector, row, store
 
@@ -63,6 +63,7 @@ def mass_properties(vertices: Floats, triangles: Indices, solid_count: int, thic
     """The first `solid_count` triangles enclose a solid; the rest are sheets of the given thickness (m)."""
     volume, centre, inertia = _integrate(vertices, triangles, solid_count, thickness)
     moments, axes = np.linalg.eigh(inertia)
-    if np.linalg.det(axes) < 0:
+    x, y, z = (Vec3(*each) for each in axes.tolist())
+    if dot(cross(x, y), z) < 0:
         axes[:, 2] *= -1
     return MassProperties(volume, centre, moments, axes)

@@ -32,8 +32,10 @@ class Shading:
             directions = units(np.nan_to_num(directions.reshape(-1, 3).astype(float)))
             if lengths(directions - directions[following(np.arange(len(directions)))]).max() < SAME_NORMAL:
                 return None  # it is shaded flat
+        if not np.count_nonzero(flags):
+            return None
         by_side = np.broadcast_to(flags[:, None] if flags.ndim == 1 else flags, triangles.shape)
-        return cls(triangles, by_side.flatten(), directions) if flags.any() else None
+        return cls(triangles, by_side.flatten(), directions)
 
     def smooth_sides(self, vertices: Floats, drawn: Indices, noise: float) -> Flags:
         """By half-edge of the triangles that are drawn: whether every face on that edge is shaded smooth across it."""

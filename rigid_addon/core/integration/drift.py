@@ -3,7 +3,8 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import fill, resize
+from ..compiled.lists import fill, resize, zero
+from ..compiled.records import Item, List
 from ..compiled.team import share
 from ..math.algebra import (
     STILL,
@@ -20,7 +21,7 @@ from ..math.algebra import (
     square,
     stride,
 )
-from ..state.bodies import Body, State, free_acceleration
+from ..state.bodies import FAILED, Body, State, free_acceleration
 from ..state.problem import Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -29,6 +30,20 @@ from .swirl import keep_angular_momentum
 
 BODIES_A_TICKET = 64
 ROUNDING = 1e-9  # of a change in velocity: what is left when an impulse is given and taken back
+
+
+@inlined_kernel
+def open_tallies(tallies: List[Item], bodies: int) -> None:
+    """One for each ticket. Adding them up in order keeps the bits the same on any number of threads."""
+    resize(tallies, (bodies + BODIES_A_TICKET - 1) // BODIES_A_TICKET)
+    for tally in tallies:
+        zero(tally)
+
+
+@inlined_kernel
+def shift_of(workspace: Workspace, slot: int) -> Twist:
+    """A body's displacement in the interval, without its push, once it has been kicked."""
+    return workspace.problem.velocities[slot] * workspace.plan.interval + workspace.paths.offsets[slot]
 
 
 @inlined_kernel
@@ -59,12 +74,13 @@ def _note_kicks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
     problem, paths = workspace.problem, workspace.paths
     for slot in range(first, last):
         body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
-        gravity, echo = free_acceleration(body), paths.echoes[slot]
+        gravity, echo = free_acceleration(body), paths.echoes[slot // BODIES_A_TICKET]
         kick = (problem.velocities[slot] - paths.unkicked[slot]) * (1 / paths.kick)
         scale = stride(gravity, body.radius) + stride(problem.velocities[slot], body.radius) / scene.usual_step
         state.supported = stride(kick - gravity, body.radius) > ROUNDING * scale
-        echo.repeated = inertial_product(problem.inertias[slot], kick, state.kick) if state.supported else 0.0
-        echo.whole = inertial_product(problem.inertias[slot], kick, kick) if state.supported else 0.0
+        if state.supported:
+            echo.repeated += inertial_product(problem.inertias[slot], kick, state.kick)
+            echo.whole, echo.is_supported = echo.whole + inertial_product(problem.inertias[slot], kick, kick), True
         state.kick = kick if state.supported else gravity
 
 
@@ -75,9 +91,11 @@ def _find_steady_share(scene: Scene, workspace: Workspace) -> None:
     That share is the same for all the bodies that are supported, so the trends add up to no momentum of their own.
     """
     paths, repeated, whole = workspace.paths, 0.0, 1e-300
-    resize(paths.echoes, workspace.problem.count)
+    open_tallies(paths.echoes, workspace.problem.count)
     share(scene, workspace, _note_kicks, workspace.problem.count, BODIES_A_TICKET)
+    paths.opening_lag = 0.0
     for echo in paths.echoes:
+        paths.opening_lag = workspace.plan.interval / 2 if echo.is_supported else paths.opening_lag
         repeated, whole = repeated + echo.repeated, whole + echo.whole
     paths.steady = min(max(repeated / whole, 0.0), 1.0)
 
@@ -151,6 +169,8 @@ def _move_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int
         state.haste, state.trend = plan.haste, _trend(workspace, state)
         derive_motion(body, state)
         freeze_if_not_finite(body, state, scene.starts[index])
+        if state.mode == FAILED:
+            workspace.island.has_failure = True
         _note_envelope(scene, index, plan.elapsed + plan.interval)
 
 

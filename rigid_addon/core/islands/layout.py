@@ -48,5 +48,5 @@ def lay_out(scene: Scene, number: int, search: Search) -> None:
         starts[each + 1] += starts[each]
     for place in range(last - first):
         islands.bodies[first + starts[slices[place]]] = by_rank[place]
-        islands.layout[islands.ranks[by_rank[starts[slices[place]]]]] = by_rank[place]
+        islands.layout[islands.islanders[by_rank[starts[slices[place]]]].rank] = by_rank[place]
         starts[slices[place]] += 1

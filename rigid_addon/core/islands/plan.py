@@ -9,7 +9,7 @@ import math
 
 from ..compiled.decorators import inlined_kernel, kernel
 from ..math.algebra import TINY
-from ..state.bodies import State
+from ..state.bodies import DYNAMIC, State
 from ..state.constants import (
     BALLAST_FALL,
     COARSE,
@@ -44,7 +44,7 @@ from ..state.constants import (
     WAGE,
     WATCH,
 )
-from ..state.island import Plan
+from ..state.island import Memory, Plan
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
@@ -57,19 +57,29 @@ def _owing(scene: Scene, state: State) -> float:
     return max(state.spent - WAGE * scene.step / scene.usual_step, 0.0)
 
 
+@inlined_kernel
+def recall(scene: Scene, memory: Memory, state: State) -> None:
+    memory.surprise, memory.looseness = memory.surprise + state.surprise, memory.looseness + state.looseness
+    memory.savings += SAVINGS * WAGE - _owing(scene, state)
+    memory.distress, memory.haste = max(memory.distress, state.distress), max(memory.haste, state.haste)
+    memory.lag = max(memory.lag, state.lag if state.mode == DYNAMIC else 0.0)
+
+
 @kernel
 def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
-    plan, bodies, savings = workspace.plan, workspace.island.bodies, 0.0
+    plan, paths, bodies, savings = workspace.plan, workspace.paths, workspace.island.bodies, 0.0
     plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
-    plan.surprise = plan.looseness = plan.distress = plan.shortfall = plan.credit = 0.0
-    for index in bodies:
-        state = scene.states[index]
-        plan.surprise += state.surprise * (FORGETTING / len(bodies))
-        plan.looseness += state.looseness * (1 / len(bodies))
-        plan.distress = max(plan.distress, state.distress)
-        savings, plan.haste = savings + SAVINGS * WAGE - _owing(scene, state), max(plan.haste, state.haste)
+    plan.surprise = plan.looseness = plan.distress = plan.shortfall = plan.credit = paths.opening_lag = 0.0
+    for memory in workspace.memories:
+        plan.surprise += memory.surprise * (FORGETTING / len(bodies))
+        plan.looseness += memory.looseness * (1 / len(bodies))
+        plan.distress, paths.opening_lag = max(plan.distress, memory.distress), max(paths.opening_lag, memory.lag)
+        savings, plan.haste = savings + memory.savings, max(plan.haste, memory.haste)
     plan.scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
+    plan.least_coarseness = 0.0
+    for index in workspace.island.sleepers:
+        plan.least_coarseness = max(plan.least_coarseness, scene.rests[index].coarseness)
     plan.leniency = plan.scale**EXTREME
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)
@@ -148,7 +158,8 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     known = survey.touching * math.sqrt(DEAD_STILL * STAY_PUT / WATCH) + TINY
     plan.looseness = min((survey.motion + known * plan.looseness) / (survey.pace + known), 1.0)
     incoherence = max(plan.looseness**2, 1 / min(constraints + 1, COARSE))
-    plan.interval, plan.coarseness = 0.0, min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
+    coarseness = min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
+    plan.interval, plan.coarseness = 0.0, max(coarseness, plan.least_coarseness)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
     # Large bodies do everything slowly, so an error has longer to act on them.
     falling = _falling_rate(workspace)

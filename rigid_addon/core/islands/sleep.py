@@ -15,11 +15,11 @@ from ..constraints.blocks import lane_at
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion
 from ..math.algebra import STILL, ZERO, Quat, Vec3, chord, norm
-from ..math.union_find import root_of
 from ..state.bodies import DYNAMIC, Body, Rest, State, is_movable
 from ..state.constants import COARSE_STAY_PUT, DEAD_STILL, STAY_PUT, VISIBLE, WATCH
-from ..state.scene import Scene
+from ..state.scene import NOWHERE, SLEEPER, Scene
 from ..state.workspace import Workspace
+from .waking import own_shake, wake
 
 CALM, WATCHED, MOVING = range(3)  # an island is what its least restful body is
 STEADY = 1 - 1e-6  # a pace that keeps this much of itself has not fallen
@@ -64,7 +64,7 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
 
 @kernel
 def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
-    rest.asleep, rest.imbalance = True, STILL
+    rest.asleep = True
     state.momentum = state.angular_momentum = ZERO
     state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
     derive_motion(body, state)
@@ -74,29 +74,48 @@ def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
 def _watch_bodies(scene: Scene, _owner: Workspace, _own: Workspace, first: int, last: int) -> None:
     for place in range(first, last):
         index = scene.islands.layout[place]
-        rest, outcome = scene.rests[index], scene.outcomes[index]
-        if not rest.asleep and scene.states[index].mode == DYNAMIC:
+        islander, rest, outcome = scene.islands.islanders[index], scene.rests[index], scene.outcomes[index]
+        if islander.island == NOWHERE or islander.role == SLEEPER:
+            continue
+        if scene.states[index].mode == DYNAMIC:
             _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)
-            rest.calm &= rest.overlap == 0 and not outcome.unconverged
+            rest.calm, rest.imbalance = rest.calm and rest.overlap == 0 and not outcome.unconverged, STILL
+            islander.is_calm, islander.is_moving = rest.calm, rest.pace * WATCH > rest.leeway
+        else:
+            islander.island = NOWHERE
+
+
+@kernel
+def _poll_islands(scene: Scene) -> None:
+    islands = scene.islands
+    fill(islands.moods, len(islands.starts), CALM)
+    fill(islands.majorities, len(islands.starts), 0)
+    for islander in islands.islanders:
+        if islander.island != NOWHERE:
+            is_calm = islander.is_calm | (islander.role == SLEEPER)
+            mood = (not is_calm) * (WATCHED + islander.is_moving)
+            islands.moods[islander.island] = max(islands.moods[islander.island], mood)
+            islands.majorities[islander.island] += 2 * is_calm - 1
 
 
 @task
 def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """A sleeper whose load has changed wakes, unless its island falls asleep."""
+    islands, awake = scene.islands, 0
     share(scene, workspace, _watch_bodies, len(scene.order), BODIES_A_TICKET)
-    moods, majorities, parents = workspace.search.order, workspace.search.stack, scene.islands.parents
-    fill(moods, len(scene.order), CALM)
-    fill(majorities, len(scene.order), 0)  # of the calm over the rest
-    for rank in range(len(scene.order)):
-        index = scene.order[rank]
-        if scene.states[index].mode == DYNAMIC:
-            rest, root = scene.rests[index], root_of(parents, rank)
-            is_calm = rest.calm or rest.asleep
-            moods[root] = max(moods[root], CALM if is_calm else MOVING if rest.pace * WATCH > rest.leeway else WATCHED)
-            majorities[root] += 1 if is_calm else -1
-    for rank in range(len(scene.order)):
-        index = scene.order[rank]
-        if scene.rests[index].calm and not scene.rests[index].asleep and scene.states[index].mode == DYNAMIC:
-            root = root_of(parents, rank)
-            is_left_alone = scene.first_joints[index] < 0 and scene.islands.shakes[rank].most == 0
-            if moods[root] == CALM or (moods[root] == MOVING and is_left_alone and majorities[root] >= 0):
-                _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])
+    _poll_islands(scene)
+    for index in range(len(scene.order)):
+        islander = islands.islanders[index]
+        if islander.island == NOWHERE:
+            continue
+        mood, majority = islands.moods[islander.island], islands.majorities[islander.island]
+        may_go_ahead = (mood == MOVING) & (majority >= 0) & (islander.shake == 0) & (scene.first_joints[index] < 0)
+        if islander.role == SLEEPER:
+            if mood != CALM and own_shake(scene, index) > 0:
+                wake(scene, index)
+        elif islander.is_calm & (may_go_ahead | (mood == CALM)):
+            _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])
+        else:
+            awake += 1
+        islander.island = NOWHERE
+    scene.awake = awake

@@ -1,12 +1,12 @@
 """Bodies that ask to come into the world as a step begins. Those that would be inside another are turned away."""
 
 from ..collision.broad_phase import find_pairs, take_box_away
-from ..collision.mid_phase import may_touch
 from ..collision.narrow_phase import look_at_pairs
-from ..collision.pairs import close_pair, open_pair
+from ..collision.pairs import forget_contacts
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import append, resize
 from ..compiled.team import call
+from ..islands.waking import enrol
 from ..state.bodies import ABSENT
 from ..state.contacts import Pair
 from ..state.island import LATER_LOOK
@@ -16,16 +16,11 @@ from ..state.workspace import Workspace
 
 @kernel
 def _look_at_newcomers(scene: Scene, workspace: Workspace) -> None:
-    """Opens a pair for each of their links that is near, and lists those links in `workspace.noted`."""
-    links, outcomes = scene.broad_phase.links, scene.outcomes
     resize(workspace.island.pairs, 0)
-    for index in range(len(links)):
-        link = links[index]
-        is_new = link.a >= 0 and (outcomes[link.a].is_newcomer or outcomes[link.b].is_newcomer)
-        if is_new and may_touch(scene, link, False):
-            open_pair(scene, index)
-            append(workspace.noted, index)
-            append(workspace.island.pairs, link.pair)
+    for index in scene.newcomers:
+        for partner in scene.broad_phase.neighbours[index].partners:
+            if partner.body > index or not scene.outcomes[partner.body].is_newcomer:
+                append(workspace.island.pairs, partner.pair)
     workspace.plan.elapsed = workspace.plan.horizon = 0.0
     look_at_pairs(scene, workspace, LATER_LOOK)
 
@@ -45,7 +40,8 @@ def _turn_away(scene: Scene) -> None:
     for index in scene.newcomers:
         if scene.states[index].mode == ABSENT:
             scene.starts[index].mode, scene.broad_phase.proxies[index].moves = ABSENT, False
-            scene.outcomes[index].stands, scene.outcomes[index].is_newcomer = True, False
+            scene.outcomes[index].is_newcomer = False
+            enrol(scene, index, False)
             take_box_away(scene, index, scene.broad_phase.outgrown)
 
 
@@ -60,7 +56,6 @@ def admit_newcomers(scene: Scene, workspace: Workspace, _own: Workspace, _first:
         for index in workspace.island.pairs:
             _part(scene, scene.pairs[index], among_newcomers)
         _turn_away(scene)
-    for index in workspace.noted:
-        close_pair(scene, index)
-    resize(workspace.noted, 0)
+    for index in workspace.island.pairs:
+        forget_contacts(scene, index)
     call(scene, workspace, find_pairs)

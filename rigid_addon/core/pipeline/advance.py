@@ -3,15 +3,15 @@
 from ..compiled.decorators import kernel, task
 from ..compiled.lists import zero
 from ..compiled.team import call, share, ticks
-from ..integration.drift import BODIES_A_TICKET
+from ..integration.drift import BODIES_A_TICKET, open_tallies
 from ..islands.grouping import list_members
 from ..islands.layout import lay_out
-from ..islands.plan import close_account, open_account
+from ..islands.plan import close_account, open_account, recall
 from ..islands.sleep import note_overlaps
-from ..islands.waking import wake_shaken
 from ..state.constants import COARSE, VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
+from .checks import widen_if_escaped
 from .interval import advance_interval
 from .preparation import sample_standing
 
@@ -32,26 +32,29 @@ def _begin_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: in
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
         scene.outcomes[index].unconverged = False
         zero(scene.outcomes[index].envelope)
+        recall(scene, workspace.memories[place // BODIES_A_TICKET], scene.states[index])
 
 
 @task
-def _end_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+def _end_bodies(scene: Scene, workspace: Workspace, own: Workspace, first: int, last: int) -> None:
     plan = workspace.plan
     for place in range(first, last):
         index = workspace.island.bodies[place]
         outcome = scene.outcomes[index]
-        outcome.stands, outcome.escaped, outcome.coarseness = True, False, plan.coarseness
+        outcome.coarseness = plan.coarseness
         outcome.unconverged |= plan.rushed or plan.shortfall > VISIBLE
         close_account(scene, workspace, scene.states[index])
+        widen_if_escaped(scene, index, own.noted)
 
 
 @kernel
 def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     plan, members = workspace.plan, workspace.island
-    wake_shaken(scene, number)
     if scene.islands.taking_large:
         lay_out(scene, number, workspace.search)
     list_members(scene, number, members)
+    open_tallies(workspace.memories, len(members.bodies))
+    members.has_failure = False
     share(scene, workspace, _begin_bodies, len(members.bodies), BODIES_A_TICKET)
     for index in members.joints:
         scene.joints[index].state = scene.joints[index].start
@@ -66,14 +69,13 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     share(scene, workspace, _end_bodies, len(members.bodies), BODIES_A_TICKET)
     note_overlaps(scene, workspace)
     for index in members.sleepers:
-        outcome = scene.outcomes[index]
-        outcome.stands, outcome.coarseness, outcome.scale = True, plan.coarseness, plan.scale
+        scene.outcomes[index].coarseness, scene.outcomes[index].scale = plan.coarseness, plan.scale
 
 
 @task
 def _advance_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     starts, began = scene.islands.starts, ticks()
-    for number in range(first, last):
+    for number in range(scene.islands.first + first, scene.islands.first + last):
         if (starts[number + 1] - starts[number] > WHOLE_TEAM) == scene.islands.taking_large:
             _advance_island(scene, own, number)
     own.island_ticks += ticks() - began
@@ -81,7 +83,7 @@ def _advance_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int,
 
 @task
 def advance_islands(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    count = len(scene.islands.starts) - 1
+    count = len(scene.islands.starts) - 1 - scene.islands.first
     scene.islands.taking_large = True
     share(scene, workspace, _advance_listed, count, count + 1)
     scene.islands.taking_large = False

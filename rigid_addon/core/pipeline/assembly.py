@@ -2,37 +2,47 @@
 
 import math
 
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, one_more, resize, zero
 from ..compiled.team import share
 from ..constraints.contacts import fill_blocks, list_contacts
 from ..constraints.joints import list_joint_rows, survey_joints
-from ..integration.drift import BODIES_A_TICKET
-from ..math.algebra import STILL, TINY, ZERO, Twist, in_world, norm, square
+from ..integration.drift import BODIES_A_TICKET, open_tallies
+from ..math.algebra import STILL, TINY, ZERO, Twist, Vec3, in_world, norm, square
 from ..solver.leapfrog import share_blocks
-from ..state.bodies import DYNAMIC, free_acceleration
+from ..state.bodies import DYNAMIC, Body, free_acceleration
+from ..state.island import Heft
 from ..state.problem import IMMOVABLE
-from ..state.scene import Scene
+from ..state.scene import MOVER, Scene
 from ..state.workspace import Workspace
 
 
 @kernel
 def _give_slots(scene: Scene, workspace: Workspace) -> None:
-    movers, workspace.paths.lag = workspace.island.movers, 0.0
+    movers, workspace.paths.lag = workspace.island.movers, workspace.paths.opening_lag
     resize(movers, 0)
     for index in workspace.island.bodies:
-        state = scene.states[index]
-        scene.islands.slots[index] = len(movers) if state.mode == DYNAMIC else IMMOVABLE
-        if state.mode == DYNAMIC:
+        is_sure = scene.islands.islanders[index].role == MOVER and not workspace.island.has_failure
+        is_free = is_sure or scene.states[index].mode == DYNAMIC
+        scene.islands.slots[index] = len(movers) if is_free else IMMOVABLE
+        if is_free:
             append(movers, index)
-            workspace.paths.lag = max(workspace.paths.lag, state.lag)
     workspace.problem.count = len(movers)
+
+
+@inlined_kernel
+def _add_heft(heft: Heft, body: Body, place: Vec3) -> None:
+    gravity = norm(body.acceleration)
+    heft.mass, heft.weight, heft.size = heft.mass + body.mass, heft.weight + body.mass * gravity, heft.size + body.size
+    heft.moment, heft.gravity = heft.moment + place * body.mass, max(heft.gravity, gravity)
+    heft.second_moment += body.mass * (square(place) + body.radius**2)
 
 
 @task
 def _fill_slots(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     """Sets every velocity back along its trend, until all lag as much as the most."""
     problem, paths = workspace.problem, workspace.paths
+    origin = scene.states[workspace.island.movers[0]].position if last else ZERO
     for slot in range(first, last):
         body, state = scene.bodies[workspace.island.movers[slot]], scene.states[workspace.island.movers[slot]]
         inertia = problem.inertias[slot]
@@ -41,15 +51,21 @@ def _fill_slots(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         paths.trends[slot] = state.trend if state.supported else free_acceleration(body)
         problem.velocities[slot] = Twist(state.velocity, state.spin) - paths.trends[slot] * (paths.lag - state.lag)
         paths.pushes[slot] = paths.offsets[slot] = STILL
+        paths.ballast[slot] = 1.0
+        _add_heft(workspace.constraints.hefts[slot // BODIES_A_TICKET], body, state.position - origin)
 
 
 @kernel
 def _begin_paths(scene: Scene, workspace: Workspace) -> None:
     problem, paths = workspace.problem, workspace.paths
-    for twists in (paths.trends, paths.pushes, paths.offsets):
+    for twists in (paths.trends, paths.pushes, paths.offsets, paths.unkicked, problem.free):
         resize(twists, len(problem.velocities))
         for slot in range(problem.count, len(twists)):
             twists[slot] = STILL
+    resize(paths.ballast, len(problem.velocities))
+    for slot in range(problem.count, len(paths.ballast)):
+        paths.ballast[slot] = 1.0
+    open_tallies(workspace.constraints.hefts, problem.count)
     resize(problem.inertias, problem.count)
     zero(one_more(problem.inertias))
     resize(paths.blows, 0)
@@ -58,14 +74,12 @@ def _begin_paths(scene: Scene, workspace: Workspace) -> None:
 
 
 @kernel
-def _weigh(scene: Scene, workspace: Workspace) -> None:
+def _weigh(workspace: Workspace) -> None:
     load, movers = workspace.constraints.load, workspace.island.movers
     mass, weight, moment, second_moment, gravity, size = TINY, 0.0, ZERO, 0.0, 0.0, TINY
-    for index in movers:
-        body, place = scene.bodies[index], scene.states[index].position - scene.states[movers[0]].position
-        mass, weight = mass + body.mass, weight + body.mass * norm(body.acceleration)
-        moment, second_moment = moment + place * body.mass, second_moment + body.mass * (square(place) + body.radius**2)
-        gravity, size = max(gravity, norm(body.acceleration)), size + body.size
+    for heft in workspace.constraints.hefts:
+        mass, weight, size, gravity = mass + heft.mass, weight + heft.weight, size + heft.size, max(gravity, heft.gravity)
+        moment, second_moment = moment + heft.moment, second_moment + heft.second_moment
     load.gravity, load.size = gravity, size / max(len(movers), 1)
     load.mass, load.acceleration = mass if len(movers) else 1.0, weight / mass
     load.radius = math.sqrt(max(second_moment / mass - square(moment / mass), TINY))
@@ -89,9 +103,9 @@ def _survey(scene: Scene, workspace: Workspace) -> None:
 @task
 def build_problem(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     _give_slots(scene, workspace)
-    _weigh(scene, workspace)
     list_contacts(scene, workspace)
     _begin_paths(scene, workspace)
+    _weigh(workspace)
     share_blocks(scene, workspace, fill_blocks)
     list_joint_rows(scene, workspace)
     _survey(scene, workspace)

@@ -1,37 +1,37 @@
 """Check and redo. Contacts are found for the motion that bodies have, and this finds where they went further."""
 
-from ..collision.broad_phase import LINKS_A_TICKET, box_in_envelope, find_pairs, gather_notes
+from ..collision.broad_phase import box_in_envelope, find_pairs, gather_notes
 from ..collision.convex import choose_piece, place_body
 from ..collision.gjk import separate
-from ..collision.mid_phase import list_doubtful, may_touch
+from ..collision.mid_phase import find_near_pairs
 from ..collision.narrow_phase import PAIRS_A_TICKET, look_at_pairs
-from ..collision.pairs import forget_contacts, open_pair
+from ..collision.pairs import forget_contacts
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import append
+from ..compiled.records import List
 from ..compiled.team import call, share
-from ..integration.drift import BODIES_A_TICKET
-from ..islands.waking import is_struck
+from ..integration.drift import BODIES_A_TICKET, shift_of
+from ..islands.waking import enrol, is_struck, wake
 from ..math.algebra import STILL, ZERO, Twist, Vec3, dot, largest, matrix, norm, small_turn, stride, unit
-from ..state.bodies import axes_at, is_movable, pose_at
+from ..state.bodies import axes_at, pose_at
 from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
 from ..state.contacts import Pair
 from ..state.island import LATER_LOOK
 from ..state.problem import IMMOVABLE
-from ..state.scene import NOWHERE, Scene
+from ..state.scene import NOWHERE, SLEEPER, Scene
 from ..state.search import Search
 from ..state.shapes import Convex
 from ..state.workspace import Workspace
 
 
 @inlined_kernel
-def _shift_of(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Twist]:
+def _displacement(scene: Scene, workspace: Workspace, index: int) -> tuple[Twist, Twist]:
     """A body's displacement in this interval, and the part of it that its velocity did not foretell."""
     state = scene.states[index]
     foretold = Twist(state.velocity, state.spin) * workspace.plan.interval
     slot = scene.islands.slots[index]
     if slot == IMMOVABLE:
         return foretold, STILL
-    shift = workspace.paths.shifts[slot] + workspace.paths.pushes[slot]
+    shift = shift_of(workspace, slot) + workspace.paths.pushes[slot]
     return shift, shift - foretold
 
 
@@ -45,7 +45,7 @@ def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
 @kernel
 def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     """Whether a pair may have run into each other where they had no contact."""
-    (shift_a, stray_a), (shift_b, stray_b) = _shift_of(scene, workspace, pair.a), _shift_of(scene, workspace, pair.b)
+    (shift_a, stray_a), (shift_b, stray_b) = _displacement(scene, workspace, pair.a), _displacement(scene, workspace, pair.b)
     radius_a, radius_b = scene.bodies[pair.a].swing_radius, scene.bodies[pair.b].swing_radius
     harmless = _harmless_overlap(scene, pair, workspace.plan.coarseness)
     # A turn of the larger body matters only where the smaller is.
@@ -63,7 +63,7 @@ def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
 
 @kernel
 def _place_at_end(scene: Scene, workspace: Workspace, convex: Convex, index: int, origin: Vec3, size: float) -> None:
-    shift, collider = _shift_of(scene, workspace, index)[0], scene.colliders[scene.bodies[index].collider]
+    shift, collider = _displacement(scene, workspace, index)[0], scene.colliders[scene.bodies[index].collider]
     rotation = small_turn(shift.angular) * pose_at(scene.states[index], workspace.plan.elapsed).rotation
     place_body(convex, collider, matrix(rotation), origin + shift.linear, size)
     choose_piece(scene, convex, collider, collider.wrapper, 0.0)
@@ -72,7 +72,7 @@ def _place_at_end(scene: Scene, workspace: Workspace, convex: Convex, index: int
 @kernel
 def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
     """Whether the wrappers of two bodies end with a harmless overlap, and cannot have crossed each other."""
-    shift_a, shift_b = _shift_of(scene, workspace, pair.a)[0], _shift_of(scene, workspace, pair.b)[0]
+    shift_a, shift_b = _displacement(scene, workspace, pair.a)[0], _displacement(scene, workspace, pair.b)[0]
     a, b = scene.bodies[pair.a], scene.bodies[pair.b]
     swung = norm(shift_a.angular) * a.swing_radius + norm(shift_b.angular) * b.swing_radius
     shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
@@ -100,6 +100,8 @@ def _check_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         is_suspect = finding.is_narrow or outcomes[finding.a].strayed or outcomes[finding.b].strayed
         may_have_met = is_suspect and _may_have_met(scene, workspace, pair)
         finding.outran = may_have_met and not _ends_clear(scene, workspace, own.search, pair)
+        if finding.outran:
+            workspace.plan.is_mending = True
 
 
 @task
@@ -108,7 +110,7 @@ def _check_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: in
     for slot in range(first, last):
         index = workspace.island.movers[slot]
         body, state = scene.bodies[index], scene.states[index]
-        stray = stride(_shift_of(scene, workspace, index)[1], body.swing_radius)
+        stray = stride(_displacement(scene, workspace, index)[1], body.swing_radius)
         strayed = stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
         # A second attempt keeps most pairs' old margins.
         outcomes[index].strayed = strayed or (plan.attempts > 0 and outcomes[index].strayed)
@@ -121,12 +123,9 @@ def _check_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: in
 @kernel
 def kept_to_margins(scene: Scene, workspace: Workspace) -> bool:
     """Whether the interval's contacts covered its motion. Either way, each body's margin learns from it."""
-    plan = workspace.plan
     share(scene, workspace, _check_bodies, workspace.problem.count, BODIES_A_TICKET)
     share(scene, workspace, _check_pairs, len(workspace.findings), 16 * PAIRS_A_TICKET)
-    for finding in workspace.findings:
-        plan.is_mending |= finding.outran
-    return not plan.is_mending
+    return not workspace.plan.is_mending
 
 
 @kernel
@@ -140,17 +139,14 @@ def name_the_outrun(scene: Scene, workspace: Workspace) -> None:
 
 
 @kernel
-def _widen_envelopes(scene: Scene) -> bool:
-    """Of the bodies that left theirs, which are marked as having something left to do. Returns whether any did."""
-    escaped = False
-    for index in scene.islands.bodies:
-        allowed, went = scene.broad_phase.proxies[index].envelope, scene.outcomes[index].envelope
-        if went.stray + max(went.swing - allowed.swing, 0.0) > allowed.stray:
-            allowed.stray = max(allowed.stray, WIDENING * went.stray + SKIN * scene.bodies[index].size)
-            allowed.swing = max(allowed.swing, WIDENING * went.swing)
-            box_in_envelope(scene, index, scene.broad_phase.outgrown)
-            scene.outcomes[index].escaped = escaped = True
-    return escaped
+def widen_if_escaped(scene: Scene, index: int, outgrown: List[int]) -> None:
+    allowed, went = scene.broad_phase.proxies[index].envelope, scene.outcomes[index].envelope
+    if went.stray + max(went.swing - allowed.swing, 0.0) > allowed.stray:
+        allowed.stray = max(allowed.stray, WIDENING * went.stray + SKIN * scene.bodies[index].size)
+        allowed.swing = max(allowed.swing, WIDENING * went.swing)
+        box_in_envelope(scene, index, outgrown)
+        if not scene.islands.has_escapee:  # a write would take the record from other cores' caches
+            scene.islands.has_escapee = True
 
 
 @kernel
@@ -162,38 +158,31 @@ def _travel(scene: Scene, pair: Pair) -> float:
 
 
 @kernel
-def _reopen(scene: Scene, index: int) -> None:
-    """Takes back the step of a body's island."""
-    islands = scene.islands
-    if not is_movable(scene.starts[index]) or not scene.outcomes[index].stands:
+def _reopen(scene: Scene, index: int, wariness: float) -> None:
+    """Takes back the step of a body's island, whose envelopes are to allow for this share of their travel."""
+    islands, number = scene.islands, scene.islands.islanders[index].island
+    if islands.islanders[index].role < SLEEPER or islands.islanders[index].is_due:
         return
-    number, scene.outcomes[index].stands, scene.redo = islands.numbers[index], False, True
     for place in range(islands.starts[number], islands.starts[number + 1]) if number != NOWHERE else range(0):
-        scene.outcomes[islands.bodies[place]].stands = False
-
-
-@task
-def _find_suspects(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    list_doubtful(scene, own.search.stack, first, last)
-    for number in own.search.stack:
-        link = scene.broad_phase.links[number]
-        has_escaped = scene.outcomes[link.a].escaped | scene.outcomes[link.b].escaped
-        if has_escaped & (link.pair < 0) and may_touch(scene, link, False):
-            append(own.noted, number)
+        member, proxy = islands.bodies[place], scene.broad_phase.proxies[islands.bodies[place]]
+        if islands.islanders[member].role != SLEEPER and not islands.islanders[member].is_due:
+            enrol(scene, member, True)
+            proxy.wariness = max(proxy.wariness, wariness)
+    scene.rests[index].asleep, scene.redo = False, True
+    enrol(scene, index, True)
 
 
 @task
 def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """Among the pairs that were not near, but would have been had the envelopes been known."""
-    links, suspects, outcomes, plan = scene.broad_phase.links, workspace.island.pairs, scene.outcomes, workspace.plan
-    if not _widen_envelopes(scene):
+    suspects, outcomes, plan = workspace.island.pairs, scene.outcomes, workspace.plan
+    if not scene.islands.has_escapee:
         return
+    scene.islands.has_escapee, scene.broad_phase.only_opens = False, True
+    gather_notes(scene, scene.broad_phase.outgrown)
     call(scene, workspace, find_pairs)
-    share(scene, workspace, _find_suspects, len(links), 4 * LINKS_A_TICKET)
-    gather_notes(scene, suspects)
-    for place in range(len(suspects)):
-        open_pair(scene, suspects[place])
-        suspects[place] = links[suspects[place]].pair
+    call(scene, workspace, find_near_pairs)
+    scene.broad_phase.only_opens = False
     plan.elapsed, plan.horizon = scene.step, 0.0
     look_at_pairs(scene, workspace, LATER_LOOK)
     for index in suspects:
@@ -203,17 +192,16 @@ def find_missed_contacts(scene: Scene, workspace: Workspace, _own: Workspace, _f
         coarseness = max(outcomes[pair.a].coarseness, outcomes[pair.b].coarseness)
         harmless = max(VISIBLE * pair.size, _harmless_overlap(scene, pair, coarseness) * coarseness)
         if pair.gap < -harmless or _travel(scene, pair) > pair.gap + across:
-            scene.rests[pair.a].asleep = scene.rests[pair.b].asleep = False
-            _reopen(scene, pair.a)
-            _reopen(scene, pair.b)
+            _reopen(scene, pair.a, 1.0)
+            _reopen(scene, pair.b, 1.0)
         forget_contacts(scene, index)  # they are of the step's end
-    for index in scene.islands.bodies:
-        if not outcomes[index].stands:
-            scene.broad_phase.proxies[index].wariness = 1.0
 
 
 @task
 def find_struck_sleepers(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    for index in scene.islands.bodies:
-        if scene.rests[index].asleep and is_struck(scene, index):
-            _reopen(scene, index)
+    islands = scene.islands
+    for place in range(islands.starts[islands.first], len(islands.bodies)):
+        index = islands.bodies[place]
+        if islands.islanders[index].role == SLEEPER and is_struck(scene, index):
+            wake(scene, index)
+            _reopen(scene, index, 0.0)

@@ -24,7 +24,7 @@ from ..math import quaternions
 from ..state.bodies import DYNAMIC, STATIC, WAITING, Body, Outcome, Rest, Sample, State
 from ..state.constants import BREAKING_STRAIN, VISIBLE
 from ..state.joints import Joint
-from ..state.scene import PAIRS, SOLVE, Scene
+from ..state.scene import PAIRS, SOLVE, Frame, Scene
 from ..state.workspace import Workspace
 from .posing import pose_meshes
 from .preparation import size_bodies
@@ -33,6 +33,8 @@ from .step import look_around, step
 Table = NDArray[Any]
 
 TEAM_WORK = 64  # moving bodies; fewer are not worth waking a second thread for
+TEAM_POSES = 2000  # likewise, for posing them
+GLANCES = 32  # at bodies that sleep, which cost a step as much as one that moves
 
 
 class BodyTables:
@@ -97,11 +99,13 @@ class Engine:
         self._scene = np.zeros(1, dtype_of(Scene))
         self._scene["usual_step"], self._scene["logs_impacts"] = usual_step, log_impacts
         self._lent: dict[str, Table] = {}
+        self._frame = [self._scene["frame"][name] for name in Frame.__annotations__]
         workspaces = np.zeros(team.most_threads(), dtype_of(Workspace))
         order = self.bodies["rank"].argsort().astype(np.int64)
         self._lend(**load_colliders(colliders), **tables.with_world, order=order, workspaces=workspaces)
         self.set_joints(joints)
         weakref.finalize(self, lists.release, self._scene, self._lent)
+        self._scene["awake"] = np.count_nonzero(self.awake())
         self._run(measure_colliders)
         self._scale_colliders(scales, growth[0])
         self._run(size_bodies)
@@ -123,6 +127,10 @@ class Engine:
 
     def awake(self) -> NDArray[np.bool_]:
         return np.asarray((self.states["mode"] == DYNAMIC) & ~self.tables.rests["asleep"])
+
+    def is_any_awake(self) -> bool:
+        """Or may be: one that has been stopped since the latest step costs a step that does nothing."""
+        return bool(self._scene["awake"][0] or self.awake().any())
 
     def wake(self, bodies: Any) -> None:
         """Wakes the bodies that this numpy index picks, and with them their islands."""
@@ -150,17 +158,20 @@ class Engine:
         """
         samples = np.empty((len(sample_times), len(self.bodies)), dtype_of(Sample))
         self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
-        self._lend(newcomers=np.array(newcomers, np.int64))
+        if len(newcomers) or len(self._lent.get("newcomers", ())):
+            self._lend(newcomers=np.array(newcomers, np.int64))
         self._scene["time"], self._scene["step"] = start, seconds
         if self._scene["logs_shocks"][0]:
             self._before = self.tables.rests.copy(), len(lists.view(self._scene["impacts"]))
         self._run(step)
         return samples
 
-    def pose_meshes(self, meshes: Table, sample: Table) -> None:
-        """Brings rows of `state.bodies.Mesh` up to date with a row of `Sample` for each."""
+    def pose_meshes(self, meshes: Table, sample: Table, frame: Sequence[Table]) -> None:
+        """Writes the lists of a `state.scene.Frame`, which must be zeros, from a row of `Sample` for each `Mesh`."""
         self._lend(meshes=meshes, samples=sample)
-        team.run(pose_meshes, self._scene, self._lent["workspaces"], 1)
+        for storage, rows in zip(self._frame, frame):
+            lists.lend(storage, rows)
+        team.run(pose_meshes, self._scene, self._lent["workspaces"], team.size() if len(meshes) > TEAM_POSES else 1)
 
     def watch_for_shocks(self) -> None:
         """From now on a step reports the blows that bodies may not bear, and can be taken back."""
@@ -187,15 +198,14 @@ class Engine:
             pairs["saved_manifolds"][used],
             pairs["manifolds"][used],
         )
-        pairs["curves"]["length"][used] = pairs["simplex"]["count"][used] = 0
+        pairs["curves"]["length"][used] = pairs["features"]["count"][used] = 0
         pairs["gap"][used], pairs["searched_to"][used], pairs["saved_in"][used] = np.inf, -np.inf, -1
         pairs["searched"][used], pairs["glued"][used] = False, True  # until it is looked at
 
     def neighbours(self, body: int) -> NDArray[np.int64]:
         """The bodies that are near it."""
-        tags = lists.view(self._scene["broad_phase"]["tags"])
-        tags = tags[(tags["a"] == body) | ((tags["b"] == body) & (tags["a"] >= 0))]
-        return np.asarray(tags["a"] + tags["b"] - body)
+        a, b = (lists.view(self._scene["pairs"])[side] for side in "ab")
+        return np.asarray((a + b - body)[(a == body) | ((b == body) & (a >= 0))])
 
     def add(self, colliders: Sequence[Collider], more: BodyTables) -> None:
         """Bodies with a collider each, which take the numbers and ranks after the rest. All tables are made anew."""
@@ -271,10 +281,10 @@ class Engine:
 
     def _overlaps(self) -> list[tuple[int, int, float]]:
         """The pairs of bodies that begin visibly inside each other, and by how many metres."""
-        found = lists.view(self._scene["pairs"])[lists.view(self._scene["broad_phase"]["tags"])["a"] >= 0]
+        found = lists.view(self._scene["pairs"])
         movable = np.isin(self.states["mode"], (DYNAMIC, WAITING))
         is_deep = found["gap"] + found["bulge"] < -VISIBLE * found["size"]  # a mesh may be placed on its facets
-        found = found[is_deep & (movable[found["a"]] | movable[found["b"]])]
+        found = found[is_deep & (found["a"] >= 0) & (movable[found["a"]] | movable[found["b"]])]
         return sorted((min(a, b), max(a, b), -gap) for a, b, gap in found[["a", "b", "gap"]].tolist())
 
     def _lend(self, **tables: Table) -> None:
@@ -284,6 +294,6 @@ class Engine:
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
-        threads = team.size() if np.count_nonzero(self.awake()) >= TEAM_WORK else 1
+        threads = team.size() if self._scene["awake"][0] + len(self.bodies) / GLANCES >= TEAM_WORK else 1
         team.run(work, self._scene, self._lent["workspaces"], threads)
         self._seconds += time.perf_counter() - began

@@ -9,11 +9,12 @@ from ..compiled.records import List
 from ..compiled.team import share
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion, freeze_if_not_finite
+from ..islands.waking import enrol
 from ..math.algebra import NO_BOX, largest, norm, square
 from ..state.bodies import ABSENT, DYNAMIC, KINEMATIC, STATIC, pose_at
 from ..state.constants import ABSURD, FORGETTING, SKIN, THINNEST
 from ..state.problem import IMMOVABLE
-from ..state.scene import Scene
+from ..state.scene import NOWHERE, Scene
 from ..state.shapes import SPHERE, TRIANGLE, Collider
 from ..state.workspace import Workspace
 
@@ -30,11 +31,15 @@ def _thinnest_piece(collider: Collider) -> float:
 @task
 def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     world = len(scene.order)
-    scene.bodies[world].size, scene.outcomes[world].stands = ABSURD, True
+    scene.bodies[world].size = ABSURD
     derive_motion(scene.bodies[world], scene.states[world])
     scene.starts[world] = scene.states[world]
     resize(scene.broad_phase.proxies, world)
     resize(scene.broad_phase.odometers, world)
+    resize(scene.broad_phase.neighbours, world)
+    resize(scene.islands.islanders, world + 1)
+    resize(scene.islands.parents, world)
+    scene.islands.islanders[world].island = NOWHERE
     resize(scene.broad_phase.districts, world // DISTRICT + 1)
     copy_list(scene.islands.layout, scene.order)
     for index in range(scene.first_added, world):
@@ -46,6 +51,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
         body.is_round = collider.kind > TRIANGLE
         scene.rests[index].position, scene.rests[index].rotation = state.position, state.rotation
         scene.starts[index], proxy.box, proxy.moves = state, NO_BOX, True
+        scene.islands.islanders[index].rank, scene.islands.islanders[index].island = body.rank, NOWHERE
 
 
 @kernel
@@ -100,8 +106,8 @@ def _prepare_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int,
                 take_box_away(scene, index, own.noted)
             else:
                 _allow_envelope(scene, index, own.noted)
+            enrol(scene, index, proxy.moves)
         zero(scene.outcomes[index])
-        scene.outcomes[index].stands = not proxy.moves
         sample_standing(scene, index)
 
 
@@ -112,6 +118,8 @@ def prepare_bodies(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
             follow_deformation(scene, collider, workspace.search)
     scene.number, scene.attempts = scene.number + 1, 0
     fill(scene.islands.slots, len(scene.bodies), IMMOVABLE)
+    fill(scene.islands.starts, 1, 0)
+    resize(scene.islands.bodies, 0)
     share(scene, workspace, _prepare_listed, len(scene.order), BODIES_A_TICKET)
     gather_notes(scene, scene.broad_phase.outgrown)
     _chain_joints(scene)

@@ -9,7 +9,7 @@ from ..compiled.team import call, ticks
 from ..constraints.glue import bond_if_touching
 from ..islands.grouping import find_islands
 from ..islands.sleep import sleep_if_still
-from ..state.bodies import Body, is_movable
+from ..state.bodies import Body
 from ..state.constants import MOST_ATTEMPTS, OVERHEAD_BODIES, REDO_BUDGET
 from ..state.island import FIRST_LOOK
 from ..state.scene import PAIRS, SOLVE, Scene
@@ -28,10 +28,15 @@ def _run(scene: Scene, workspace: Workspace, stage: Task, account: int) -> None:
 
 
 @kernel
+def _may_go_on(scene: Scene) -> bool:
+    return len(scene.islands.bodies) + scene.attempts * OVERHEAD_BODIES < REDO_BUDGET
+
+
+@kernel
 def _own_up(scene: Scene) -> None:
     """To the islands that were still to be done again when the attempts ran out."""
     for index in range(len(scene.order) if scene.redo else 0):
-        scene.outcomes[index].unconverged |= is_movable(scene.starts[index]) and not scene.outcomes[index].stands
+        scene.outcomes[index].unconverged |= scene.islands.islanders[index].is_due
 
 
 @kernel
@@ -53,16 +58,16 @@ def _keep_impacts(scene: Scene) -> None:
 def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     _run(scene, workspace, prepare_bodies, PAIRS)
     _run(scene, workspace, find_pairs, PAIRS)
+    _run(scene, workspace, find_near_pairs, PAIRS)
     _run(scene, workspace, admit_newcomers, PAIRS)
-    scene.redo, advanced = True, 0
-    while scene.redo and (scene.attempts < MOST_ATTEMPTS or advanced < REDO_BUDGET):
+    scene.redo = True
+    while scene.redo and (scene.attempts < MOST_ATTEMPTS or _may_go_on(scene)):
         scene.redo = False
-        _run(scene, workspace, find_near_pairs, PAIRS)
         _run(scene, workspace, find_islands, PAIRS)
         _run(scene, workspace, advance_islands, SOLVE)
         _run(scene, workspace, find_missed_contacts, PAIRS)
         _run(scene, workspace, find_struck_sleepers, PAIRS)
-        scene.attempts, advanced = scene.attempts + 1, advanced + len(scene.islands.bodies) + OVERHEAD_BODIES
+        scene.attempts += 1
     _own_up(scene)
     _run(scene, workspace, sleep_if_still, SOLVE)
     _keep_impacts(scene)
@@ -79,10 +84,10 @@ def look_around(scene: Scene, workspace: Workspace, _own: Workspace, _first: int
     call(scene, workspace, prepare_bodies)
     call(scene, workspace, find_pairs)
     call(scene, workspace, find_near_pairs)
-    pairs, tags = workspace.island.pairs, scene.broad_phase.tags
+    pairs = workspace.island.pairs
     resize(pairs, 0)
-    for index in range(len(tags)):
-        a, b = tags[index].a, tags[index].b
+    for index in range(len(scene.pairs)):
+        a, b = scene.pairs[index].a, scene.pairs[index].b
         if a >= 0 and _may_bond(scene.bodies[a], scene.bodies[b]):
             append(pairs, index)
     workspace.plan.elapsed, workspace.plan.horizon = 0.0, scene.step

@@ -5,6 +5,7 @@ changes a take. A step is cut short only where animation changes course.
 """
 
 import math
+from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,10 @@ class Clock:
         self.fps = checks.number("fps", fps, MIN_FPS, MAX_FPS)
         self.step_size = step_size
         scale = time_scale if isinstance(time_scale, Keyed) else Keyed([0], [time_scale])
-        self._frames = np.concatenate(([0], scale.frames[scale.frames > 0], [NEVER]))
-        self._rates = np.interp(self._frames, scale.frames, scale.values) / self.fps  # s a frame
-        self._times = np.concatenate(([0], np.cumsum(np.diff(self._frames) * (self._rates[:-1] + self._rates[1:]) / 2)))
+        frames = np.concatenate(([0], scale.frames[scale.frames > 0], [NEVER]))
+        rates = np.interp(frames, scale.frames, scale.values) / self.fps  # s a frame
+        times = np.concatenate(([0], np.cumsum(np.diff(frames) * (rates[:-1] + rates[1:]) / 2)))
+        self._frames, self._rates, self._times = frames.tolist(), rates.tolist(), times.tolist()  # quicker one by one
 
     def time_at(self, frame: float) -> float:
         """The integral of the time scale."""
@@ -42,7 +44,7 @@ class Clock:
 
     def frame_at(self, time: float) -> float:
         """The first at which the clock shows a time after 0. One that is whole but for rounding is whole."""
-        key = int(self._times.searchsorted(time)) - 1
+        key = bisect_left(self._times, time) - 1
         if key == len(self._times) - 1:
             return NEVER
         rate, seconds = self._rates[key], time - self._times[key]

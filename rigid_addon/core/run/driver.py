@@ -32,6 +32,8 @@ from .rooms import find_rooms
 from .roster import EVERY, Roster, needed_colliders
 from .spout import Spout
 
+FRAME_WIDTHS = 3, 4, 3, 3
+
 
 class Setup(NamedTuple):
     """A world, as it is when a run begins."""
@@ -153,10 +155,10 @@ class Driver:
         if step.seconds:
             self._locks.take_hold(self.engine, of_all=False)
             self.forcing.begin_step(step)
-        self._is_idle = not (step.seconds and (animated or self.engine.awake().any()))
+        self._is_idle = not (step.seconds and (animated or self.engine.is_any_awake()))
         if not self._is_idle:
             times = [min(max(self.clock.time_at(frame) - step.time, 0), step.seconds) for frame in frames]
-            samples = self.engine.step(step.time, step.seconds, times, np.concatenate([[], *newcomers]))
+            samples = self.engine.step(step.time, step.seconds, times, np.concatenate(newcomers) if newcomers else ())
             self._note_births(step)
             unconverged = self.tables.outcomes["unconverged"]
             if unconverged.any():
@@ -211,9 +213,14 @@ class Driver:
         self._spouts = [spout for spout in self._spouts if not spout.is_empty]
 
     def mesh_poses(self, sample: Table) -> tuple[Floats, Floats]:
-        """Positions and rotations, in arrays that later calls write over. A body that has not moved keeps its bits."""
-        self.engine.pose_meshes(self._meshes, sample)
-        return self._meshes["pose"][:, :3], self._meshes["pose"][:, 3:]
+        """Positions and rotations. A body that has not moved keeps its bits."""
+        frame = [np.zeros((len(sample), width)) for width in FRAME_WIDTHS]
+        self.write_frame(sample, frame)
+        return frame[0], frame[1]
+
+    def write_frame(self, sample: Table, frame: Sequence[Floats]) -> None:
+        """The meshes' positions and rotations, and the velocities and spins, into contiguous arrays of zeros."""
+        self.engine.pose_meshes(self._meshes, sample, frame)
 
     def at_rest(self) -> Flags:
         """Asleep, or calm in an island that is awake for another body's sake."""
@@ -222,9 +229,11 @@ class Driver:
 
     def has_ended(self) -> bool:
         """Whether nothing will ever move again."""
+        if not self._is_idle:
+            return False
         is_scripted = self._kinematics is not None or len(self._spouts) > 0 or not self._entrances.are_over
         is_steady = self.frame > self._keying.last_change and self.forcing.is_steady_from(self.frame)
-        return self._is_idle and not is_scripted and is_steady and not self.engine.awake().any()
+        return not is_scripted and is_steady and not self.engine.awake().any()
 
     def held(self) -> Flags:
         """Active bodies that have not been released yet, or have not come in."""

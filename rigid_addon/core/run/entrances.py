@@ -30,6 +30,7 @@ class Entrances:
         self._frames = np.nan_to_num(frames).clip(min=0)
         is_late = rows["appears"] & (self._frames > 0)
         self._is_due = is_late | (self._is_active & ~np.isnan(frames))
+        self._next_frame = self._frames.min(where=self._is_due, initial=np.inf)
         self._is_fresh = self._is_due & self._is_active  # it has yet to be let go for the first time
         self.starts_held: Flags = self._is_due | rows["passive"]
         self.release_frames: Floats = np.where(rows["passive"] | may_return, np.inf, self._frames)
@@ -40,7 +41,7 @@ class Entrances:
 
     @property
     def are_over(self) -> bool:
-        return not self._is_due.any()
+        return bool(self._next_frame == np.inf)
 
     def turning_points(self) -> Floats:
         return np.unique(self._frames[self._is_due])
@@ -56,10 +57,11 @@ class Entrances:
 
     def begin_step(self, engine: Engine, kinematics: Kinematics | None, step: Step, switched: bool) -> bool:
         """`switched` says that some bodies' `animated` may have changed. Returns whether anything may have."""
-        due = np.flatnonzero(self._is_due & (self._frames <= step.start))
-        if len(due) == 0 and not switched:
+        if step.start < self._next_frame and not switched:
             return False
+        due = np.flatnonzero(self._is_due & (self._frames <= step.start))
         self._is_due[due] = False
+        self._next_frame = self._frames.min(where=self._is_due, initial=np.inf)
         engine.states["mode"][due] = np.where(self._is_active[due] | self.is_animated[due], KINEMATIC, STATIC)
         if not self._is_active[due].all():
             engine.wake(EVERY)  # a sleeper does not feel what stands still

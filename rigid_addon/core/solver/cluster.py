@@ -20,7 +20,7 @@ from .forecast import closing_at
 
 @kernel
 def _note_neighbour(impacts: Impacts, count: int, slot: int, neighbour: int, counting: bool) -> None:
-    if slot < count:
+    if 0 <= slot < count:
         impacts.neighbour_starts[slot] += 1 if counting else -1
         if not counting:
             impacts.neighbours[impacts.neighbour_starts[slot]] = neighbour
@@ -35,8 +35,8 @@ def list_neighbours(workspace: Workspace) -> None:
         for number in range(len(problem.edge_in_lane)):
             if problem.edge_in_lane[number] >= 0:
                 edge = problem.edges[problem.edge_in_lane[number]]
-                _note_neighbour(impacts, problem.count, edge.a % (problem.count + 1), number, counting)
-                _note_neighbour(impacts, problem.count, edge.b % (problem.count + 1), number, counting)
+                _note_neighbour(impacts, problem.count, edge.a, number, counting)
+                _note_neighbour(impacts, problem.count, edge.b, number, counting)
         for joint in range(len(starts) - 1):
             if starts[joint + 1] > starts[joint]:
                 _note_neighbour(impacts, problem.count, problem.rows[starts[joint]].a, ~joint, counting)

@@ -11,9 +11,9 @@ import math
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import LANES
 from ..compiled.lanes import copy_lane
-from ..compiled.lists import append, one_more, resize, zero
+from ..compiled.lists import append, copy_list, one_more, resize, zero
 from ..compiled.team import call
-from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent, weigh_points
+from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent, responses, weigh_points
 from ..constraints.burden import burden_sleeper
 from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
 from ..constraints.compliance import rigid_softness
@@ -21,7 +21,7 @@ from ..constraints.glue import holding_time, is_flying_apart
 from ..constraints.joint_targets import aim_touching
 from ..constraints.joints import break_if_overloaded
 from ..constraints.rows import mobility
-from ..math.algebra import ZERO, Vec3, dot
+from ..math.algebra import TINY, ZERO, Vec3, dot
 from ..math.sorting import dequeue, enqueue
 from ..state.constants import (
     BLOW_RESIDUAL,
@@ -35,8 +35,8 @@ from ..state.constants import (
     WIDE_CLUSTER,
     WORST_RESIDUAL,
 )
-from ..state.island import Contact
-from ..state.problem import OPEN, Block
+from ..state.island import Contact, Impacts
+from ..state.problem import OPEN, Block, Point
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .cluster import disband, grow, holds, list_neighbours, take_contact, take_joints
@@ -93,6 +93,7 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
         slot = impacts.slots[place]
         problem.inertias[place] = whole.inertias[slot]
         problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * ahead
+    copy_list(problem.free, problem.velocities)
     for number in range(len(problem.blocks)):
         zero(problem.blocks[number])
         for place in range(number * LANES, (number + 1) * LANES):
@@ -154,6 +155,7 @@ def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float
     problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
     problem.worst_share = WORST_RESIDUAL
     problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
+    grow(workspace, speed, faint)
     while growing:
         take_joints(scene, workspace)
         _pose_problem(scene, workspace, speed)
@@ -223,6 +225,15 @@ def _requeue(scene: Scene, workspace: Workspace, number: int) -> None:
 
 
 @kernel
+def _guess_changes(impacts: Impacts, lane: Block, point: Point, approach: float) -> None:
+    """As if this point struck alone, without friction. That tells which of its neighbours will be in the way."""
+    impulse = (1 + lane.restitution) * approach / (dot(point.lever, point.response) + TINY)
+    on_a, on_b = responses(lane, point.lever * impulse, ZERO)
+    impacts.changes[lane.a] -= on_a
+    impacts.changes[lane.b] += on_b
+
+
+@kernel
 def _play_round(scene: Scene, workspace: Workspace) -> None:
     impacts, contacts = workspace.impacts, workspace.constraints.contacts
     impacts.time, speed, size, restitution = impacts.queue[0].key, 0.0, math.inf, 0.0
@@ -233,8 +244,12 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
             take_contact(workspace, number)
             size, restitution = min(size, lane.size), max(restitution, lane.restitution)
             opened, press, _ = closing_at(workspace, lane, impacts.time)
+            hardest, fastest = 0, 0.0
             for index in range(contact.count):
-                speed = max(speed, _striking_speed(scene, workspace, lane, index, opened, press))
+                approach = _striking_speed(scene, workspace, lane, index, opened, press)
+                hardest, fastest = index if approach > fastest else hardest, max(fastest, approach)
+            _guess_changes(impacts, lane, lane.points[hardest], fastest)
+            speed = max(speed, fastest)
     struck, kept = len(impacts.lanes), 1.0
     if speed > 0 and len(impacts.slots):
         kept = _solve_cluster(scene, workspace, speed, size, restitution)
@@ -255,10 +270,11 @@ def _play_round(scene: Scene, workspace: Workspace) -> None:
 def queue_impacts(workspace: Workspace) -> None:
     resize(workspace.impacts.queue, 0)
     list_neighbours(workspace)
-    for number in range(len(workspace.constraints.contacts)):
-        lane, horizon = lane_at(workspace.problem, number), workspace.plan.horizon
-        if workspace.impacts.forecasts[number // LANES].soonest < horizon and lane.due < horizon:
-            enqueue(workspace.impacts.queue, lane.due, number)
+    for block in range(len(workspace.impacts.forecasts)):
+        if workspace.impacts.forecasts[block].soonest < workspace.plan.horizon:
+            for number in range(block * LANES, (block + 1) * LANES):
+                if lane_at(workspace.problem, number).due < workspace.plan.horizon:
+                    enqueue(workspace.impacts.queue, lane_at(workspace.problem, number).due, number)
 
 
 @kernel

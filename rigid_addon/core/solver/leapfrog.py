@@ -7,13 +7,13 @@ middles of the drifts. A half kick that only stops touching points from closing 
 import math
 
 from ..compiled.decorators import Task, kernel, task
-from ..compiled.lists import copy_list, resize
 from ..compiled.team import call, share
 from ..constraints.ballast import shed_ballast, take_ballast_for_kick
 from ..constraints.contact_targets import aim_ahead, aim_at_present
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..constraints.joint_targets import aim_joints_ahead, aim_joints_at_present
 from ..constraints.joints import break_if_overloaded
+from ..integration.drift import BODIES_A_TICKET
 from ..state.bodies import free_acceleration
 from ..state.constants import (
     BLOCK_WORK,
@@ -55,14 +55,19 @@ def solve_island(scene: Scene, workspace: Workspace, is_warm: bool) -> None:
         solve(scene, workspace, problem, is_warm)
 
 
+@task
+def _pull_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    problem, paths = workspace.problem, workspace.paths
+    for slot in range(first, last):
+        paths.unkicked[slot] = problem.velocities[slot]
+        pull = free_acceleration(scene.bodies[workspace.island.movers[slot]])  # ballast has no weight
+        problem.free[slot] = problem.velocities[slot] = paths.unkicked[slot] + pull * (paths.kick / paths.ballast[slot])
+
+
 @kernel
 def _apply_gravity(scene: Scene, workspace: Workspace, seconds: float) -> None:
-    problem, workspace.paths.kick = workspace.problem, seconds
-    copy_list(workspace.paths.unkicked, problem.velocities)
-    for slot in range(problem.count):
-        body = scene.bodies[workspace.island.movers[slot]]
-        weighty = body.mass / problem.inertias[slot].mass  # the share of its inertia that is not ballast
-        problem.velocities[slot] += free_acceleration(body) * (weighty * seconds)
+    workspace.paths.kick = seconds
+    share(scene, workspace, _pull_bodies, workspace.problem.count, BODIES_A_TICKET)
 
 
 @task
@@ -127,8 +132,5 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     kept = keep_passive(problem, paths.unkicked) if fell_short else 1.0
     if kept < 1 or problem.worst_error > problem.safe_error:
         call(scene, workspace, hold_walls)
-    shed_ballast(workspace)
+    shed_ballast(scene, workspace)
     plan.budget -= problem.work
-    resize(paths.shifts, len(problem.velocities))
-    for slot in range(len(problem.velocities)):
-        paths.shifts[slot] = problem.velocities[slot] * plan.interval + paths.offsets[slot]

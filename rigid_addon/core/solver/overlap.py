@@ -3,12 +3,13 @@
 import math
 
 from ..compiled.decorators import kernel, task
-from ..compiled.lists import copy_list, fill
-from ..compiled.team import call
+from ..compiled.lists import swap_lists
+from ..compiled.team import call, share
 from ..constraints.ballast import shed_ballast, take_ballast_for_push
 from ..constraints.contact_targets import aim_apart, take_up_pushes
 from ..constraints.joint_targets import aim_joints_home
-from ..math.algebra import STILL, TINY, Twist, norm
+from ..integration.drift import BODIES_A_TICKET
+from ..math.algebra import TINY, Twist, norm
 from ..state.bodies import Body
 from ..state.constants import LONGEST_PUSH, PUSH_RESIDUAL, SAFE_ERROR, SIDE_BUDGET, SKIN
 from ..state.scene import Scene
@@ -24,28 +25,33 @@ def _longest_share(body: Body, push: Twist) -> float:
     return min(1.0, body.radius / (norm(push.linear) + TINY), widest_turn / (norm(push.angular) + TINY))
 
 
+@task
+def _limit_pushes(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+    """A body that is wedged asks for the impossible."""
+    pushes, movers = workspace.paths.pushes, workspace.island.movers
+    for slot in range(first, last):
+        pushes[slot] *= scene.usual_step
+        if scene.first_joints[movers[slot]] < 0:
+            pushes[slot] *= min(workspace.paths.safe_share, _longest_share(scene.bodies[movers[slot]], pushes[slot]))
+
+
 @kernel
-def _limit_pushes(scene: Scene, workspace: Workspace, safe: float) -> None:
-    """A body that is wedged asks for the impossible. Jointed bodies are all held back alike, or they would part."""
-    pushes, movers, jointed = workspace.paths.pushes, workspace.island.movers, safe
-    for slot in range(len(movers)):
-        pushes[slot] = workspace.problem.velocities[slot] * scene.usual_step
-        longest = min(safe, _longest_share(scene.bodies[movers[slot]], pushes[slot]))
-        if scene.first_joints[movers[slot]] >= 0:
-            jointed = min(jointed, longest)
-        else:
-            pushes[slot] *= longest
+def _limit_jointed_pushes(scene: Scene, workspace: Workspace) -> None:
+    """Those are all held back alike, or they would part."""
+    pushes, movers, least = workspace.paths.pushes, workspace.island.movers, workspace.paths.safe_share
     for slot in range(len(movers)):
         if scene.first_joints[movers[slot]] >= 0:
-            pushes[slot] *= jointed
+            least = min(least, _longest_share(scene.bodies[movers[slot]], pushes[slot]))
+    for slot in range(len(movers)):
+        if scene.first_joints[movers[slot]] >= 0:
+            pushes[slot] *= least
 
 
 @task
 def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     problem, paths, plan, step = workspace.problem, workspace.paths, workspace.plan, scene.usual_step
-    copy_list(paths.unkicked, problem.velocities)
-    fill(problem.velocities, len(paths.unkicked), STILL)
-    take_ballast_for_push(workspace)
+    swap_lists(problem.velocities, paths.pushes)  # which are all nil so far
+    take_ballast_for_push(scene, workspace)
     share_blocks(scene, workspace, aim_apart)
     aim_joints_home(scene, workspace)
     deepest, noise = min(workspace.constraints.survey.overlap, LONGEST_PUSH), plan.noise * plan.horizon / step
@@ -53,10 +59,11 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     solve_island(scene, workspace, False)
     plan.budget -= problem.work
     # A push that fell short may overshoot. But one that is held back too far never catches up with the kicks' errors.
-    safe = min(max(SAFE_ERROR / (problem.worst_error * step + TINY), 0.5), 1.0)
-    if safe < 1:
+    paths.safe_share = min(max(SAFE_ERROR / (problem.worst_error * step + TINY), 0.5), 1.0)
+    if paths.safe_share < 1:
         call(scene, workspace, hold_walls)
-    shed_ballast(workspace)
-    _limit_pushes(scene, workspace, safe)
-    copy_list(problem.velocities, paths.unkicked)
+    shed_ballast(scene, workspace)
+    swap_lists(problem.velocities, paths.pushes)
+    share(scene, workspace, _limit_pushes, problem.count, BODIES_A_TICKET)
+    _limit_jointed_pushes(scene, workspace)
     share_blocks(scene, workspace, take_up_pushes)

@@ -88,7 +88,7 @@ def _trace(scene: Scene, workspace: Workspace, place: int, shock: Shock) -> None
     contact, time = _contact_at(workspace, place), workspace.impacts.time
     (impulse, arm), b = _impulse_of_pair(workspace, place), scene.states[contact.pair.b]
     shock.time, shock.attempt = scene.time + workspace.plan.elapsed + time, scene.attempts
-    shock.witness = workspace.island.movers[0]
+    shock.witness = workspace.island.movers[workspace.impacts.slots[0]]
     shock.point, shock.normal = b.position + b.velocity * time + arm, contact.manifold.normal
     shock.a = _taker(scene, workspace, contact.pair.a, shock.normal * -impulse)
     shock.b = _taker(scene, workspace, contact.pair.b, shock.normal * impulse)

@@ -131,7 +131,6 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
 def solve(scene: Scene, workspace: Workspace, problem: Problem, is_warm: bool) -> None:
     """From the free velocities, and the impulses that its rows, and if it is warm its blocks, are to start with."""
     workspace.solving, problem.work = problem, 0.0
-    copy_list(problem.free, problem.velocities)
     if is_warm:
         share_batches(scene, workspace, warm_start, False)
     for row in problem.rows:

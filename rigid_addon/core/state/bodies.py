@@ -134,10 +134,8 @@ class Proxy:
 class Outcome:
     """What came of the latest step for a body."""
 
-    stands: bool  # there is nothing for its island to do, or to do again
     envelope: Envelope  # as it turned out
     attempt: int  # the last in which its island was advanced
-    escaped: bool  # from the one that was allowed for
     is_newcomer: bool  # it has asked to come in, and has not been turned away
     strayed: bool  # from its margin, in the latest interval
     unconverged: bool  # its island ran out of budget with a visible error
@@ -158,7 +156,7 @@ class Rest:
     coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
-    imbalance: Twist  # N and N m: how the forces on it have changed since it fell asleep
+    imbalance: Twist  # N and N m: how the forces on it have changed while it slept
 
 
 @record

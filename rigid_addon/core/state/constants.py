@@ -38,6 +38,7 @@ MOST_REFINEMENTS = 2  # of a cylinder's normal by Newton's method, each of which
 MOST_FACES_TRIED = 64  # of a hull, as ways out of an overlap that has no history
 CLIMB_FROM = 48  # vertices: a smaller hull is quicker to scan whole
 TIE = 1e-9  # flush faces and square edges give exact ties; the first met wins by this much, or rounding would choose
+ALIKE = 1e-22  # the squared angle within which two directions differ only by rounding
 TIE_OF_PIECES = 1e-6  # likewise, the spread over which pieces at equal gaps are put in order
 
 # Manifolds

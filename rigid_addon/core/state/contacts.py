@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from ..compiled.records import Inline, List, record
-from ..math.algebra import Mat3, Quat, Vec3
+from ..compiled.records import Byte, Inline, List, Short, Shorter, record
+from ..math.algebra import Box, Mat3, Quat, Vec3
 
 MOST_POINTS = 4  # enough to span any region
 
@@ -13,7 +13,6 @@ class ContactPoint:
     on_a: Vec3  # in a's frame
     on_b: Vec3  # in b's frame
     arm: Vec3  # from b's origin, in world axes
-    opening: Vec3  # from the point on a to the point on b, in world axes
     gap: float  # m
     force: float  # N
 
@@ -28,14 +27,14 @@ class Manifold:
     may_close: bool  # within this interval
     bonded: bool
     is_guard: bool  # it lies behind a smooth surface, ahead of a fast body
-    curve: int  # its number among its pair's, from 1; or 0 between flat faces
-    count: int
-    spread: float  # the region's mean distance from its middle, over that of its corners
+    count: Byte
+    sides: Byte  # of the region
+    curve: Shorter  # its number among its pair's, from 1; or 0 between flat faces
+    piece_a: Short  # those that gave it its normal
+    piece_b: Short
     area: float  # m², where the surfaces lie flush
     slide: float  # m that the bodies pass along each other before these points meet
     surface_velocity: Vec3  # m/s of b's surface against a's, from deformation alone
-    piece_a: int  # those that gave it its normal
-    piece_b: int
     friction: Vec3  # N on b
     twist: float  # N: the torque about the normal, over the region's mean radius
     rolling: Vec3  # N m on b
@@ -71,30 +70,29 @@ class Simplex:
 
 @record
 class Link:
-    """Two bodies whose boxes meet in the broad phase."""
+    """Two bodies whose boxes meet in the broad phase, or did of late."""
 
-    a: int  # -1 if the link is not in use
-    b: int
-    pair: int  # or -1, unless the bodies are near: they may touch within this step
-    apart_until: float  # m: their spheres cannot meet until their odometers add up to this
+    a: Short  # the larger, or -1 once they have parted
+    b: Short
+    pair: Short  # or -1, unless the bodies are near: they may touch within this step
     may_close: bool  # as its pair's latest update found
-    is_new: bool
+    apart_until: float  # m: their spheres cannot meet until their odometers add up to this
 
 
 @record
-class Tag:
-    """The little that is read of every pair in every step."""
+class Partner:
+    """A body that is near another."""
 
-    a: int  # -1 if the pair is not in use
-    b: int
+    body: Short
+    pair: Short
 
 
 @record
 class Finding:
     """What the narrow phase has found of one of an island's pairs. These lie side by side, for later stages to scan."""
 
-    a: int
-    b: int
+    a: Short
+    b: Short
     work: float  # that its search took
     may_close: bool
     is_narrow: bool  # its margin is less than its bodies may stray unnoticed
@@ -102,9 +100,13 @@ class Finding:
     backs_a: bool  # b holds firm against a at some contact
     backs_b: bool
     is_meeting: bool  # it has a contact that is just found or bears nothing yet, and so may come from a seam
+    count: Short  # of points, if it has just one manifold; otherwise 0
 
-    # Of its manifold, if it has just one.
-    count: int  # of points; otherwise 0
+
+@record
+class Footing:
+    """Where a pair with just one manifold touches. These too lie side by side."""
+
     normal: Vec3
     under_a: Vec3  # from a's origin to the first point on b's surface
     under_b: Vec3  # likewise, from b's to a's
@@ -122,38 +124,50 @@ class Cover:
 
 
 @record
-class Pair:
-    """Two bodies that are near."""
+class Features:
+    """The simplex that a search ended on, each point in its own body's frame."""
 
-    a: int  # the larger body
-    b: int
-    link: int
-    size: float  # m: the smaller body's
+    count: int
+    on_a: Annotated[Inline[Vec3], 3]
+    on_b: Annotated[Inline[Vec3], 3]
+
+
+@record
+class Pair:
+    """Two bodies that are near. What every look at them needs comes first, in half of the record."""
+
+    a: Short  # the larger body, or -1 if the row is not in use
+    b: Short
+    link: Short  # among b's
     is_convex: bool  # both bodies are
     may_close: bool  # some manifold may
     glued: bool
     is_narrow: bool  # as in Finding
+    size: float  # m: the smaller body's
     gap: float  # m, at least
     margin: float  # m: how far its bodies may stray before its manifolds no longer cover them
     offset: Vec3  # from a's origin to b's, in world axes
-    manifolds: List[Manifold]
-    curves: List[Curve]
     bulge: float  # m: how far the smooth surfaces that it collides with stand off their meshes
-    covers: List[Cover]  # for a second look
-
+    manifolds: List[Manifold]
     saved_in: int  # the number of the step at whose start it had the manifolds below
     saved_manifolds: List[Manifold]
 
     # The last search: b's pose in a's frame, and what was learnt.
     searched: bool
+    is_restless: bool  # it was in the latest look, so the next is likely to need one too
     searched_position: Vec3
     searched_rotation: Quat
     searched_gap: float  # m
     searched_to: float  # m: nothing nearer than this was left out
+    curves: List[Curve]
     axis: Vec3  # the best separating direction, in a's frame
-    vertex_a: int  # the hulls' supports along it
-    vertex_b: int
-    simplex: Simplex  # each point in its own body's frame
+    vertex_a: Short  # the hulls' supports along it
+    vertex_b: Short
+    features: Features
+
+    front: List[Short]  # nodes of a's tree that hold all of it within the box below
+    front_box: Box
+    covers: List[Cover]  # for a second look
 
 
 @record
@@ -183,4 +197,4 @@ class Shock:
     point: Vec3
     normal: Vec3
     attempt: int  # at its step
-    witness: int  # a body of its island
+    witness: int  # a body that it moved

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from ..compiled.records import BY_REFERENCE, List, record
-from ..math.algebra import Twist
+from ..compiled.records import BY_REFERENCE, List, Short, record
+from ..math.algebra import Twist, Vec3
 from ..math.sorting import Entry
 from .contacts import Impact, Manifold, Pair, Shock
 from .problem import Problem
@@ -16,6 +16,7 @@ class Members:
     pairs: List[int]
     joints: List[int]
     movers: List[int]  # the dynamic bodies, by slot
+    has_failure: bool  # one has gone non-finite in this step
 
 
 # Kinds of look at an island's pairs.
@@ -35,9 +36,11 @@ class Plan:
     horizon: float  # s for which its contacts are found
     crowding: float  # as `coarseness`, but by the number of pairs, for the narrow phase; 0 outside any island
     look: int  # the kind that the narrow phase is taking
+    looks: int  # how many it has taken
     is_mending: bool  # only the pairs that outran their margins need to be found again
     interval: float  # s
     haste: float  # 1/s: as in State, for the next interval
+    least_coarseness: float  # that of the heap in which its sleepers came to rest
     coarseness: float  # from near 0 for a body on its own, up to 1
     stops_for_impacts: bool
     looseness: float  # √ of how fast its contacts move against how fast its bodies do, when they last moved
@@ -97,14 +100,38 @@ class Load:
 
 
 @record
+class Heft:
+    """Sums over a ticket's bodies, for the load. Places are counted from the island's first body."""
+
+    mass: float  # kg
+    weight: float  # N
+    moment: Vec3  # kg m
+    second_moment: float  # kg m²
+    size: float  # m
+    gravity: float  # m/s²: the strongest
+
+
+@record
+class Memory:
+    """What a ticket's bodies bring to a step from the last, as in State: sums, and then the greatest."""
+
+    surprise: float
+    looseness: float
+    savings: float
+    distress: float
+    haste: float
+    lag: float
+
+
+@record
 class Contact:
     """The manifold in a lane. An empty lane repeats its block's first, so that all can be read alike."""
 
-    count: int  # of points; 0 in an empty lane
     pair: Annotated[Pair, BY_REFERENCE]
     manifold: Annotated[Manifold, BY_REFERENCE]
-    rebounds: int
-    round: int  # the last whose cluster it was in
+    count: Short  # of points; 0 in an empty lane
+    rebounds: Short
+    round: Short  # the last whose cluster it was in
 
 
 LOCK, LOWER_LIMIT, UPPER_LIMIT, SPRING, MOTOR, STEADIER = range(6)
@@ -126,8 +153,8 @@ class JointRow:
 class Source:
     """Where a contact's manifold is."""
 
-    pair: int
-    manifold: int
+    pair: Short
+    manifold: Short
 
 
 @record
@@ -138,6 +165,7 @@ class Constraints:
     joint_starts: List[int]  # each joint's first row, and then their number
     surveys: List[Survey]
     survey: Survey
+    hefts: List[Heft]
     load: Load
 
 
@@ -150,10 +178,11 @@ class Blow:
 
 @record
 class Echo:
-    """How far a body's kick a repeats its last, b."""
+    """How far the kicks a of a ticket's bodies repeat their last, b."""
 
     repeated: float  # aᵀ M b
     whole: float  # aᵀ M a
+    is_supported: bool  # any of them
 
 
 @record
@@ -164,15 +193,17 @@ class Paths:
     """
 
     lag: float  # s by which the velocities are behind its start
+    opening_lag: float  # s: the most by which any body's were, before it was attempted
     kick: float  # s over which the solve in hand acts
     trends: List[Twist]
     pushes: List[Twist]  # what removes overlap
     offsets: List[Twist]  # what makes up for the blows' coming after its start
     blows: List[Blow]
     ballast: List[float]  # times its own inertia that a body has in the solve in hand
+    has_ballast: bool  # any body
+    safe_share: float  # of the pushes
     unkicked: List[Twist]  # velocities, before gravity and lasting contact
     miss: float  # sizes by which the joints would still part, on their curved paths
-    shifts: List[Twist]  # the whole displacements, in the end
     echoes: List[Echo]
     steady: float  # the share of the kicks that goes on as trends
     sample: int  # the number of the one that is being taken

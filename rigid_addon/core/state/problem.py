@@ -8,7 +8,7 @@ In a contact's own frame z is the normal, and the relative motion of its bodies 
 
 from typing import Annotated
 
-from ..compiled.records import BY_REFERENCE, Inline, List, record, wide_record
+from ..compiled.records import BY_REFERENCE, Inline, List, Short, record, wide_record
 from ..math.algebra import Mat3, Symmetric, Twist, Vec3
 from .contacts import MOST_POINTS
 from .newton import Newton, Row
@@ -124,11 +124,11 @@ class Visit:
 class Edge:
     """A contact that is waiting for its lane."""
 
-    a: int  # slots, or IMMOVABLE
-    b: int
-    count: int  # of points
-    batch: int
-    colour: int
+    a: Short  # slots, or IMMOVABLE
+    b: Short
+    count: Short  # of points
+    batch: Short
+    colour: Short
 
 
 @record
@@ -149,7 +149,7 @@ class Batch:
 @record
 class Problem:
     # A slot for each body. Those after them stand for all that cannot move, and stay at rest: the first is for
-    # joints, and each block has one more, so that no two threads write to one.
+    # joints, and each batch has one more, so that no two threads write to one.
     count: int
     velocities: List[Twist]
     inertias: List[Inertia]

@@ -2,11 +2,11 @@
 
 from typing import Annotated
 
-from ..compiled.records import Inline, List, record
+from ..compiled.records import Inline, List, Short, record
 from ..compiled.team import Team
-from ..math.algebra import Vec3
+from ..math.algebra import Quat, Vec3
 from .bodies import Body, Mesh, Outcome, Proxy, Rest, Sample, State
-from .contacts import Impact, Link, Pair, Shock, Tag
+from .contacts import Impact, Link, Pair, Partner, Shock
 from .joints import Joint
 from .shapes import Collider, Face, Hull, Node, Patch, Quartet, Spoke, Triangle
 from .workspace import Workspace
@@ -17,48 +17,85 @@ NOWHERE = -1  # in place of an island's number
 
 @record
 class District:
-    """Bodies of neighbouring ranks, whose links and pairs get rows close together. Large scenes wait on memory."""
+    """Bodies of neighbouring ranks, whose pairs get rows close together. Large scenes wait on memory."""
 
-    spare_links: List[int]
     spare_pairs: List[int]
+
+
+@record
+class Odometer:
+    mileage: float  # m that a body's swept sphere has moved or grown in all
+    round: int  # the latest for which its envelope has changed
+
+
+@record
+class Neighbours:
+    links: List[Link]  # with larger bodies
+    partners: List[Partner]  # in order of rank. A static body lists none.
 
 
 @record
 class BroadPhase:
     proxies: List[Proxy]
-    odometers: List[float]  # m, by body: how far its swept sphere has moved or grown in all
+    odometers: List[Odometer]
+    neighbours: List[Neighbours]
     hierarchy: List[Node]
     outgrown: List[int]  # bodies
     outgrown_since_build: int
-    links: List[Link]
-    tags: List[Tag]  # one for each pair
+    round: int  # of the mid phase
+    only_opens: bool  # in this round
     districts: List[District]
 
 
-@record
-class Shake:
-    """Momentum that spreads through an island, in N s."""
+# What a body is to the islands.
+FIXED = 0  # it cannot be pushed, and stands still
+DRIVEN = 1  # it cannot be pushed, and moves
+SLEEPER = 2
+WAITER = 3  # it waits for a hit
+MOVER = 4
 
-    most: float  # that may reach a body in this step
-    faintest: float  # that could move it
+
+@record
+class Islander:
+    """The little of a body that grouping needs, which goes through them all on one thread."""
+
+    rank: Short
+    role: Short
+    island: Short  # the latest in this step, or NOWHERE
+    is_due: bool  # it has the step to do, or to do again
+    is_reached: bool  # by the grouping in hand
+    is_calm: bool  # these two are for sleep
+    is_moving: bool
+    shake: float  # N s: the most momentum that may reach it in this step
+    faintest: float  # N s: the least that could move it
 
 
 @record
 class Islands:
-    """Groups of bodies that may act on each other within this step. Only those that are awake are listed."""
+    """Bodies that are awake and may act on each other within this step, with the sleepers that border on them."""
 
-    ranks: List[int]  # by body: its own, plus the number of bodies if it cannot move
-    parents: List[int]  # the union-find forest, by rank
-    numbers: List[int]  # by body
+    islanders: List[Islander]  # by body
+    parents: List[int]  # the union-find forest
+    queue: List[int]  # bodies whose neighbours are still to be reached
+    first: int  # the number of the first island of this attempt
     starts: List[int]  # by island
     bodies: List[int]  # island by island: in order of rank, until a large one is laid out
     layout: List[int]  # all bodies, in the order in which threads share them out. No result depends on it.
-    pair_starts: List[int]  # by rank
-    pairs: List[int]  # the near ones, each under the first of its bodies that can move
-    partners: List[int]  # for each of those, the other's entry in `ranks`
-    shakes: List[Shake]  # by rank
     slots: List[int]  # by body: its place in its island's problem, or IMMOVABLE
+    moods: List[int]  # by island
+    majorities: List[int]  # likewise: of its calm bodies over the rest
     taking_large: bool
+    has_escapee: bool  # some body has left its envelope in this attempt
+
+
+@record
+class Frame:
+    """One row of a motion, by body. The poses are those of the meshes."""
+
+    positions: List[Vec3]
+    rotations: List[Quat]
+    velocities: List[Vec3]
+    spins: List[Vec3]
 
 
 @record
@@ -71,6 +108,7 @@ class Scene:
     number: int  # of this step
     attempts: int  # at it, so far
     redo: bool  # some island has to do it again
+    awake: int  # how many bodies it has left awake
     logs_impacts: bool
     impacts: List[Impact]
     logs_shocks: bool
@@ -80,6 +118,7 @@ class Scene:
     samples: List[Sample]  # time by time, one for each body
 
     meshes: List[Mesh]
+    frame: Frame
     ticks: Annotated[Inline[int], 2]  # of the processor's clock, spent on each kind of work
 
     # One row for each body, and a last one for the world, which is what a joint with one body holds on to.
@@ -96,8 +135,8 @@ class Scene:
     colliders: List[Collider]
     hulls: List[Hull]
     faces: List[Face]
-    corners: List[int]  # vertices, face by face
-    spoke_starts: List[int]  # by vertex
+    corners: List[Short]  # vertices, face by face
+    spoke_starts: List[Short]  # by vertex
     spokes: List[Spoke]
     triangles: List[Triangle]
     patches: List[Patch]

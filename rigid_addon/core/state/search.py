@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from ..compiled.records import Inline, List, record
+from ..compiled.records import BY_REFERENCE, Inline, List, Short, record
 from ..math.algebra import Box, Mat3, Twist, Vec3
 from ..math.sorting import Entry
-from .contacts import MOST_POINTS, Cover, Manifold, Simplex
+from .contacts import MOST_POINTS, Cover, Link, Manifold, Simplex
 from .curved import Refinement
 from .shapes import Convex
 
@@ -39,8 +39,17 @@ class PiecePair:
 class Chains:
     """Some of an island's pairs, linked body by body. The pair in place p of its list has the ends 2p and 2p + 1."""
 
-    firsts: List[int]  # by body: an end, or -1
-    nexts: List[int]  # by end
+    firsts: List[int]  # by body: 1 + an end, or 0
+    nexts: List[int]  # by end, likewise
+
+
+@record
+class Doubt:
+    """A link whose bodies may have come near, or may be near no longer."""
+
+    link: Annotated[Link, BY_REFERENCE]
+    number: int  # among its owner's
+    gap: float  # m, between their spheres
 
 
 @record
@@ -58,6 +67,8 @@ class Search:
     depth: float  # m: the part of that which is not foreseen, and so can reach past a contact
     stray: float  # m: how far the bodies may depart from their present motion
     covers: List[Cover]
+    look: int  # a number for the look in hand at an island's pairs
+    fetched_in: List[Short]  # by hull: the latest look in which this thread has fetched it
 
     a: Convex
     b: Convex
@@ -84,5 +95,6 @@ class Search:
     stack: List[int]  # for walking and building trees
     boxes: List[Box]
     slices: List[int]  # for laying an island out
+    doubts: List[Doubt]
     chains: Chains
     work: float  # spent on this pair

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..compiled.records import Inline, List, record, wide_record
+from ..compiled.records import Inline, List, Short, record, wide_record
 from ..math.algebra import Box, Mat3, Vec3
 
 HULL, TRIANGLE, SPHERE, CAPSULE, CYLINDER = range(5)
@@ -44,11 +44,13 @@ class Collider:
 
 @record
 class Hull:
-    first_vertex: int
-    vertex_count: int
-    first_face: int
-    face_count: int
-    first_quartet: int
+    first_vertex: Short
+    vertex_count: Short
+    first_face: Short
+    face_count: Short
+    first_quartet: Short
+    first_corner: Short  # and spoke
+    corner_count: Short
 
 
 @wide_record
@@ -62,8 +64,8 @@ class Quartet:
 @record
 class Face:
     normal: Vec3
-    first_corner: int
-    corner_count: int
+    first_corner: Short
+    corner_count: Short
     is_lid: bool  # of a wrapper, over what may be a hollow
 
 
@@ -71,8 +73,8 @@ class Face:
 class Spoke:
     """An edge that leaves a vertex."""
 
-    tip: int
-    face: int  # on its left
+    tip: Short
+    face: Short  # on its left
 
 
 @record
@@ -105,6 +107,7 @@ class Convex:
     piece: int
     hull: Hull
     vertex: int  # the hull's latest support, where the next climb starts; or -1
+    aim: Vec3  # the direction that it was found for, or zero
     corners: Annotated[Inline[Vec3], 3]  # a triangle's, already posed
     padding: float  # m: a sphere is a padded point and a capsule a padded segment
     radius: float  # m, of a cylinder

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from ..compiled.records import BY_REFERENCE, List, record
 from ..compiled.team import Member
-from .contacts import Finding
-from .island import Constraints, Impacts, Members, Paths, Plan
+from .contacts import Finding, Footing
+from .island import Constraints, Impacts, Members, Memory, Paths, Plan
 from .problem import Problem, Visit
 from .search import Search
 
@@ -19,8 +19,10 @@ class Workspace:
     island_ticks: int  # and on islands as a whole
 
     island: Members
+    memories: List[Memory]
     plan: Plan
     findings: List[Finding]  # one for each of its pairs
+    footings: List[Footing]  # likewise
     constraints: Constraints
     problem: Problem
     visits: List[Visit]
