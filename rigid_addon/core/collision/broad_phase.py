@@ -4,7 +4,7 @@ import math
 
 from ..compiled.decorators import kernel, task
 from ..compiled.formulas import formula, larger, smaller
-from ..compiled.lists import append, one_more, resize
+from ..compiled.lists import append, move_items, one_more, resize
 from ..compiled.records import List
 from ..compiled.team import share
 from ..math.algebra import NO_BOX, TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
@@ -112,9 +112,7 @@ def gather_notes(scene: Scene, notes: List[int]) -> None:
     """Takes them from every thread. Their order is a matter of chance, so no result may depend on it."""
     resize(notes, 0)
     for each in scene.workspaces:
-        for note in each.noted:
-            append(notes, note)
-        resize(each.noted, 0)
+        move_items(notes, each.noted)
 
 
 @kernel

@@ -194,6 +194,14 @@ def copy_list(target: List[Item], source: List[Item]) -> None:
 
 
 @kernel
+def move_items(target: List[Item], source: List[Item]) -> None:
+    """To the end of the target."""
+    for item in source:
+        append(target, item)
+    resize(source, 0)
+
+
+@kernel
 def swap_lists(one: List[Item], other: List[Item]) -> None:
     a, b = _storage_and_item_size(one)[0], _storage_and_item_size(other)[0]
     a.data, a.length, a.capacity, a.allocation, b.data, b.length, b.capacity, b.allocation = (

@@ -45,15 +45,17 @@ class Hand:
 class Team:
     """The first field of a scene."""
 
+    # These four are set for each run.
     arrivals: int
+    dismissed: int
+    exception: int  # one that a task has raised
+    size: int
+
     finished: int  # how many tickets have been used
     task: int
     owner: int  # the address of the leader's workspace
     items: int
     items_a_ticket: int
-    dismissed: int
-    exception: int  # one that a task has raised in this run
-    size: int
     seats: int  # how many hands have been dealt
     cancelled: int  # set from Python, at any time
     padding: Annotated[Inline[int], 5]
@@ -243,22 +245,22 @@ class Errand:
     def __init__(self) -> None:
         self.threads = _allowed_threads() if _numba_has_started() else None
         self._is_cancelled = False
-        self._team: NDArray[Any] | None = None
+        self._scene: NDArray[Any] | None = None
 
     def take_on(self) -> None:
         """Called by the thread that makes the runs."""
         _this_thread.errand = self
 
-    def watch(self, team: NDArray[Any]) -> None:
-        self._team = team
+    def watch(self, scene: NDArray[Any]) -> None:
+        self._scene = scene
         if self._is_cancelled:
             self.cancel()
 
     def cancel(self) -> None:
         """The run raises InterruptedError at its next `call` or `share`, and leaves its scene fit only to be freed."""
         self._is_cancelled = True
-        if self._team is not None:
-            self._team["cancelled"] = 1
+        if self._scene is not None:
+            self._scene["team"]["cancelled"] = 1
 
 
 class _ThisThread(local):
@@ -297,18 +299,19 @@ _launching = Lock()
 
 def run(stage: Task, scene: NDArray[Any], workspaces: NDArray[Any], threads: int) -> None:
     """Releases the GIL, and raises what the stage raises. While another run has the helpers, this one works alone."""
-    team, address, first_workspace = scene["team"], scene.ctypes.data, workspaces.ctypes.data
+    address, first_workspace = scene.ctypes.data, workspaces.ctypes.data
     if _this_thread.errand:
-        _this_thread.errand.watch(team)
+        _this_thread.errand.watch(scene)
     if threads > 1 and _launching.acquire(blocking=False):
+        counters = scene.view(np.int64)
         try:
-            team["arrivals"], team["dismissed"], team["exception"], team["size"] = 0, 0, NO_EXCEPTION, threads
+            counters[:4] = 0, 0, NO_EXCEPTION, threads
             compile_launcher()(
                 _take_part.address, stage.address, address, first_workspace, workspaces.itemsize, threads
             )
         finally:
             _launching.release()
-        exception = int(team["exception"][0])
+        exception = int(counters[2])
     else:
         exception = call_from_python(stage, address, first_workspace)
     if exception != NO_EXCEPTION:

@@ -34,7 +34,7 @@ def node_at(height: int, number: int) -> int:
 
 
 @inlined_kernel
-def _movers_of(edge: Edge) -> tuple[int, int]:
+def movers_of(edge: Edge) -> tuple[int, int]:
     """Its slots, with one standing in for the other if that cannot move."""
     last = max(edge.a, edge.b, 0)
     return last if min(edge.a, edge.b) == IMMOVABLE else min(edge.a, edge.b), last
@@ -51,7 +51,7 @@ def _cut_regions(problem: Problem) -> None:
     if problem.height:
         fill(tallies, problem.count + 1, 0)
         for edge in problem.edges:
-            tallies[_movers_of(edge)[0]] += 1
+            tallies[movers_of(edge)[0]] += 1
         for slot in range(problem.count):
             while len(starts) * (len(problem.edges) + 1) <= before << problem.height:
                 append(starts, slot)
@@ -62,7 +62,7 @@ def _cut_regions(problem: Problem) -> None:
 
 @inlined_kernel
 def _take_colour(problem: Problem, edge: Edge, is_wall: bool) -> None:
-    (one, other), taken, height = _movers_of(edge), problem.colours_taken, 0
+    (one, other), taken, height = movers_of(edge), problem.colours_taken, 0
     while problem.regions[one] >> height != problem.regions[other] >> height:
         height += 1
     edge.batch = node_at(height, problem.regions[one] >> height)

@@ -8,7 +8,7 @@ island's own motion. All of this draws on a budget, which is the only thing that
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..math.algebra import TINY
+from ..math.algebra import TINY, norm
 from ..state.bodies import DYNAMIC, State
 from ..state.constants import (
     BALLAST_FALL,
@@ -77,9 +77,10 @@ def open_account(scene: Scene, workspace: Workspace) -> None:
         plan.distress, paths.opening_lag = max(plan.distress, memory.distress), max(paths.opening_lag, memory.lag)
         savings, plan.haste = savings + memory.savings, max(plan.haste, memory.haste)
     plan.scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
-    plan.least_coarseness = 0.0
+    plan.least_coarseness = plan.sleeping_weight = 0.0
     for index in workspace.island.sleepers:
         plan.least_coarseness = max(plan.least_coarseness, scene.rests[index].coarseness)
+        plan.sleeping_weight += scene.bodies[index].mass * norm(scene.bodies[index].acceleration)
     plan.leniency = plan.scale**EXTREME
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2
     funds = min(savings / len(bodies), MOST_WAGES * WAGE) * (len(bodies) + OVERHEAD_BODIES)

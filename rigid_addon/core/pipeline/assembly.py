@@ -76,7 +76,7 @@ def _begin_paths(scene: Scene, workspace: Workspace) -> None:
 @kernel
 def _weigh(workspace: Workspace) -> None:
     load, movers = workspace.constraints.load, workspace.island.movers
-    mass, weight, moment, second_moment, gravity, size = TINY, 0.0, ZERO, 0.0, 0.0, TINY
+    mass, weight, moment, second_moment, gravity, size = TINY, workspace.plan.sleeping_weight, ZERO, 0.0, 0.0, TINY
     for heft in workspace.constraints.hefts:
         mass, weight, size, gravity = mass + heft.mass, weight + heft.weight, size + heft.size, max(gravity, heft.gravity)
         moment, second_moment = moment + heft.moment, second_moment + heft.second_moment

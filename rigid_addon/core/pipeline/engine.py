@@ -99,6 +99,7 @@ class Engine:
         self._scene = np.zeros(1, dtype_of(Scene))
         self._scene["usual_step"], self._scene["logs_impacts"] = usual_step, log_impacts
         self._lent: dict[str, Table] = {}
+        self._fields = {name: self._scene[name] for name in Scene.__annotations__}  # numpy is slow to make these views
         self._frame = [self._scene["frame"][name] for name in Frame.__annotations__]
         workspaces = np.zeros(team.most_threads(), dtype_of(Workspace))
         order = self.bodies["rank"].argsort().astype(np.int64)
@@ -130,7 +131,7 @@ class Engine:
 
     def is_any_awake(self) -> bool:
         """Or may be: one that has been stopped since the latest step costs a step that does nothing."""
-        return bool(self._scene["awake"][0] or self.awake().any())
+        return bool(self._fields["awake"][0] or self.awake().any())
 
     def wake(self, bodies: Any) -> None:
         """Wakes the bodies that this numpy index picks, and with them their islands."""
@@ -160,8 +161,8 @@ class Engine:
         self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
         if len(newcomers) or len(self._lent.get("newcomers", ())):
             self._lend(newcomers=np.array(newcomers, np.int64))
-        self._scene["time"], self._scene["step"] = start, seconds
-        if self._scene["logs_shocks"][0]:
+        self._fields["time"][0], self._fields["step"][0] = start, seconds
+        if self._fields["logs_shocks"][0]:
             self._before = self.tables.rests.copy(), len(lists.view(self._scene["impacts"]))
         self._run(step)
         return samples
@@ -290,10 +291,10 @@ class Engine:
     def _lend(self, **tables: Table) -> None:
         for name, table in tables.items():
             self._lent[name] = table
-            lists.lend(self._scene[name], table)
+            lists.lend(self._fields[name], table)
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
-        threads = team.size() if self._scene["awake"][0] + len(self.bodies) / GLANCES >= TEAM_WORK else 1
+        threads = team.size() if int(self._fields["awake"][0]) + len(self.bodies) / GLANCES >= TEAM_WORK else 1
         team.run(work, self._scene, self._lent["workspaces"], threads)
         self._seconds += time.perf_counter() - began

@@ -14,12 +14,12 @@ from ..integration.drift import drift
 from ..islands.plan import may_try_again, note_shortfall, pay_solver, plan_effort, plan_horizon, plan_interval
 from ..islands.waiting import release_struck_bodies
 from ..solver.forecast import forecast_impacts
-from ..solver.impacts import next_impact, queue_impacts, resolve_impacts
 from ..solver.leapfrog import catch_up, kick, share_blocks
 from ..solver.overlap import push_apart
 from ..solver.shocks import log_crush
+from ..solver.territories import next_impact, queue_impacts, resolve_impacts
 from ..state.constants import VISIBLE
-from ..state.island import FIRST_LOOK, LATER_LOOK, MENDING
+from ..state.island import FIRST_LOOK, LATER_LOOK, MENDING, WHOLE_ISLAND
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .assembly import build_problem
@@ -48,7 +48,7 @@ def _meet_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: i
             forecast_impacts(scene, workspace)
         queue_impacts(workspace)
         call(scene, workspace, resolve_impacts)
-        soonest = next_impact(workspace) if plan.budget > 0 else math.inf
+        soonest = next_impact(workspace, WHOLE_ISLAND) if plan.budget > 0 else math.inf
     plan_interval(scene, workspace, min(soonest, time_to_limit(scene, workspace)))
     if queued and not plan.stops_for_impacts:
         call(scene, workspace, resolve_impacts)

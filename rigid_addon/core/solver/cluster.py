@@ -11,9 +11,9 @@ from ..compiled.lists import append, fill, resize
 from ..constraints.blocks import copy_impulses, lane_at, lane_motion
 from ..math.algebra import STILL, dot, norm
 from ..state.constants import MOST_REBOUNDS, NEARLY
-from ..state.island import Contact, Impacts
+from ..state.island import WHOLE_ISLAND, Cluster, Contact, Impacts
 from ..state.problem import IMMOVABLE, Block
-from ..state.scene import Scene
+from ..state.scene import SLEEPER, Scene
 from ..state.workspace import Workspace
 from .forecast import closing_at
 
@@ -50,39 +50,45 @@ def list_neighbours(workspace: Workspace) -> None:
 
 
 @kernel
-def _take_body(workspace: Workspace, slot: int) -> None:
+def _take_body(workspace: Workspace, cluster: Cluster, slot: int) -> None:
     impacts = workspace.impacts
     if slot < workspace.problem.count and impacts.places[slot] == IMMOVABLE:
-        impacts.places[slot] = len(impacts.slots)
-        append(impacts.slots, slot)
+        if cluster.territory == WHOLE_ISLAND or cluster.territory == impacts.homes[slot]:
+            impacts.places[slot] = len(cluster.slots)
+            append(cluster.slots, slot)
+        else:
+            cluster.trespasses = True
 
 
 @kernel
-def take_contact(workspace: Workspace, number: int) -> None:
-    lane = lane_at(workspace.problem, number)
-    workspace.constraints.contacts[number].round = workspace.impacts.round
+def take_contact(scene: Scene, workspace: Workspace, cluster: Cluster, number: int) -> None:
+    """A sleeper may border on several territories, so it belongs to none."""
+    lane, contact = lane_at(workspace.problem, number), workspace.constraints.contacts[number]
+    contact.round, islanders = cluster.round, scene.islands.islanders
+    if cluster.territory != WHOLE_ISLAND and len(workspace.island.sleepers):
+        cluster.trespasses |= islanders[contact.pair.a].role == SLEEPER or islanders[contact.pair.b].role == SLEEPER
     copy_impulses(lane.impulses, lane.forces, 0.0, int(lane.count))
-    append(workspace.impacts.lanes, number)
-    _take_body(workspace, lane.a)
-    _take_body(workspace, lane.b)
+    append(cluster.lanes, number)
+    _take_body(workspace, cluster, lane.a)
+    _take_body(workspace, cluster, lane.b)
 
 
 @kernel
-def take_joints(scene: Scene, workspace: Workspace) -> None:
+def take_joints(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
     """All that lead from the cluster's bodies, however far."""
     impacts, place = workspace.impacts, 0
-    while place < len(impacts.slots) and len(workspace.problem.rows):
-        slot, place = impacts.slots[place], place + 1
+    while place < len(cluster.slots) and len(workspace.problem.rows):
+        slot, place = cluster.slots[place], place + 1
         for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
             joint = ~impacts.neighbours[index]
-            if joint < 0 or impacts.joint_rounds[joint] == impacts.round:
+            if joint < 0 or impacts.joint_rounds[joint] == cluster.round:
                 continue
             if scene.joints[workspace.island.joints[joint]].state.broken_at == math.inf:
                 row = workspace.problem.rows[workspace.constraints.joint_starts[joint]]
-                impacts.joint_rounds[joint] = impacts.round
-                append(impacts.joints, joint)
-                _take_body(workspace, row.a)
-                _take_body(workspace, row.b)
+                impacts.joint_rounds[joint] = cluster.round
+                append(cluster.joints, joint)
+                _take_body(workspace, cluster, row.a)
+                _take_body(workspace, cluster, row.b)
 
 
 @kernel
@@ -93,7 +99,7 @@ def holds(contact: Contact, lane: Block, index: int, gap: float, speed: float) -
 
 
 @kernel
-def _is_in_the_way(workspace: Workspace, number: int, speed: float, faint: float) -> bool:
+def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, speed: float, faint: float) -> bool:
     """Whether a contact holds against a change of velocity that is more than faint. Any does against -inf."""
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     impacts = workspace.impacts
@@ -106,34 +112,34 @@ def _is_in_the_way(workspace: Workspace, number: int, speed: float, faint: float
     for index in range(contact.count):
         lever = lane.points[index].lever
         if -dot(lever, press) > faint:
-            opened = closing_at(workspace, lane, impacts.time)[0]
+            opened = closing_at(workspace, lane, cluster.time)[0]
             if holds(contact, lane, index, lane.gap[index] + dot(lever, opened), speed):
                 return True
     return False
 
 
 @kernel
-def grow(workspace: Workspace, speed: float, faint: float) -> bool:
+def grow(scene: Scene, workspace: Workspace, cluster: Cluster, speed: float, faint: float) -> bool:
     """Takes in what the blow leaks past, and goes on from there until the cluster has doubled. False if nothing did."""
     impacts, contacts = workspace.impacts, workspace.constraints.contacts
-    bodies, lanes, place = len(impacts.slots), len(impacts.lanes), 0
-    while place < bodies or (place < len(impacts.slots) and len(impacts.lanes) < 2 * lanes):
-        slot = impacts.slots[place]
+    bodies, lanes, place = len(cluster.slots), len(cluster.lanes), 0
+    while place < bodies or (place < len(cluster.slots) and len(cluster.lanes) < 2 * lanes):
+        slot = cluster.slots[place]
         for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
             number = impacts.neighbours[index]
-            if number < 0 or contacts[number].round == impacts.round:
+            if number < 0 or contacts[number].round == cluster.round:
                 continue
-            if _is_in_the_way(workspace, number, speed, faint if place < bodies else -math.inf):
-                take_contact(workspace, number)
+            if _is_in_the_way(workspace, cluster, number, speed, faint if place < bodies else -math.inf):
+                take_contact(scene, workspace, cluster, number)
         place += 1
-    return len(impacts.lanes) > lanes
+    return len(cluster.lanes) > lanes
 
 
 @kernel
-def disband(impacts: Impacts) -> None:
-    for slot in impacts.slots:
+def disband(impacts: Impacts, cluster: Cluster) -> None:
+    for slot in cluster.slots:
         impacts.places[slot], impacts.changes[slot] = IMMOVABLE, STILL
-    resize(impacts.slots, 0)
-    resize(impacts.lanes, 0)
-    resize(impacts.joints, 0)
-    impacts.round += 1
+    resize(cluster.slots, 0)
+    resize(cluster.lanes, 0)
+    resize(cluster.joints, 0)
+    cluster.round, cluster.trespasses = cluster.round + len(impacts.clusters), False  # no two rounds have one number

@@ -8,7 +8,7 @@ restitution, its impulses are scaled back until it does not.
 
 import math
 
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import kernel
 from ..compiled.formulas import LANES
 from ..compiled.lanes import copy_lane
 from ..compiled.lists import append, copy_list, one_more, resize, zero
@@ -35,11 +35,11 @@ from ..state.constants import (
     WIDE_CLUSTER,
     WORST_RESIDUAL,
 )
-from ..state.island import Contact, Impacts
+from ..state.island import WHOLE_ISLAND, Cluster, Contact, Impacts
 from ..state.problem import OPEN, Block, Point
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .cluster import disband, grow, holds, list_neighbours, take_contact, take_joints
+from .cluster import disband, grow, holds, take_contact, take_joints
 from .forecast import closing_at, least_impact, predict, touching_distance
 from .shocks import log_shocks
 from .solve import converge, keep_passive, solve
@@ -55,7 +55,7 @@ def _striking_speed(scene: Scene, workspace: Workspace, lane: Block, index: int,
 
 
 @kernel
-def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, speed: float) -> None:
+def _aim_lane(scene: Scene, workspace: Workspace, cluster: Cluster, number: int, lane: Block, speed: float) -> None:
     """Of a block that is all zeros. It takes only what sweeps read, since each field is a cache line to fetch."""
     contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     copy_lane(lane, original, original.impulses)
@@ -65,7 +65,7 @@ def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, spee
     lane.softness = rigid_softness(lane.inverse_mass_a + lane.inverse_mass_b)
     lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
     lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
-    opened, press, _ = closing_at(workspace, original, workspace.impacts.time)
+    opened, press, _ = closing_at(workspace, original, cluster.time)
     for index in range(contact.count):
         point = lane.points[index]
         point.lever, point.response = original.points[index].lever, original.points[index].response
@@ -77,20 +77,20 @@ def _aim_lane(scene: Scene, workspace: Workspace, number: int, lane: Block, spee
 
 
 @kernel
-def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
+def _pose_problem(scene: Scene, workspace: Workspace, cluster: Cluster, speed: float) -> None:
     """The cluster's, from the island's."""
-    whole, impacts, problem = workspace.problem, workspace.impacts, workspace.impacts.problem
-    problem.count = len(impacts.slots)
+    whole, impacts, problem = workspace.problem, workspace.impacts, cluster.problem
+    problem.count = len(cluster.slots)
     resize(problem.inertias, problem.count + 1)
     resize(problem.edges, 0)
-    for number in impacts.lanes:
+    for number in cluster.lanes:
         lane = lane_at(whole, number)
         add_edge(problem, impacts.places[lane.a], impacts.places[lane.b], int(lane.count))
     assign_lanes(problem)
     zero(problem.inertias[problem.count])
-    ahead = workspace.paths.lag + impacts.time
+    ahead = workspace.paths.lag + cluster.time
     for place in range(problem.count):
-        slot = impacts.slots[place]
+        slot = cluster.slots[place]
         problem.inertias[place] = whole.inertias[slot]
         problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * ahead
     copy_list(problem.free, problem.velocities)
@@ -98,12 +98,12 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
         zero(problem.blocks[number])
         for place in range(number * LANES, (number + 1) * LANES):
             if problem.edge_in_lane[place] >= 0:
-                _aim_lane(scene, workspace, impacts.lanes[problem.edge_in_lane[place]], lane_at(problem, place), speed)
+                _aim_lane(scene, workspace, cluster, cluster.lanes[problem.edge_in_lane[place]], lane_at(problem, place), speed)
         connect_lanes(problem, number)
         note_extent(problem.blocks[number])
         weigh_points(problem.blocks[number])
     resize(problem.rows, 0)
-    for joint in impacts.joints:
+    for joint in cluster.joints:
         for number in range(workspace.constraints.joint_starts[joint], workspace.constraints.joint_starts[joint + 1]):
             append(problem.rows, whole.rows[number])
             row, meaning = problem.rows[len(problem.rows) - 1], workspace.constraints.joint_rows[number]
@@ -113,12 +113,12 @@ def _pose_problem(scene: Scene, workspace: Workspace, speed: float) -> None:
 
 
 @kernel
-def _break_joints(scene: Scene, workspace: Workspace) -> bool:
-    impacts, starts, first, broke = workspace.impacts, workspace.constraints.joint_starts, 0, False
-    time = scene.time + workspace.plan.elapsed + impacts.time
-    for number in impacts.joints:
+def _break_joints(scene: Scene, workspace: Workspace, cluster: Cluster) -> bool:
+    starts, first, broke = workspace.constraints.joint_starts, 0, False
+    time = scene.time + workspace.plan.elapsed + cluster.time
+    for number in cluster.joints:
         joint, last = scene.joints[workspace.island.joints[number]], first + starts[number + 1] - starts[number]
-        if break_if_overloaded(joint, impacts.problem.rows, first, last, 0.0, time):
+        if break_if_overloaded(joint, cluster.problem.rows, first, last, 0.0, time):
             broke = True
             for index in range(starts[number], starts[number + 1]):
                 row = workspace.problem.rows[index]
@@ -129,99 +129,101 @@ def _break_joints(scene: Scene, workspace: Workspace) -> bool:
 
 
 @kernel
-def _note_changes(workspace: Workspace) -> None:
+def _note_changes(workspace: Workspace, cluster: Cluster) -> None:
     impacts = workspace.impacts
-    for place in range(len(impacts.slots)):
-        impacts.changes[impacts.slots[place]] = impacts.problem.velocities[place] - impacts.problem.free[place]
+    for place in range(len(cluster.slots)):
+        impacts.changes[cluster.slots[place]] = cluster.problem.velocities[place] - cluster.problem.free[place]
 
 
 @kernel
-def _hand_back_impulses(workspace: Workspace) -> None:
+def _hand_back_impulses(workspace: Workspace, cluster: Cluster) -> None:
     """To the island's lanes, for the grown cluster to start from."""
-    problem = workspace.impacts.problem
+    problem = cluster.problem
     for place in range(len(problem.edge_in_lane)):
         if problem.edge_in_lane[place] >= 0:
-            original = lane_at(workspace.problem, workspace.impacts.lanes[problem.edge_in_lane[place]])
+            original = lane_at(workspace.problem, cluster.lanes[problem.edge_in_lane[place]])
             copy_impulses(original.impulses, lane_at(problem, place).impulses, 1.0, int(original.count))
 
 
 @kernel
-def _solve_cluster(scene: Scene, workspace: Workspace, speed: float, size: float, restitution: float) -> float:
+def _solve_cluster(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster, speed: float, size: float, restitution: float) -> float:
     """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
-    plan, problem = workspace.plan, workspace.impacts.problem
+    plan, problem = workspace.plan, cluster.problem
     coarseness, growing = plan.coarseness + FINEST, True
     faint = FAINT_BLOW * coarseness * speed * math.sqrt(1.0001 - restitution**2)
     problem.tolerance = BLOW_RESIDUAL * math.sqrt(coarseness) * faint / size
     problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
     problem.worst_share = WORST_RESIDUAL
     problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
-    grow(workspace, speed, faint)
+    grow(scene, workspace, cluster, speed, faint)
     while growing:
-        take_joints(scene, workspace)
-        _pose_problem(scene, workspace, speed)
-        problem.budget, problem.credit, problem.surprise = max(plan.budget, 0.0) / 2, 0.0, 0.0
-        solve(scene, workspace, problem, True)
-        _note_changes(workspace)
-        _hand_back_impulses(workspace)
+        if cluster.trespasses:
+            return 0.0
+        take_joints(scene, workspace, cluster)
+        _pose_problem(scene, workspace, cluster, speed)
+        problem.budget, problem.credit, problem.surprise = max(cluster.budget, 0.0) / 2, 0.0, 0.0
+        solve(scene, own, problem, True)
+        _note_changes(workspace, cluster)
+        _hand_back_impulses(workspace, cluster)
         # A blow that has not thinned even so far has a heavy body behind it, and is followed to the ground.
         leniency = min(1 + plan.coarseness * len(problem.edges) / WIDE_CLUSTER, STRONG_BLOW / FAINT_BLOW)
-        growing = grow(workspace, speed, faint * leniency)
-        while not growing and _break_joints(scene, workspace):  # then the rest of the blow falls on what is left
-            call(scene, workspace, converge)
-        plan.budget -= problem.work + PAIR_WORK * len(problem.edges)
+        growing = grow(scene, workspace, cluster, speed, faint * leniency)
+        while not growing and _break_joints(scene, workspace, cluster):  # then the rest of the blow falls on what is left
+            call(scene, own, converge)
+        cluster.budget -= problem.work + PAIR_WORK * len(problem.edges)
     kept = keep_passive(problem, problem.free)
-    _note_changes(workspace)
+    _note_changes(workspace, cluster)
     return kept
 
 
 @kernel
-def _log(scene: Scene, workspace: Workspace, contact: Contact, lane: Block) -> None:
+def _log(scene: Scene, workspace: Workspace, cluster: Cluster, contact: Contact, lane: Block) -> None:
     impulse, arm = 0.0, ZERO
     for index in range(contact.count):
         part = lane.impulses.normal[index]
         impulse, arm = impulse + part, arm + contact.manifold.points[index].arm * part
     if impulse > 0:
-        impact, pair, b = one_more(workspace.impacts.log), contact.pair, scene.states[contact.pair.b]
-        impact.time, impact.impulse = scene.time + workspace.plan.elapsed + workspace.impacts.time, impulse
+        impact, pair, b = one_more(cluster.log), contact.pair, scene.states[contact.pair.b]
+        impact.time, impact.impulse = scene.time + workspace.plan.elapsed + cluster.time, impulse
         impact.a, impact.b, impact.normal, impact.attempt = pair.a, pair.b, contact.manifold.normal, scene.attempts
-        impact.point = b.position + b.velocity * workspace.impacts.time + arm / impulse
+        impact.point = b.position + b.velocity * cluster.time + arm / impulse
 
 
 @kernel
-def _deal_blows(scene: Scene, workspace: Workspace, struck: int) -> None:
+def _deal_blows(scene: Scene, workspace: Workspace, cluster: Cluster, struck: int) -> None:
     """The first `struck` of the cluster's contacts are those that were due."""
-    impacts, paths, problem = workspace.impacts, workspace.paths, workspace.impacts.problem
-    for slot in impacts.slots:
-        blow = one_more(paths.blows)
-        blow.slot, blow.time, blow.change = slot, impacts.time, impacts.changes[slot]
+    impacts, paths, problem = workspace.impacts, workspace.paths, cluster.problem
+    for slot in cluster.slots:
+        blow = one_more(cluster.blows)
+        blow.slot, blow.time, blow.change = slot, cluster.time, impacts.changes[slot]
         workspace.problem.velocities[slot] += blow.change
         paths.offsets[slot] -= blow.change * blow.time
     for place in range(len(problem.edge_in_lane)):
         edge, lane = problem.edge_in_lane[place], lane_at(problem, place)
         if 0 <= edge < struck and scene.logs_impacts:
-            _log(scene, workspace, workspace.constraints.contacts[impacts.lanes[edge]], lane)
+            _log(scene, workspace, cluster, workspace.constraints.contacts[cluster.lanes[edge]], lane)
         if edge >= 0 and len(workspace.island.sleepers):
-            contact = workspace.constraints.contacts[impacts.lanes[edge]]
+            contact = workspace.constraints.contacts[cluster.lanes[edge]]
             burden_sleeper(scene, contact.pair, lane, lane.impulses, 1 / scene.usual_step)
         if lane.bond > 0:
             press, slip = lane_motion(lane, problem.velocities[lane.a], problem.velocities[lane.b])
             if is_flying_apart(lane, press + lane.carried_press, slip + lane.carried_slip):
-                original = lane_at(workspace.problem, impacts.lanes[edge])
+                original = lane_at(workspace.problem, cluster.lanes[edge])
                 original.bond = 0.0
                 for index in range(int(lane.count)):
                     original.loaded[index] = 0.0
 
 
 @kernel
-def _requeue(scene: Scene, workspace: Workspace, number: int) -> None:
+def _requeue(scene: Scene, workspace: Workspace, cluster: Cluster, number: int) -> None:
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
-    if contact.round != -2 - workspace.impacts.round:
-        opened, press, trend = closing_at(workspace, lane, workspace.impacts.time)
+    if contact.round != -2 - cluster.round:
+        opened, press, trend = closing_at(workspace, lane, cluster.time)
         lane.least_impact = lane.least_impact if contact.rebounds < MOST_REBOUNDS else math.inf
-        predict(scene, workspace, lane, contact.count, workspace.impacts.time, opened, press, trend)
-        contact.round = -2 - workspace.impacts.round
+        predict(scene, workspace, lane, contact.count, cluster.time, opened, press, trend)
+        contact.round = -2 - cluster.round
         if lane.due < workspace.plan.horizon:
-            enqueue(workspace.impacts.queue, lane.due, number)
+            enqueue(cluster.queue, lane.due, number)
 
 
 @kernel
@@ -234,60 +236,43 @@ def _guess_changes(impacts: Impacts, lane: Block, point: Point, approach: float)
 
 
 @kernel
-def _play_round(scene: Scene, workspace: Workspace) -> None:
+def play_round(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster) -> None:
     impacts, contacts = workspace.impacts, workspace.constraints.contacts
-    impacts.time, speed, size, restitution = impacts.queue[0].key, 0.0, math.inf, 0.0
-    while len(impacts.queue) and impacts.queue[0].key <= impacts.time + PROMPT * scene.usual_step:
-        due, number = dequeue(impacts.queue)
+    cluster.time, speed, size, restitution = cluster.queue[0].key, 0.0, math.inf, 0.0
+    while len(cluster.queue) and cluster.queue[0].key <= cluster.time + PROMPT * scene.usual_step:
+        due, number = dequeue(cluster.queue)
         contact, lane = contacts[number], lane_at(workspace.problem, number)
-        if due == lane.due and contact.round != impacts.round:
-            take_contact(workspace, number)
+        if due == lane.due and contact.round != cluster.round:
+            take_contact(scene, workspace, cluster, number)
             size, restitution = min(size, lane.size), max(restitution, lane.restitution)
-            opened, press, _ = closing_at(workspace, lane, impacts.time)
+            opened, press, _ = closing_at(workspace, lane, cluster.time)
             hardest, fastest = 0, 0.0
             for index in range(contact.count):
                 approach = _striking_speed(scene, workspace, lane, index, opened, press)
                 hardest, fastest = index if approach > fastest else hardest, max(fastest, approach)
-            _guess_changes(impacts, lane, lane.points[hardest], fastest)
+            if not cluster.trespasses:
+                _guess_changes(impacts, lane, lane.points[hardest], fastest)
             speed = max(speed, fastest)
-    struck, kept = len(impacts.lanes), 1.0
-    if speed > 0 and len(impacts.slots):
-        kept = _solve_cluster(scene, workspace, speed, size, restitution)
-        _deal_blows(scene, workspace, struck)
+    struck, kept = len(cluster.lanes), 1.0
+    is_blow = speed > 0 and len(cluster.slots) > 0
+    if is_blow and not cluster.trespasses:
+        kept = _solve_cluster(scene, workspace, own, cluster, speed, size, restitution)
+    if cluster.trespasses:
+        for place in range(struck):
+            append(cluster.deferred, cluster.lanes[place])
+        for slot in cluster.slots:
+            impacts.homes[slot] = WHOLE_ISLAND
+        disband(impacts, cluster)
+        return
+    if is_blow:
+        _deal_blows(scene, workspace, cluster, struck)
         if scene.logs_shocks:
-            log_shocks(scene, workspace, struck, speed)
+            log_shocks(scene, workspace, cluster, struck, speed)
     for place in range(struck):  # a round that the energy has cut short will get no further by being repeated
-        contacts[impacts.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
-        _requeue(scene, workspace, impacts.lanes[place])
-    for slot in impacts.slots:
+        contacts[cluster.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
+        _requeue(scene, workspace, cluster, cluster.lanes[place])
+    for slot in cluster.slots:
         for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
             if impacts.neighbours[index] >= 0:
-                _requeue(scene, workspace, impacts.neighbours[index])
-    disband(impacts)
-
-
-@kernel
-def queue_impacts(workspace: Workspace) -> None:
-    resize(workspace.impacts.queue, 0)
-    list_neighbours(workspace)
-    for block in range(len(workspace.impacts.forecasts)):
-        if workspace.impacts.forecasts[block].soonest < workspace.plan.horizon:
-            for number in range(block * LANES, (block + 1) * LANES):
-                if lane_at(workspace.problem, number).due < workspace.plan.horizon:
-                    enqueue(workspace.impacts.queue, lane_at(workspace.problem, number).due, number)
-
-
-@kernel
-def next_impact(workspace: Workspace) -> float:
-    queue = workspace.impacts.queue
-    while len(queue) and lane_at(workspace.problem, queue[0].item).due != queue[0].key:
-        dequeue(queue)
-    return queue[0].key if len(queue) else math.inf
-
-
-@task
-def resolve_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    """Those that are due before the plan's interval ends, or now if that is 0, for as long as the budget lasts."""
-    plan = workspace.plan
-    while plan.budget > 0 and (next_impact(workspace) < plan.interval or next_impact(workspace) == 0):
-        _play_round(scene, workspace)
+                _requeue(scene, workspace, cluster, impacts.neighbours[index])
+    disband(impacts, cluster)

@@ -11,23 +11,23 @@ from ..math.algebra import ZERO, Vec3, dot, norm, square, unit
 from ..state.bodies import Body
 from ..state.constants import PASSED_ON
 from ..state.contacts import Shock
-from ..state.island import Contact
+from ..state.island import Cluster, Contact
 from ..state.problem import IMMOVABLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
 
 @kernel
-def _contact_at(workspace: Workspace, place: int) -> Contact:
-    return workspace.constraints.contacts[workspace.impacts.lanes[workspace.impacts.problem.edge_in_lane[place]]]
+def _contact_at(workspace: Workspace, cluster: Cluster, place: int) -> Contact:
+    return workspace.constraints.contacts[cluster.lanes[cluster.problem.edge_in_lane[place]]]
 
 
 @kernel
-def _impulse_at(workspace: Workspace, place: int) -> tuple[float, float, Vec3]:
+def _impulse_at(workspace: Workspace, cluster: Cluster, place: int) -> tuple[float, float, Vec3]:
     """Of one of the cluster's lanes: the impulse, the energy that it has brought, and the impulse times its arm."""
-    problem, impulse, energy, moment = workspace.impacts.problem, 0.0, 0.0, ZERO
+    problem, impulse, energy, moment = cluster.problem, 0.0, 0.0, ZERO
     if problem.edge_in_lane[place] >= 0:
-        contact, lane = _contact_at(workspace, place), lane_at(problem, place)
+        contact, lane = _contact_at(workspace, cluster, place), lane_at(problem, place)
         press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.carried_press
         for index in range(contact.count):
             part = max(lane.impulses.normal[index], 0.0)
@@ -37,36 +37,36 @@ def _impulse_at(workspace: Workspace, place: int) -> tuple[float, float, Vec3]:
 
 
 @kernel
-def _impulse_of_pair(workspace: Workspace, place: int) -> tuple[float, Vec3]:
+def _impulse_of_pair(workspace: Workspace, cluster: Cluster, place: int) -> tuple[float, Vec3]:
     """Over all the manifolds of this lane's pair: the impulse, and the arm at which it acts."""
-    lanes, pair = workspace.impacts.problem.edge_in_lane, _contact_at(workspace, place).pair
+    lanes, pair = cluster.problem.edge_in_lane, _contact_at(workspace, cluster, place).pair
     total, moment, is_alone = 0.0, ZERO, len(pair.manifolds) == 1
     for other in range(place if is_alone else 0, place + 1 if is_alone else len(lanes)):
         if (
             lanes[other] >= 0
-            and _contact_at(workspace, other).pair.a == pair.a
-            and _contact_at(workspace, other).pair.b == pair.b
+            and _contact_at(workspace, cluster, other).pair.a == pair.a
+            and _contact_at(workspace, cluster, other).pair.b == pair.b
         ):
-            impulse, _, part = _impulse_at(workspace, other)
+            impulse, _, part = _impulse_at(workspace, cluster, other)
             total, moment = total + impulse, moment + part
     return total, moment / total
 
 
 @kernel
-def _ground(scene: Scene, workspace: Workspace) -> int:
+def _ground(scene: Scene, workspace: Workspace, cluster: Cluster) -> int:
     """The immovable body that the cluster presses hardest, or the world."""
     ground, most = len(scene.order), 0.0
-    for place in range(len(workspace.impacts.problem.edge_in_lane)):
-        impulse = _impulse_at(workspace, place)[0]
+    for place in range(len(cluster.problem.edge_in_lane)):
+        impulse = _impulse_at(workspace, cluster, place)[0]
         if impulse > most:
-            for body in (_contact_at(workspace, place).pair.a, _contact_at(workspace, place).pair.b):
+            for body in (_contact_at(workspace, cluster, place).pair.a, _contact_at(workspace, cluster, place).pair.b):
                 if scene.islands.slots[body] == IMMOVABLE:
                     ground, most = body, impulse
     return ground
 
 
 @kernel
-def _taker(scene: Scene, workspace: Workspace, body: int, push: Vec3) -> int:
+def _taker(scene: Scene, workspace: Workspace, cluster: Cluster, body: int, push: Vec3) -> int:
     """The body that a push on this one ends up in. A chip between a ball and a wall keeps little of it."""
     changes, slot = workspace.impacts.changes, scene.islands.slots[body]
     if slot == IMMOVABLE or scene.bodies[body].mass * dot(changes[slot].linear, push) > (1 - PASSED_ON) * dot(
@@ -74,24 +74,24 @@ def _taker(scene: Scene, workspace: Workspace, body: int, push: Vec3) -> int:
     ):
         return body
     most = total = 0.0
-    for slot in workspace.impacts.slots:
+    for slot in cluster.slots:
         gain = scene.bodies[workspace.island.movers[slot]].mass * dot(changes[slot].linear, push)
         total += gain
         if gain > most:
             body, most = workspace.island.movers[slot], gain
-    return _ground(scene, workspace) if -total > most else body
+    return _ground(scene, workspace, cluster) if -total > most else body
 
 
 @kernel
-def _trace(scene: Scene, workspace: Workspace, place: int, shock: Shock) -> None:
+def _trace(scene: Scene, workspace: Workspace, cluster: Cluster, place: int, shock: Shock) -> None:
     """From the lane that struck, back to the two bodies that the blow is between."""
-    contact, time = _contact_at(workspace, place), workspace.impacts.time
-    (impulse, arm), b = _impulse_of_pair(workspace, place), scene.states[contact.pair.b]
+    contact, time = _contact_at(workspace, cluster, place), cluster.time
+    (impulse, arm), b = _impulse_of_pair(workspace, cluster, place), scene.states[contact.pair.b]
     shock.time, shock.attempt = scene.time + workspace.plan.elapsed + time, scene.attempts
-    shock.witness = workspace.island.movers[workspace.impacts.slots[0]]
+    shock.witness = workspace.island.movers[cluster.slots[0]]
     shock.point, shock.normal = b.position + b.velocity * time + arm, contact.manifold.normal
-    shock.a = _taker(scene, workspace, contact.pair.a, shock.normal * -impulse)
-    shock.b = _taker(scene, workspace, contact.pair.b, shock.normal * impulse)
+    shock.a = _taker(scene, workspace, cluster, contact.pair.a, shock.normal * -impulse)
+    shock.b = _taker(scene, workspace, cluster, contact.pair.b, shock.normal * impulse)
 
 
 @kernel
@@ -100,38 +100,38 @@ def _is_too_much(body: Body, energy: float, speed: float) -> bool:
 
 
 @kernel
-def _log(scene: Scene, workspace: Workspace, place: int, strike: int, energy: float, speed: float) -> None:
-    contact, impulses, hardest = _contact_at(workspace, place), lane_at(workspace.impacts.problem, place).impulses, 0
+def _log(scene: Scene, workspace: Workspace, cluster: Cluster, place: int, strike: int, energy: float, speed: float) -> None:
+    contact, impulses, hardest = _contact_at(workspace, cluster, place), lane_at(cluster.problem, place).impulses, 0
     for index in range(contact.count):
         hardest = index if impulses.normal[index] > impulses.normal[hardest] else hardest
     for is_b in (False, True):
         body, point = contact.pair.b if is_b else contact.pair.a, contact.manifold.points[hardest]
         if _is_too_much(scene.bodies[body], energy, speed):
-            shock = one_more(workspace.impacts.shocks)
+            shock = one_more(cluster.shocks)
             shock.body, shock.energy, shock.site = body, energy, point.on_b if is_b else point.on_a
             shock.heading = contact.manifold.normal @ scene.states[body].axes * (1.0 if is_b else -1.0)
-            _trace(scene, workspace, strike, shock)
+            _trace(scene, workspace, cluster, strike, shock)
 
 
 @kernel
-def log_shocks(scene: Scene, workspace: Workspace, struck: int, speed: float) -> None:
+def log_shocks(scene: Scene, workspace: Workspace, cluster: Cluster, struck: int, speed: float) -> None:
     """The first `struck` of the cluster's contacts are those that were due."""
-    lanes, hardest = workspace.impacts.problem.edge_in_lane, 0
+    lanes, hardest = cluster.problem.edge_in_lane, 0
     total = brought = most = 0.0
     for place in range(len(lanes)):
         if 0 <= lanes[place] < struck:
-            impulse, energy, _ = _impulse_at(workspace, place)
+            impulse, energy, _ = _impulse_at(workspace, cluster, place)
             total, brought = total + impulse, brought + energy
             if energy > most:
                 hardest, most = place, energy
     for place in range(len(lanes) if brought > 0 else 0):
-        impulse = _impulse_at(workspace, place)[0]
+        impulse = _impulse_at(workspace, cluster, place)[0]
         if impulse > 0:
-            pair = _contact_at(workspace, place).pair
+            pair = _contact_at(workspace, cluster, place).pair
             bound = brought * len(pair.manifolds) * impulse / total  # the pair's hardest manifold is within this
             if _is_too_much(scene.bodies[pair.a], bound, speed) or _is_too_much(scene.bodies[pair.b], bound, speed):
-                energy = brought * min(_impulse_of_pair(workspace, place)[0] / total, 1.0)
-                _log(scene, workspace, place, place if lanes[place] < struck else hardest, energy, speed)
+                energy = brought * min(_impulse_of_pair(workspace, cluster, place)[0] / total, 1.0)
+                _log(scene, workspace, cluster, place, place if lanes[place] < struck else hardest, energy, speed)
 
 
 @kernel

@@ -156,6 +156,9 @@ class Rest:
     coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
+    slept_at: float  # s
+    patience: float  # s for which it stays awake if it is woken, unless its whole island sleeps
+    awake_until: float  # s
     imbalance: Twist  # N and N m: how the forces on it have changed while it slept
 
 

@@ -41,6 +41,7 @@ class Plan:
     interval: float  # s
     haste: float  # 1/s: as in State, for the next interval
     least_coarseness: float  # that of the heap in which its sleepers came to rest
+    sleeping_weight: float  # N: theirs, which may bear on it
     coarseness: float  # from near 0 for a body on its own, up to 1
     stops_for_impacts: bool
     looseness: float  # √ of how fast its contacts move against how fast its bodies do, when they last moved
@@ -210,23 +211,41 @@ class Paths:
 
 
 @record
-class Impacts:
-    forecasts: List[Forecast]
-    forecast: Forecast
-    queue: List[Entry]  # lanes, by when they are due
-    neighbour_starts: List[int]  # by slot
-    neighbours: List[int]  # lanes, and ~number for a joint
+class Cluster:
+    """The impacts of one territory, and what the round in hand reaches."""
 
-    # The cluster: what the round in hand reaches.
+    territory: int
+    queue: List[Entry]  # lanes, by when they are due
+    budget: float  # work
     round: int
     time: float  # s into the interval
     slots: List[int]
     lanes: List[int]
     joints: List[int]
-    joint_rounds: List[int]  # as in Contact
-    places: List[int]  # by slot: its slot in the cluster's problem, or IMMOVABLE
-    changes: List[Twist]  # of velocity, by slot
+    trespasses: bool  # the round needs something that is not its territory's alone
     problem: Problem
+
+    # What it has to hand on.
+    deferred: List[int]  # lanes, for the whole island's turn
+    blows: List[Blow]
+    log: List[Impact]
+    shocks: List[Shock]
+
+
+WHOLE_ISLAND = 0  # as a territory
+
+
+@record
+class Impacts:
+    forecasts: List[Forecast]
+    forecast: Forecast
+    neighbour_starts: List[int]  # by slot
+    neighbours: List[int]  # lanes, and ~number for a joint
+    homes: List[int]  # by slot: the territory that holds all its contacts
+    clusters: List[Cluster]  # by territory
+    joint_rounds: List[int]  # as in Contact
+    places: List[int]  # by slot: its slot in its cluster's problem, or IMMOVABLE
+    changes: List[Twist]  # of velocity, by slot
 
     log: List[Impact]
     shocks: List[Shock]

@@ -33,9 +33,13 @@ class Stages:
         self.scene["step"] = seconds
         self.run(prepare_bodies, find_pairs, find_near_pairs)
 
+    def link_rows(self):
+        lists = self.table("broad_phase", "neighbours")["links"]
+        return np.concatenate([view(lists[body : body + 1]) for body in range(len(lists))])
+
     def links(self, near=False):
         """The broad phase's pairs of bodies, or the mid phase's."""
-        links = self.table("broad_phase", "links")
+        links = self.link_rows()
         chosen = links[links["pair" if near else "a"] >= 0]
         return sorted((min(a, b), max(a, b)) for a, b in chosen[["a", "b"]].tolist())
 
@@ -47,7 +51,7 @@ class Stages:
                 pairs[index].copy(),  # a view would not outlive the engine
                 view(pairs["manifolds"][index : index + 1]).copy(),
             )
-            for index in np.flatnonzero(self.table("broad_phase", "tags")["a"] >= 0)
+            for index in np.flatnonzero(pairs["a"] >= 0)
         }
 
     def to_world(self, body, points):

@@ -27,7 +27,7 @@ def swarm(random, shapes, count, width):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_the_pairs_are_all_whose_boxes_meet_and_each_box_holds_its_body(seed):
+def test_all_whose_boxes_meet_are_linked_once_and_each_box_holds_its_body(seed):
     random = np.random.default_rng(seed)
     shapes = box(0.9, 0.1, 0.05), ball(0.15), cylinder(0.12, 0.25), capsule(0.08, 0.1), pebble(random, 0.4)
     stages = Stages(*swarm(random, shapes, 80, 4))
@@ -37,7 +37,9 @@ def test_the_pairs_are_all_whose_boxes_meet_and_each_box_holds_its_body(seed):
         low, high = stages.table("broad_phase", "proxies")["box"].reshape(-1, 2, 3).transpose(1, 0, 2)
         moves = states["inverse_mass"] > 0
         meet = ((low[:, None] <= high) & (low <= high[:, None])).all(axis=2) & (moves[:, None] | moves)
-        assert stages.links() == [tuple(pair) for pair in np.argwhere(np.triu(meet, 1)).tolist()]
+        links, meeting = stages.links(), set(map(tuple, np.argwhere(np.triu(meet, 1)).tolist()))
+        assert len(set(links)) == len(links) < 1.5 * len(meeting)
+        assert meeting <= set(links)
         for body in range(len(states)):
             assert (stages.reach(body, np.eye(3)) <= high[body] + 1e-12).all()
             assert (stages.reach(body, -np.eye(3)) <= -low[body] + 1e-12).all()
@@ -81,7 +83,7 @@ def test_a_link_that_is_passed_by_as_far_apart_is_so(seed):
     stages, spared = Stages(*(Body(ball(0.1), x, linear_velocity=v) for x, v in zip(places, velocities))), 0
     for step in range(40):
         stages.engine.step(step / 60, 1 / 60)
-        links, odometers = (stages.table("broad_phase", name) for name in ("links", "odometers"))
+        links, odometers = stages.link_rows(), stages.table("broad_phase", "odometers")["mileage"]
         links = links[(links["a"] >= 0) & (odometers[links["a"]] + odometers[links["b"]] < links["apart_until"])]
         a, b = (stages.table("broad_phase", "proxies")[links[side]] for side in "ab")
         shares = np.linspace(0, 1, 21)[:, None, None]
