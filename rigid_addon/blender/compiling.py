@@ -1,6 +1,6 @@
-"""The first compile. In a window it runs in a child process, which leaves its result in the kernel cache.
+"""The first compile. In a window it runs in two child processes, which leave their results in the kernel cache.
 
-If the child cannot do it, Blender's own process compiles: on a thread for a button, and as it goes for a script.
+If they cannot do it, Blender's own process compiles: on a thread for a button, and as it goes for a script.
 """
 
 import ctypes
@@ -26,12 +26,12 @@ from .jobs import Job, Progress
 PACKAGE = kernel_cache.__package__ or ""
 ANNOUNCEMENT = "Compiling Koma (first use only)"
 LOADING = Progress("Loading Koma", 0.0, is_waiting=True)
-USUAL_SECONDS = 60  # only paces the progress bar
+USUAL_SECONDS = 35  # only paces the progress bar
 
 # Compiled code remembers its package's name, so the child imports the same files under the same name.
 CHILD = """
 import importlib, importlib.util, os, sys, types
-name, source, *dll_folders = sys.argv[1:]
+name, source, half, *dll_folders = sys.argv[1:]
 for folder in dll_folders:
     os.add_dll_directory(folder)
 top = name.partition(".")[0]
@@ -39,12 +39,12 @@ sys.modules[top] = types.ModuleType(top)
 spec = importlib.util.spec_from_file_location(name, source)
 sys.modules[name] = importlib.util.module_from_spec(spec)
 spec.loader.exec_module(sys.modules[name])
-importlib.import_module(name + ".core").compile_kernels()
+getattr(importlib.import_module(name + ".core.kernels"), half)()
 """
 
 
 class Compiler:
-    """A child process at work. It outlives a cancelled bake, so that the wait is not lost."""
+    """Two child processes at work. They outlive a cancelled bake, so that the wait is not lost."""
 
     def __init__(self) -> None:
         kernel_cache.root.mkdir(parents=True, exist_ok=True)
@@ -56,15 +56,19 @@ class Compiler:
         told = {"PYTHONPATH": os.pathsep.join(sys.path), "KOMA_CACHE_DIR": str(kernel_cache.root)}
         source = Path(kernel_cache.__file__).with_name("__init__.py")
         self.began = time.monotonic()
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-c", CHILD, PACKAGE, str(source), *_dll_folders()],
-            env=os.environ | told,
-            stdin=subprocess.DEVNULL,
-        )
+        self.processes = [
+            subprocess.Popen(
+                [sys.executable, "-P", "-c", CHILD, PACKAGE, str(source), half, *_dll_folders()],
+                env=os.environ | told,
+                stdin=subprocess.DEVNULL,
+            )
+            for half in ("compile_first_half", "compile_second_half")
+        ]
 
     def stop(self) -> None:
-        self.process.kill()
-        self.process.wait()
+        for process in self.processes:
+            process.kill()
+            process.wait()
 
 
 def _dll_folders() -> list[str]:
@@ -107,12 +111,12 @@ def _poll_waits() -> Progress | None:
 def _poll_child() -> Progress | None:
     global _compiler
     _compiler = _compiler or Compiler()
-    status = _compiler.process.poll()
-    if status is None:
+    statuses = [process.poll() for process in _compiler.processes]
+    if None in statuses:
         seconds = time.monotonic() - _compiler.began
         return Progress(ANNOUNCEMENT, min(seconds / USUAL_SECONDS, 0.95), is_waiting=True)
     _compiler = None
-    if status == 0:
+    if not any(statuses):
         for marker in _markers():
             marker.touch()
     return None
@@ -142,7 +146,7 @@ def _load() -> None:
 def announce() -> None:
     """For a script, which compiles as it goes and would otherwise seem to hang."""
     if not any(kernel_cache.folder("engine").glob("*.nbc")):
-        print(f"{ANNOUNCEMENT}: this takes about a minute", flush=True)
+        print(f"{ANNOUNCEMENT}: this takes up to a minute", flush=True)
 
 
 def _markers() -> list[Path]:

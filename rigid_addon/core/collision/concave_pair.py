@@ -2,7 +2,7 @@
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import PIECES, kernel, task_for
 from ..math.algebra import (
     ZERO,
     Vec3,
@@ -17,6 +17,7 @@ from .clipping import face_each_other, propose_points
 from .convex import choose_piece
 from .gjk import closing_travel
 from .manifolds import begin_manifold, finish_manifold
+from .pairs import colliders_of
 from .piece_pairs import find_piece_pairs
 
 
@@ -58,8 +59,9 @@ def _make_manifold(scene: Scene, search: Search, pair: Pair, first: int, a: Coll
     finish_manifold(search, pair, normal, carried_by_b, surface_velocity)
 
 
-@kernel
-def collide_concave(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
+@task_for(PIECES)
+def collide_concave(scene: Scene, search: Search, pair: Pair, _first: int, _last: int) -> None:
+    a, b = colliders_of(scene, pair)
     find_piece_pairs(scene, search, pair, a, b)
     for place in range(len(search.order)):
         if search.piece_pairs[search.order[place]].leader == search.order[place]:

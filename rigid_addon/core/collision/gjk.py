@@ -47,7 +47,9 @@ def _nearest_on_triangles(p: Vec3, q: Vec3, r: Vec3) -> tuple[Vec3, float]:
     area, height = square(normal), dot(p, normal)
     is_inside = smaller(-largest(-weights), area - 1e-24 * square(q - p) * square(r - p)) > 0.0
     within = weights / (weights.x + weights.y + weights.z)
-    return select(is_inside, within, on_rim), select(is_inside, height * height / area, smaller(to_pq, smaller(to_qr, to_rp)))
+    return select(is_inside, within, on_rim), select(
+        is_inside, height * height / area, smaller(to_pq, smaller(to_qr, to_rp))
+    )
 
 
 @kernel

@@ -9,7 +9,7 @@ import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import copy_list, finish_stowing, prefetch, resize
-from ..compiled.team import share
+from ..compiled.team import call_with, share
 from ..math.algebra import (
     IDENTITY,
     ZERO,
@@ -43,7 +43,7 @@ from ..state.curved import Foot
 from ..state.island import FIRST_LOOK, MENDING, SECOND_LOOK
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import CYLINDER, SPHERE, TRIANGLE, Collider
+from ..state.shapes import CYLINDER, TRIANGLE, Collider
 from ..state.workspace import Workspace
 from .broad_phase import closest_approach
 from .concave_pair import collide_concave
@@ -51,7 +51,7 @@ from .convex import choose_piece, fetch_hull, place_body
 from .convex_pair import collide_convex
 from .pairs import begin_step, copy_manifolds, link_of, lose_touch
 from .settling import measure_curves
-from .smooth_pair import follow_point, refine_pair
+from .smooth_pair import follow_or_sow, refine_pair
 
 PAIRS_A_TICKET = 12
 
@@ -78,32 +78,6 @@ def _is_bonded(pair: Pair) -> bool:
     return bonded
 
 
-@kernel
-def _search_pieces(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
-    resize(pair.curves, 0)
-    pair.searched_to = search.margin
-    if min(shape_a.wrapper, shape_b.wrapper) < 0 or not collide_convex(scene, search, pair):
-        collide_concave(scene, search, pair, shape_a, shape_b)
-
-
-@kernel
-def _search_smooth(scene: Scene, search: Search, pair: Pair, shape_a: Collider, shape_b: Collider) -> None:
-    refinement, bulge = search.refinement, pair.bulge
-    is_rounded = (refinement.a.is_smooth and shape_a.is_rounded) or (refinement.b.is_smooth and shape_b.is_rounded)
-    refinement.is_rounded = pair.is_convex and (is_rounded or SPHERE in (shape_a.kind, shape_b.kind))
-    refinement.is_rounded &= bulge == shape_a.bulge * refinement.a.is_smooth + shape_b.bulge * refinement.b.is_smooth
-    can_follow = pair.searched and len(pair.curves) and pair.curves[0].is_alone and len(search.covers) == 0
-    if can_follow and follow_point(scene, search, pair, shape_b.radius):
-        return
-    resize(refinement.seeds, 0)
-    refinement.is_sowing, refinement.is_level = True, False
-    search.margin, search.depth = search.margin + bulge, search.depth + bulge
-    _search_pieces(scene, search, pair, shape_a, shape_b)
-    refinement.is_sowing, search.margin = False, search.margin - bulge
-    pair.searched_to, pair.searched_gap = pair.searched_to - bulge, pair.searched_gap - bulge
-    refine_pair(scene, search, pair, shape_a, shape_b)
-
-
 @inlined_kernel
 def _allow_bulge(foot: Foot, shape: Collider, other_size: float) -> float:
     """Returns the most that the other body will meet."""
@@ -127,11 +101,17 @@ def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, sh
     pair.bulge += _allow_bulge(search.refinement.b, shape_b, scene.bodies[pair.a].size)
     search.refinement.bulge = pair.bulge
     if pair.bulge > 0:
-        _search_smooth(scene, search, pair, shape_a, shape_b)
-    else:
-        _search_pieces(scene, search, pair, shape_a, shape_b)
-        if max(shape_a.kind, shape_b.kind) == CYLINDER:
-            measure_curves(scene, search, pair, shape_a, shape_b)
+        call_with(scene, follow_or_sow, search, pair, 0)
+        if not search.refinement.is_sowing:
+            return
+    resize(pair.curves, 0)
+    pair.searched_to = search.margin
+    if min(shape_a.wrapper, shape_b.wrapper) < 0 or not collide_convex(scene, search, pair):
+        call_with(scene, collide_concave, search, pair, 0)
+    if pair.bulge > 0:
+        call_with(scene, refine_pair, search, pair, 0)
+    elif max(shape_a.kind, shape_b.kind) == CYLINDER:
+        call_with(scene, measure_curves, search, pair, 0)
 
 
 @kernel

@@ -9,7 +9,7 @@ from ..math.algebra import NO_BOX
 from ..state.bodies import STATIC
 from ..state.contacts import Link, Manifold, Pair, Partner
 from ..state.scene import District, Scene
-from ..state.shapes import TRIANGLE
+from ..state.shapes import TRIANGLE, Collider
 
 DISTRICT = 16  # bodies, and the rows that are set aside for them at a time
 
@@ -22,6 +22,11 @@ def _district_of(scene: Scene, smaller_body: int) -> District:
 @inlined_kernel
 def link_of(scene: Scene, pair: Pair) -> Link:
     return scene.broad_phase.neighbours[pair.b].links[pair.link]
+
+
+@inlined_kernel
+def colliders_of(scene: Scene, pair: Pair) -> tuple[Collider, Collider]:
+    return scene.colliders[scene.bodies[pair.a].collider], scene.colliders[scene.bodies[pair.b].collider]
 
 
 @kernel
@@ -72,7 +77,7 @@ def open_pair(scene: Scene, owner: int, number: int) -> None:
     link.pair = pop(spares)
     pair, a, b = scene.pairs[link.pair], scene.bodies[link.a], scene.bodies[link.b]
     pair.a, pair.b, pair.link, pair.size, pair.bulge = link.a, link.b, number, min(a.size, b.size), 0.0
-    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
+    shape_a, shape_b = colliders_of(scene, pair)
     pair.is_convex = shape_a.piece_count + shape_b.piece_count == 2 and TRIANGLE not in (shape_a.kind, shape_b.kind)
     pair.front_box = NO_BOX
     forget_contacts(scene, link.pair)

@@ -30,7 +30,18 @@ from ..math.algebra import (
     unit,
 )
 from ..math.sorting import dequeue, enqueue
-from ..state.constants import BRANCH_WORK, FLUSH, GRAZE, LONGEST_TURN, ROOM, SAME_MANIFOLD, SLIP_THROUGH, STEPS_AHEAD, TIE_OF_PIECES, TOUCH
+from ..state.constants import (
+    BRANCH_WORK,
+    FLUSH,
+    GRAZE,
+    LONGEST_TURN,
+    ROOM,
+    SAME_MANIFOLD,
+    SLIP_THROUGH,
+    STEPS_AHEAD,
+    TIE_OF_PIECES,
+    TOUCH,
+)
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import PiecePair, Search

@@ -79,7 +79,11 @@ def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, 
     pair = scene.pairs[pairs[place]]
     end = chains.firsts[mover] - 1 if scene.islands.islanders[mover].role >= SLEEPER else -1
     while end >= 0:
-        backer, is_clear, end = end >> 1, _is_clear_of(workspace, place, mover == findings[place].b, end), chains.nexts[end] - 1
+        backer, is_clear, end = (
+            end >> 1,
+            _is_clear_of(workspace, place, mover == findings[place].b, end),
+            chains.nexts[end] - 1,
+        )
         if (backer == place) | is_clear:
             continue
         other = scene.pairs[pairs[backer]]

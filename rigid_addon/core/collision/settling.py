@@ -4,7 +4,7 @@ There the two normals are opposite. Each step δ of Newton's method solves (S_a 
 directions in which the surfaces curve apart. So the ends of a line of contact stay where they are.
 """
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import CURVES, kernel, task_for
 from ..compiled.lists import one_more
 from ..math.algebra import ZERO, Mat3, Vec3, across, dot, no_longer_than, norm, square, unit
 from ..math.curvature import offset_curvature, step_for_turn, trace, turned
@@ -27,6 +27,7 @@ from ..state.search import Search
 from ..state.shapes import TRIANGLE, Collider, Convex
 from .convex import choose_piece, facing_normal, move_piece
 from .feet import step_foot
+from .pairs import colliders_of
 from .patches import find_patch, flat_normal
 
 
@@ -126,10 +127,10 @@ def note_curve(search: Search, pair: Pair, manifold: Manifold, of_a: Mat3, of_b:
     manifold.curve = len(pair.curves)
 
 
-@kernel
-def measure_curves(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
+@task_for(CURVES)
+def measure_curves(scene: Scene, search: Search, pair: Pair, _first: int, _last: int) -> None:
     """Of manifolds that are exact as they are, at their lowest points."""
-    feet = search.refinement
+    (a, b), feet = colliders_of(scene, pair), search.refinement
     for manifold in pair.manifolds:
         normal = search.axes @ manifold.own_normal if manifold.carried_by_b else manifold.own_normal
         choose_piece(scene, search.a, a, manifold.piece_a, search.elapsed)

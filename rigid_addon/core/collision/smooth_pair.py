@@ -5,7 +5,7 @@ on the curved surfaces. Many end in one place. A flat manifold that is left with
 way ahead of a fast body, from just behind the surface.
 """
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import CURVES, kernel, task_for
 from ..compiled.lists import one_more, resize
 from ..math.algebra import ZERO, Vec3, dot, norm, square
 from ..state.constants import CLOSE, FLUSH, GENTLE, LYING_FLAT, SKIN, VISIBLE
@@ -13,11 +13,12 @@ from ..state.contacts import Curve, Pair
 from ..state.curved import Seed, Touch
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import Collider
+from ..state.shapes import SPHERE, Collider
 from .arrival import slide_before_landing
 from .clipping import propose
 from .gjk import closing_travel
 from .manifolds import begin_manifold, finish_manifold
+from .pairs import colliders_of
 from .settling import descend, note_curve, settle
 
 
@@ -111,7 +112,7 @@ def _remember(search: Search, curve: Curve, touch: Touch) -> None:
 
 
 @kernel
-def follow_point(scene: Scene, search: Search, pair: Pair, radius: float) -> bool:
+def _follow_point(scene: Scene, search: Search, pair: Pair, radius: float) -> bool:
     """Two convex bodies that met in one point need no seeds to find it again. Returns whether that has been enough."""
     a, b, curve = search.refinement.a, search.refinement.b, pair.curves[0]
     resize(search.refinement.touches, 1)
@@ -135,10 +136,26 @@ def follow_point(scene: Scene, search: Search, pair: Pair, radius: float) -> boo
     return True
 
 
-@kernel
-def refine_pair(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider) -> None:
+@task_for(CURVES)
+def follow_or_sow(scene: Scene, search: Search, pair: Pair, _first: int, _last: int) -> None:
+    """Finds the pair's one point again, or else readies a search of the flat meshes for seeds."""
+    (a, b), refinement, bulge = colliders_of(scene, pair), search.refinement, pair.bulge
+    is_rounded = (refinement.a.is_smooth and a.is_rounded) or (refinement.b.is_smooth and b.is_rounded)
+    refinement.is_rounded = pair.is_convex and (is_rounded or SPHERE in (a.kind, b.kind))
+    refinement.is_rounded &= bulge == a.bulge * refinement.a.is_smooth + b.bulge * refinement.b.is_smooth
+    can_follow = pair.searched and len(pair.curves) and pair.curves[0].is_alone and len(search.covers) == 0
+    if not (can_follow and _follow_point(scene, search, pair, b.radius)):
+        resize(refinement.seeds, 0)
+        refinement.is_sowing, refinement.is_level = True, False
+        search.margin, search.depth = search.margin + bulge, search.depth + bulge
+
+
+@task_for(CURVES)
+def refine_pair(scene: Scene, search: Search, pair: Pair, _first: int, _last: int) -> None:
     """Turns the seeds of the search in hand into a pair's manifolds."""
-    seeds, first = search.refinement.seeds, 0
+    (a, b), seeds, first = colliders_of(scene, pair), search.refinement.seeds, 0
+    search.refinement.is_sowing, search.margin = False, search.margin - pair.bulge
+    pair.searched_to, pair.searched_gap = pair.searched_to - pair.bulge, pair.searched_gap - pair.bulge
     _settle_seeds(scene, search, pair, a, b)
     _gather_touches(search, pair)
     if len(pair.curves) == len(search.refinement.touches) == 1 and not search.refinement.is_level:

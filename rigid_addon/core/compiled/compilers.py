@@ -1,6 +1,10 @@
 """numba's compiler, cut to fit: the first compile is a wait that every user has."""
 
+import gc
 import operator
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from graphlib import TopologicalSorter
 from types import SimpleNamespace
 from typing import Any
@@ -12,18 +16,31 @@ from numba.core import typed_passes, untyped_passes
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 from numba.core.compiler_machinery import FunctionPass, register_pass
+from numba.core.registry import cpu_target
+from numba.core.targetconfig import ConfigStack
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.cpython.builtins import do_minmax
 from numba.extending import lower_builtin
 
-# For arrays, closures and `with`, none of which the engine has.
+# For arrays, closures, literals, `with` and counted references, none of which the engine has.
 NEEDLESS_PASSES = (
+    untyped_passes.RewriteSemanticConstants,
+    untyped_passes.MakeFunctionToJitFunction,
+    untyped_passes.InlineInlinables,
+    untyped_passes.FindLiterallyCalls,
+    untyped_passes.LiteralUnroll,
+    untyped_passes.LiteralPropagationSubPipelinePass,
+    typed_passes.NoPythonSupportedFeatureValidation,
+    typed_passes.IRLegalization,
     untyped_passes.WithLifting,
     untyped_passes.InlineClosureLikes,
     untyped_passes.DeadBranchPrune,
     typed_passes.InlineOverloads,
     typed_passes.NopythonRewrites,
 )
+
+
+_size_of = cache(cpu_target.target_context.get_abi_sizeof)  # numba asks LLVM for each variable, by parsing a module
 
 
 class _Unfinished(JITCodeLibrary):
@@ -111,10 +128,47 @@ class _SwapExtremes(FunctionPass):
         return True
 
 
+_resolve_call = types.BaseFunction.get_call_type
+
+
+@cache
+def _resolved_call(function: Any, context: Any, kinds: tuple[types.Type, ...], _counts_references: bool) -> Any:
+    signature = _resolve_call(function, context, kinds, {})
+    return signature, function.get_impl_key(signature)
+
+
+def _recall_call(function: Any, context: Any, kinds: Any, keywords: Any) -> Any:
+    """numba tries every template of an operator, numpy's first, each time that it meets one."""
+    if keywords:
+        return _resolve_call(function, context, kinds, keywords)
+    signature, implementation = _resolved_call(function, context, tuple(kinds), ConfigStack().top().nrt)
+    function._impl_keys[signature.args] = implementation
+    return signature
+
+
+@contextmanager
+def _hurrying() -> Iterator[None]:
+    """The collector would go through numba's many objects again and again."""
+    resolve, collects = types.BaseFunction.get_call_type, gc.isenabled()
+    types.BaseFunction.get_call_type = _recall_call
+    gc.disable()
+    try:
+        yield
+    finally:
+        types.BaseFunction.get_call_type = resolve
+        if collects:
+            gc.enable()
+
+
 class _Compiler(Compiler):
     library: type
 
+    def compile_extra(self, function: Any) -> Any:
+        with _hurrying():
+            return super().compile_extra(function)
+
     def define_pipelines(self) -> Any:
+        self.state.targetctx.get_abi_sizeof = _size_of
         self.state.library = self.library(self.state.targetctx.codegen(), "kernel")
         self.state.library.enable_object_caching()
         return super().define_pipelines()

@@ -1,5 +1,6 @@
 """The kinds of compiled function that Koma has."""
 
+import ctypes
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -17,6 +18,10 @@ from .compilers import ForArrayKernels, ForKernels, ForTasks, ForUnfusedKernels
 from .records import BYTES, INTEGER, NARROW, Place
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What a scene may need of the engine.
+ANY_SCENE = "any scene"
+RARE_NEEDS = CURVES, PIECES, JOINTS, SHOCKS, NEWCOMERS = "curves", "pieces", "joints", "shocks", "newcomers"
 
 # The engine counts no references, and divides by zero as numpy does.
 _ENGINE_OPTIONS = {"_nrt": False, "error_model": "numpy"}
@@ -74,9 +79,10 @@ class Task:
     # numba's convention: it returns a status, and first takes places for a result and an exception.
     pointer_type = ir.FunctionType(ir.IntType(32), [BYTES] * 5 + [INTEGER] * 2).as_pointer()
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.function, self.address = function, 0
-        self.symbol = f"{function.__module__}.{function.__name__}"
+    def __init__(self, function: Callable[..., Any], need: str = ANY_SCENE) -> None:
+        self.function, self.need, self.address = function, need, 0
+        self.symbol, self._entry = f"{function.__module__}.{function.__name__}", ctypes.c_int64()
+        binding.add_symbol(self.symbol, ctypes.addressof(self._entry))
         _tasks.append(self)
 
     def compile(self) -> None:
@@ -84,21 +90,26 @@ class Task:
         signature = types.none(*(Place(kind, NARROW).type for kind in parameters))
         self.compiled = cached(self.function, "engine", signature, pipeline_class=ForTasks, **_ENGINE_OPTIONS)
         (result,) = self.compiled.overloads.values()
-        self.address = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-        binding.add_symbol(self.symbol, self.address)
+        self.address = self._entry.value = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
 
 
 task = Task
-_tasks: list[Task] = []  # in order of definition, so each comes after those that it calls
+_tasks: list[Task] = []
 
 
-def compile_tasks(progress: Callable[[float], None] | None = None) -> None:
-    for done, each in enumerate(_tasks):
+def task_for(need: str) -> Callable[[Callable[..., Any]], Task]:
+    """A task that is compiled only when a scene has this need."""
+    return lambda function: Task(function, need)
+
+
+def compile_tasks(*needs: str, progress: Callable[[float], None] | None = None) -> None:
+    wanted = [each for each in _tasks if each.need in needs and not each.address]
+    for done, each in enumerate(wanted):
         with global_compiler_lock:  # another Python thread may be here too
             if not each.address:
                 each.compile()
         if progress:
-            progress((done + 1) / len(_tasks))
+            progress((done + 1) / len(wanted))
 
 
 class TaskAddress(types.Type):
@@ -112,6 +123,6 @@ typeof_impl.register(Task)(lambda _task, _context: _TASK_ADDRESS)
 
 @lower_constant(TaskAddress)
 def _address_by_name(_context: Any, builder: ir.IRBuilder, _kind: Any, named: Task) -> ir.Value:
-    # A name, unlike a number, is still right when the caller is loaded from the cache.
+    # The name is that of the task's entry, which is 0 until it has been compiled, in this process.
     declared = cgutils.get_or_insert_function(builder.module, Task.pointer_type.pointee, named.symbol)
-    return builder.ptrtoint(declared, INTEGER)
+    return builder.load(builder.bitcast(declared, INTEGER.as_pointer()))

@@ -137,7 +137,9 @@ class Place:
             for number, at in zip(kind.split(builder, value), self._floats(builder, address), strict=True):
                 builder.store(number, at, align=8)
         elif bits := _bits_of(self.kind):
-            builder.store(builder.trunc(value, ir.IntType(bits)), builder.bitcast(address, ir.IntType(bits).as_pointer()))
+            builder.store(
+                builder.trunc(value, ir.IntType(bits)), builder.bitcast(address, ir.IntType(bits).as_pointer())
+            )
         else:
             context.pack_value(builder, kind, value, builder.bitcast(address, context.get_data_type(kind).as_pointer()))
 

@@ -197,11 +197,17 @@ def share(scene: Any, workspace: Any, work: Task, items: int, items_a_ticket: in
 
 
 @kernel
+def call_with(scene: Any, stage: Task, one: Any, other: Any, number: int) -> None:
+    """Runs a task on this thread, with any two records. Unlike a kernel, it is compiled once however many call it."""
+    if not _address(stage):
+        raise NotImplementedError("a part of the engine was needed that had not been compiled")
+    pass_on(call_by_address(_address(stage), _address(scene.team), _address(one), _address(other), number, 0))
+
+
+@kernel
 def call(scene: Any, workspace: Any, stage: Task) -> None:
-    """Runs a task on this thread. Unlike a kernel, a task is compiled once however many call it."""
     _stop_if_cancelled(scene.team)
-    own = _address(workspace.member)
-    pass_on(call_by_address(_address(stage), _address(scene.team), own, own, 0, 0))
+    call_with(scene, stage, workspace, workspace, 0)
 
 
 @task

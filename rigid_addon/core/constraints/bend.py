@@ -6,7 +6,7 @@ With v the slip and S the curvatures, Montana's equations of contact are
     ṗ_a = ṗ_b + v        ṅ = ω_a × n + S_a ṗ_a = ω_b × n − S_b ṗ_b
 """
 
-from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.decorators import CURVES, inlined_kernel, kernel, task_for
 from ..compiled.formulas import either
 from ..compiled.lanes import lane_of
 from ..math.algebra import TINY, ZERO, Twist, Vec3, across, at_arm, cross, dot, norm
@@ -17,6 +17,8 @@ from ..state.contacts import Manifold
 from ..state.island import Contact
 from ..state.problem import Block
 from ..state.scene import Scene
+from ..state.workspace import Workspace
+from .blocks import lane_at
 
 
 @inlined_kernel
@@ -52,9 +54,15 @@ def _coming_motion(state: State) -> Twist:
     return Twist(state.velocity, state.spin) + state.trend * (2 * state.lag)
 
 
-@kernel
-def bend_on_curves(scene: Scene, lane: Block, contact: Contact, horizon: float) -> None:
-    pair, manifold = contact.pair, contact.manifold
+@task_for(CURVES)
+def bend_on_curves(scene: Scene, workspace: Workspace, contact: Contact, number: int, _last: int) -> None:
+    """In the lane of this number."""
+    pair, manifold, lane, horizon = (
+        contact.pair,
+        contact.manifold,
+        lane_at(workspace.problem, number),
+        workspace.plan.horizon,
+    )
     a, b, curve, normal = scene.states[pair.a], scene.states[pair.b], pair.curves[manifold.curve - 1], manifold.normal
     motion_a, motion_b = _coming_motion(a), _coming_motion(b)
     arm_b, load = _centre_of_pressure(lane, contact.count, manifold)

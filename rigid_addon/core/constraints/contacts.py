@@ -7,6 +7,7 @@ from ..compiled.formulas import LANES, below, either, larger, smaller, sqrt
 from ..compiled.lanes import lane_of
 from ..compiled.lists import one_more, prefetch, resize
 from ..compiled.spread import consecutive
+from ..compiled.team import call_with
 from ..integration.drift import shift_of
 from ..math.algebra import (
     NO_MATRIX,
@@ -26,7 +27,7 @@ from ..math.algebra import (
 )
 from ..state.bodies import KINEMATIC, WAITING, State
 from ..state.constants import HARD_LANDING, LEAST_BOUNCE, LEAST_SPEED, PAIR_WORK, SUPPORT
-from ..state.island import Contact, Plan
+from ..state.island import Contact
 from ..state.problem import IMMOVABLE, Block
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -159,8 +160,9 @@ def _place_points(scene: Scene, block: Block, contacts: Contact) -> None:
 
 
 @kernel
-def _add_rarities(scene: Scene, lane: Block, contact: Contact, plan: Plan) -> None:
+def _add_rarities(scene: Scene, workspace: Workspace, number: int) -> None:
     """What few contacts have: animation, belts, curved surfaces and glue."""
+    lane, contact = lane_at(workspace.problem, number), workspace.constraints.contacts[number]
     pair, manifold = contact.pair, contact.manifold
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     if a.mode == KINEMATIC or b.mode == KINEMATIC:
@@ -170,11 +172,11 @@ def _add_rarities(scene: Scene, lane: Block, contact: Contact, plan: Plan) -> No
         belt = lane.frame @ (b.axes @ body_b.surface_velocity - a.axes @ body_a.surface_velocity)
         lane.carried_slip += Vec3(belt.x, belt.y, 0.0)
     if 0 < manifold.curve <= len(pair.curves) and not manifold.bonded:
-        bend_on_curves(scene, lane, contact, plan.horizon)
+        call_with(scene, bend_on_curves, workspace, contact, number)
     if manifold.bonded:
         lane.bond = min(body_a.glue, body_b.glue) * manifold.area / manifold.count
     if lane.bond > 0:
-        measure_slip(scene, lane, pair, manifold, plan.elapsed)
+        measure_slip(scene, lane, pair, manifold, workspace.plan.elapsed)
         lane.overlap = misfit(lane, contact.count)
         for index in range(contact.count):
             lane.loaded[index] = 1.0
@@ -212,7 +214,7 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         block.leverage = 1.0
         for place in range(number * LANES, (number + 1) * LANES):
             if constraints.contacts[place].count:
-                _add_rarities(scene, lane_at(problem, place), constraints.contacts[place], workspace.plan)
+                _add_rarities(scene, workspace, place)
         find_mobilities(block)
         survey_block(scene, workspace, block, contacts.pair, constraints.surveys[number])
 
@@ -233,4 +235,6 @@ def store_forces(scene: Scene, workspace: Workspace, _own: Workspace, first: int
         manifold.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
         manifold.twist = impulses.friction.z * per_second
         manifold.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
-        manifold.bonded = lane.bond > 0 and not has_yielded(lane, shift_of(workspace, lane.a), shift_of(workspace, lane.b), workspace.plan.interval)
+        manifold.bonded = lane.bond > 0 and not has_yielded(
+            lane, shift_of(workspace, lane.a), shift_of(workspace, lane.b), workspace.plan.interval
+        )

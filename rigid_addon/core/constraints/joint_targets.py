@@ -2,7 +2,7 @@
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import JOINTS, kernel, task_for
 from ..integration.drift import drifted
 from ..math.algebra import Pose, norm
 from ..state.bodies import pose_at
@@ -76,8 +76,8 @@ def _aim_spring(workspace: Workspace, row: Row, meaning: JointRow, axis: Axis, h
     _aim(row, meaning, -kick * (axis.stiffness * stretch + explicit * speed) / drag, max(1 / drag, give / MOST_GAIN))
 
 
-@kernel
-def aim_joints_at_present(scene: Scene, workspace: Workspace) -> None:
+@task_for(JOINTS)
+def aim_joints_at_present(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """For the half kick that brings velocities up to the present."""
     kick = workspace.paths.kick
     for number in range(len(workspace.problem.rows)):
@@ -92,8 +92,8 @@ def aim_joints_at_present(scene: Scene, workspace: Workspace) -> None:
             aim_touching(row, meaning, joint.axes[meaning.axis], softness)
 
 
-@kernel
-def aim_joints_home(scene: Scene, workspace: Workspace) -> None:
+@task_for(JOINTS)
+def aim_joints_home(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """For the removal of overlap, in which a velocity stands for the displacement that it makes in a usual step."""
     for number in range(len(workspace.problem.rows)):
         row, meaning = workspace.problem.rows[number], workspace.constraints.joint_rows[number]
@@ -152,15 +152,15 @@ def _aim_joint_ahead(scene: Scene, workspace: Workspace, joint: Joint, first: in
     return moved
 
 
-@kernel
-def aim_joints_ahead(scene: Scene, workspace: Workspace) -> float:
+@task_for(JOINTS)
+def aim_joints_ahead(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """For the kick: each is to hold at the end of the drift, on its curved path, if its bodies move as they now do.
 
-    Returns by how much that has moved any target, in sizes per second.
+    Sets the miss to how much that has moved any target.
     """
     starts, moved = workspace.constraints.joint_starts, 0.0
     for number in range(len(workspace.island.joints)):
         joint = scene.joints[workspace.island.joints[number]]
         if joint.state.broken_at == math.inf and starts[number + 1] > starts[number]:
             moved = max(moved, _aim_joint_ahead(scene, workspace, joint, starts[number], starts[number + 1]))
-    return moved
+    workspace.paths.miss = moved * workspace.plan.interval

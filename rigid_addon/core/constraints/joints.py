@@ -2,8 +2,8 @@
 
 import math
 
-from ..compiled.decorators import kernel
-from ..compiled.lists import append, fill, one_more, resize, zero
+from ..compiled.decorators import JOINTS, kernel, task_for
+from ..compiled.lists import append, one_more, zero
 from ..compiled.records import List
 from ..integration.free_flight import time_to_close
 from ..math.algebra import ZERO, Twist, Vec3, norm, power, square
@@ -79,18 +79,7 @@ def _add_rows(scene: Scene, workspace: Workspace, index: int) -> None:
 
 
 @kernel
-def list_joint_rows(scene: Scene, workspace: Workspace) -> None:
-    resize(workspace.problem.rows, 0)
-    resize(workspace.constraints.joint_rows, 0)
-    fill(workspace.constraints.joint_starts, 1, 0)
-    for index in workspace.island.joints:
-        if scene.joints[index].state.broken_at == math.inf:
-            _add_rows(scene, workspace, index)
-        append(workspace.constraints.joint_starts, len(workspace.problem.rows))
-
-
-@kernel
-def survey_joints(scene: Scene, workspace: Workspace, survey: Survey) -> float:
+def _survey_joints(scene: Scene, workspace: Workspace, survey: Survey) -> float:
     """Returns the force that they put on the island, in N."""
     problem, force = workspace.problem, 0.0
     for index in workspace.island.joints:
@@ -114,9 +103,20 @@ def survey_joints(scene: Scene, workspace: Workspace, survey: Survey) -> float:
     return force
 
 
-@kernel
-def time_to_limit(scene: Scene, workspace: Workspace) -> float:
-    """In s: when a joint will first reach a limit that it is clear of now. A coordinate closes as u t + a t²/2."""
+@task_for(JOINTS)
+def add_joints(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """To the island's problem, its survey and its load."""
+    for index in workspace.island.joints:
+        if scene.joints[index].state.broken_at == math.inf:
+            _add_rows(scene, workspace, index)
+        append(workspace.constraints.joint_starts, len(workspace.problem.rows))
+    load = workspace.constraints.load
+    load.acceleration += _survey_joints(scene, workspace, workspace.constraints.survey) / load.mass
+
+
+@task_for(JOINTS)
+def forecast_limits(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """When a joint will first reach a limit that it is clear of now. A coordinate closes as u t + a t²/2."""
     problem, paths, soonest = workspace.problem, workspace.paths, math.inf
     for number in range(len(problem.rows)):
         row, meaning = problem.rows[number], workspace.constraints.joint_rows[number]
@@ -126,7 +126,7 @@ def time_to_limit(scene: Scene, workspace: Workspace) -> float:
             pull = -side * speed_of(row, paths.trends)
             approach = pull * paths.lag - side * (speed_of(row, problem.velocities) + meaning.carried)
             soonest = min(soonest, time_to_close(gap, approach, pull)[0])
-    return soonest
+    workspace.plan.next_limit = soonest
 
 
 @kernel
@@ -154,8 +154,8 @@ def break_if_overloaded(joint: Joint, rows: List[Row], first: int, last: int, se
     return True
 
 
-@kernel
-def store_joint_forces(scene: Scene, workspace: Workspace) -> None:
+@task_for(JOINTS)
+def store_joint_forces(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     rows, starts, kick = workspace.problem.rows, workspace.constraints.joint_starts, workspace.paths.kick
     for number in range(len(workspace.island.joints)):
         scene.joints[workspace.island.joints[number]].state.force = (

@@ -1,10 +1,13 @@
 """The algebra of a single row."""
 
-from ..compiled.decorators import inlined_kernel, kernel
+from ..compiled.decorators import Task, inlined_kernel, kernel
 from ..compiled.records import List
+from ..compiled.team import call
 from ..math.algebra import Twist, power
 from ..state.newton import Row
 from ..state.problem import Inertia, Problem
+from ..state.scene import Scene
+from ..state.workspace import Workspace
 from .blocks import response
 
 
@@ -29,3 +32,9 @@ def mobility(problem: Problem, row: Row) -> float:
 def apply_row(problem: Problem, row: Row, impulse: float) -> None:
     problem.velocities[row.a] -= response_of(problem.inertias[row.a], row.along_a) * impulse
     problem.velocities[row.b] += response_of(problem.inertias[row.b], row.along_b) * impulse
+
+
+@inlined_kernel
+def if_jointed(scene: Scene, workspace: Workspace, stage: Task) -> None:
+    if len(workspace.island.joints):
+        call(scene, workspace, stage)

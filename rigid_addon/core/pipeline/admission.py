@@ -3,7 +3,7 @@
 from ..collision.broad_phase import find_pairs, take_box_away
 from ..collision.narrow_phase import look_at_pairs
 from ..collision.pairs import forget_contacts
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import NEWCOMERS, kernel, task_for
 from ..compiled.lists import append, resize
 from ..compiled.team import call
 from ..islands.waking import enrol
@@ -45,10 +45,8 @@ def _turn_away(scene: Scene) -> None:
             take_box_away(scene, index, scene.broad_phase.outgrown)
 
 
-@task
+@task_for(NEWCOMERS)
 def admit_newcomers(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
-    if len(scene.newcomers) == 0:
-        return
     for index in scene.newcomers:
         scene.outcomes[index].is_newcomer = True
     _look_at_newcomers(scene, workspace)

@@ -3,10 +3,11 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import append, one_more, resize, zero
+from ..compiled.lists import append, fill, one_more, resize, zero
 from ..compiled.team import share
 from ..constraints.contacts import fill_blocks, list_contacts
-from ..constraints.joints import list_joint_rows, survey_joints
+from ..constraints.joints import add_joints
+from ..constraints.rows import if_jointed
 from ..integration.drift import BODIES_A_TICKET, open_tallies
 from ..math.algebra import STILL, TINY, ZERO, Twist, Vec3, in_world, norm, square
 from ..solver.leapfrog import share_blocks
@@ -78,7 +79,12 @@ def _weigh(workspace: Workspace) -> None:
     load, movers = workspace.constraints.load, workspace.island.movers
     mass, weight, moment, second_moment, gravity, size = TINY, workspace.plan.sleeping_weight, ZERO, 0.0, 0.0, TINY
     for heft in workspace.constraints.hefts:
-        mass, weight, size, gravity = mass + heft.mass, weight + heft.weight, size + heft.size, max(gravity, heft.gravity)
+        mass, weight, size, gravity = (
+            mass + heft.mass,
+            weight + heft.weight,
+            size + heft.size,
+            max(gravity, heft.gravity),
+        )
         moment, second_moment = moment + heft.moment, second_moment + heft.second_moment
     load.gravity, load.size = gravity, size / max(len(movers), 1)
     load.mass, load.acceleration = mass if len(movers) else 1.0, weight / mass
@@ -95,8 +101,11 @@ def _survey(scene: Scene, workspace: Workspace) -> None:
         whole.pace, whole.blow = whole.pace + part.pace, max(whole.blow, part.blow)
         whole.turning, whole.rocking = max(whole.turning, part.turning), max(whole.rocking, part.rocking)
         whole.swinging, whole.sliding = max(whole.swinging, part.swinging), max(whole.sliding, part.sliding)
+    resize(workspace.problem.rows, 0)
+    resize(workspace.constraints.joint_rows, 0)
+    fill(workspace.constraints.joint_starts, 1, 0)
+    if_jointed(scene, workspace, add_joints)
     # The load is the island's weight, what its joints pull with, and the force that would stop it within a step.
-    load.acceleration += survey_joints(scene, workspace, whole) / load.mass
     load.acceleration += whole.fastest / scene.usual_step
 
 
@@ -107,5 +116,4 @@ def build_problem(scene: Scene, workspace: Workspace, _own: Workspace, _first: i
     _begin_paths(scene, workspace)
     _weigh(workspace)
     share_blocks(scene, workspace, fill_blocks)
-    list_joint_rows(scene, workspace)
     _survey(scene, workspace)

@@ -45,7 +45,10 @@ def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
 @kernel
 def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     """Whether a pair may have run into each other where they had no contact."""
-    (shift_a, stray_a), (shift_b, stray_b) = _displacement(scene, workspace, pair.a), _displacement(scene, workspace, pair.b)
+    (shift_a, stray_a), (shift_b, stray_b) = (
+        _displacement(scene, workspace, pair.a),
+        _displacement(scene, workspace, pair.b),
+    )
     radius_a, radius_b = scene.bodies[pair.a].swing_radius, scene.bodies[pair.b].swing_radius
     harmless = _harmless_overlap(scene, pair, workspace.plan.coarseness)
     # A turn of the larger body matters only where the smaller is.

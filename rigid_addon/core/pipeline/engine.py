@@ -2,7 +2,7 @@
 
 import time
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..collision.loading import (
     with_colliders,
 )
 from ..compiled import lists, team
-from ..compiled.decorators import Task, compile_tasks
+from ..compiled.decorators import ANY_SCENE, CURVES, JOINTS, NEWCOMERS, PIECES, SHOCKS, Task, compile_tasks
 from ..compiled.records import dtype_of
 from ..geometry.collider import Collider, Triangles
 from ..math import quaternions
@@ -25,6 +25,7 @@ from ..state.bodies import DYNAMIC, STATIC, WAITING, Body, Outcome, Rest, Sample
 from ..state.constants import BREAKING_STRAIN, VISIBLE
 from ..state.joints import Joint
 from ..state.scene import PAIRS, SOLVE, Frame, Scene
+from ..state.shapes import CYLINDER, TRIANGLE
 from ..state.workspace import Workspace
 from .posing import pose_meshes
 from .preparation import size_bodies
@@ -69,10 +70,10 @@ def new_joints(count: int) -> Table:
     return joints
 
 
-def compile_engine(progress: Callable[[float], None] | None = None) -> None:
-    """Compiles the engine, or loads it from the cache."""
-    compile_tasks(progress)
-    team.compile_launcher()
+def _needs_of(colliders: Table) -> list[str]:
+    has_pieces = (colliders["kind"] == TRIANGLE) | (colliders["piece_count"] > 1)
+    has_curves = (colliders["kind"] == CYLINDER) | (colliders["patch_count"] > 0)
+    return [need for need, flags in ((PIECES, has_pieces), (CURVES, has_curves)) if flags.any()]
 
 
 class Engine:
@@ -93,7 +94,6 @@ class Engine:
         log_impacts: bool,
     ) -> None:
         """`scales` has the factor by which each body is larger than its collider. `growth` is for `rescale`."""
-        compile_tasks()
         self.tables, self.bodies, self.states = tables, tables.bodies, tables.states
         self._seconds = 0.0
         self._scene = np.zeros(1, dtype_of(Scene))
@@ -104,6 +104,7 @@ class Engine:
         workspaces = np.zeros(team.most_threads(), dtype_of(Workspace))
         order = self.bodies["rank"].argsort().astype(np.int64)
         self._lend(**load_colliders(colliders), **tables.with_world, order=order, workspaces=workspaces)
+        compile_tasks(ANY_SCENE, *_needs_of(self._lent["colliders"]))
         self.set_joints(joints)
         weakref.finalize(self, lists.release, self._scene, self._lent)
         self._scene["awake"] = np.count_nonzero(self.awake())
@@ -123,6 +124,8 @@ class Engine:
         return {"pairs": pairs, "contacts": contacts, "solve": islands - contacts}
 
     def set_joints(self, joints: Table) -> None:
+        if len(joints):
+            compile_tasks(JOINTS)
         self.joints = joints
         self._lend(joints=joints)
 
@@ -160,6 +163,7 @@ class Engine:
         samples = np.empty((len(sample_times), len(self.bodies)), dtype_of(Sample))
         self._lend(sample_times=np.array(sample_times, float), samples=samples.ravel())
         if len(newcomers) or len(self._lent.get("newcomers", ())):
+            compile_tasks(NEWCOMERS)
             self._lend(newcomers=np.array(newcomers, np.int64))
         self._fields["time"][0], self._fields["step"][0] = start, seconds
         if self._fields["logs_shocks"][0]:
@@ -176,6 +180,7 @@ class Engine:
 
     def watch_for_shocks(self) -> None:
         """From now on a step reports the blows that bodies may not bear, and can be taken back."""
+        compile_tasks(SHOCKS)
         self._scene["logs_shocks"] = True
 
     def take_shocks(self) -> Table:
@@ -221,6 +226,7 @@ class Engine:
         self._lend(**with_colliders(self._lent, colliders), **tables.with_world)
         self._lend(order=extended(self._lent["order"], more.bodies["rank"]))
         self._scene["first_added"] = first
+        compile_tasks(*_needs_of(self._lent["colliders"]))
         self._run(measure_colliders)
         self._run(size_bodies)
 

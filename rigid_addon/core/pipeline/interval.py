@@ -9,7 +9,8 @@ from ..compiled.lists import resize
 from ..compiled.team import call, ticks
 from ..constraints.burden import burden_sleepers
 from ..constraints.contacts import store_forces
-from ..constraints.joints import store_joint_forces, time_to_limit
+from ..constraints.joints import forecast_limits, store_joint_forces
+from ..constraints.rows import if_jointed
 from ..integration.drift import drift
 from ..islands.plan import may_try_again, note_shortfall, pay_solver, plan_effort, plan_horizon, plan_interval
 from ..islands.waiting import release_struck_bodies
@@ -49,7 +50,9 @@ def _meet_impacts(scene: Scene, workspace: Workspace, _own: Workspace, _first: i
         queue_impacts(workspace)
         call(scene, workspace, resolve_impacts)
         soonest = next_impact(workspace, WHOLE_ISLAND) if plan.budget > 0 else math.inf
-    plan_interval(scene, workspace, min(soonest, time_to_limit(scene, workspace)))
+    plan.next_limit = math.inf
+    if_jointed(scene, workspace, forecast_limits)
+    plan_interval(scene, workspace, min(soonest, plan.next_limit))
     if queued and not plan.stops_for_impacts:
         call(scene, workspace, resolve_impacts)
 
@@ -96,9 +99,9 @@ def advance_interval(scene: Scene, workspace: Workspace, _own: Workspace, _first
     if plan.is_mending:
         name_the_outrun(scene, workspace)
     if scene.logs_shocks:
-        log_crush(scene, workspace)
+        call(scene, workspace, log_crush)
     note_shortfall(workspace)
     burden_sleepers(scene, workspace)
     share_blocks(scene, workspace, store_forces)
-    store_joint_forces(scene, workspace)
+    if_jointed(scene, workspace, store_joint_forces)
     call(scene, workspace, drift)

@@ -59,7 +59,8 @@ def step(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     _run(scene, workspace, prepare_bodies, PAIRS)
     _run(scene, workspace, find_pairs, PAIRS)
     _run(scene, workspace, find_near_pairs, PAIRS)
-    _run(scene, workspace, admit_newcomers, PAIRS)
+    if len(scene.newcomers):
+        _run(scene, workspace, admit_newcomers, PAIRS)
     scene.redo = True
     while scene.redo and (scene.attempts < MOST_ATTEMPTS or _may_go_on(scene)):
         scene.redo = False

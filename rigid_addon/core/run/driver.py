@@ -9,7 +9,7 @@ import numpy as np
 
 from ..animation import Keyed
 from ..body import Body
-from ..compiled.decorators import compile_tasks
+from ..compiled.decorators import ANY_SCENE, compile_tasks
 from ..crowd import FOLLOWING, Crowd
 from ..field import Field
 from ..geometry.collider import Collider
@@ -55,7 +55,7 @@ def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
     for shape, is_active in needed_colliders(setup.bodies, setup.crowds):
         shape.collider(is_active, (lambda _: progress(0.0)) if progress else None)
     seconds = time.perf_counter() - began
-    compile_tasks()
+    compile_tasks(ANY_SCENE)
     return setup._replace(shape_time=seconds)
 
 

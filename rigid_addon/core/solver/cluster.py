@@ -99,7 +99,7 @@ def holds(contact: Contact, lane: Block, index: int, gap: float, speed: float) -
 
 
 @kernel
-def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, speed: float, faint: float) -> bool:
+def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, faint: float) -> bool:
     """Whether a contact holds against a change of velocity that is more than faint. Any does against -inf."""
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     impacts = workspace.impacts
@@ -113,13 +113,13 @@ def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, speed: f
         lever = lane.points[index].lever
         if -dot(lever, press) > faint:
             opened = closing_at(workspace, lane, cluster.time)[0]
-            if holds(contact, lane, index, lane.gap[index] + dot(lever, opened), speed):
+            if holds(contact, lane, index, lane.gap[index] + dot(lever, opened), cluster.speed):
                 return True
     return False
 
 
 @kernel
-def grow(scene: Scene, workspace: Workspace, cluster: Cluster, speed: float, faint: float) -> bool:
+def grow(scene: Scene, workspace: Workspace, cluster: Cluster, faint: float) -> bool:
     """Takes in what the blow leaks past, and goes on from there until the cluster has doubled. False if nothing did."""
     impacts, contacts = workspace.impacts, workspace.constraints.contacts
     bodies, lanes, place = len(cluster.slots), len(cluster.lanes), 0
@@ -129,7 +129,7 @@ def grow(scene: Scene, workspace: Workspace, cluster: Cluster, speed: float, fai
             number = impacts.neighbours[index]
             if number < 0 or contacts[number].round == cluster.round:
                 continue
-            if _is_in_the_way(workspace, cluster, number, speed, faint if place < bodies else -math.inf):
+            if _is_in_the_way(workspace, cluster, number, faint if place < bodies else -math.inf):
                 take_contact(scene, workspace, cluster, number)
         place += 1
     return len(cluster.lanes) > lanes

@@ -9,19 +9,12 @@ restitution, its impulses are scaled back until it does not.
 import math
 
 from ..compiled.decorators import kernel
-from ..compiled.formulas import LANES
-from ..compiled.lanes import copy_lane
-from ..compiled.lists import append, copy_list, one_more, resize, zero
-from ..compiled.team import call
-from ..constraints.blocks import copy_impulses, lane_at, lane_motion, note_extent, responses, weigh_points
+from ..compiled.lists import append, one_more
+from ..compiled.team import call, call_with
+from ..constraints.blocks import copy_impulses, lane_at, lane_motion, responses
 from ..constraints.burden import burden_sleeper
-from ..constraints.colouring import add_edge, assign_lanes, connect_lanes
-from ..constraints.compliance import rigid_softness
-from ..constraints.glue import holding_time, is_flying_apart
-from ..constraints.joint_targets import aim_touching
-from ..constraints.joints import break_if_overloaded
-from ..constraints.rows import mobility
-from ..math.algebra import TINY, ZERO, Vec3, dot
+from ..constraints.glue import is_flying_apart
+from ..math.algebra import TINY, ZERO, dot
 from ..math.sorting import dequeue, enqueue
 from ..state.constants import (
     BLOW_RESIDUAL,
@@ -36,96 +29,14 @@ from ..state.constants import (
     WORST_RESIDUAL,
 )
 from ..state.island import WHOLE_ISLAND, Cluster, Contact, Impacts
-from ..state.problem import OPEN, Block, Point
+from ..state.problem import Block, Point
 from ..state.scene import Scene
 from ..state.workspace import Workspace
-from .cluster import disband, grow, holds, take_contact, take_joints
-from .forecast import closing_at, least_impact, predict, touching_distance
+from .blow import break_joints, pose_problem, striking_speed
+from .cluster import disband, grow, take_contact, take_joints
+from .forecast import closing_at, predict
 from .shocks import log_shocks
 from .solve import converge, keep_passive, solve
-
-
-@kernel
-def _striking_speed(scene: Scene, workspace: Workspace, lane: Block, index: int, opened: Vec3, press: Vec3) -> float:
-    """How fast a point strikes in the round in hand, or 0."""
-    lever = lane.points[index].lever
-    approach, gap = -dot(lever, press), lane.gap[index] + dot(lever, opened)
-    has_landed = gap < touching_distance(scene, lane, approach) and not lane.loaded[index]
-    return approach if has_landed and approach > least_impact(workspace, lane) / 2 else 0.0
-
-
-@kernel
-def _aim_lane(scene: Scene, workspace: Workspace, cluster: Cluster, number: int, lane: Block, speed: float) -> None:
-    """Of a block that is all zeros. It takes only what sweeps read, since each field is a cache line to fetch."""
-    contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
-    copy_lane(lane, original, original.impulses)
-    lane.carried_press, lane.carried_slip = original.carried_press, original.carried_slip
-    lane.rolling_mobility, lane.bond, lane.restitution = original.rolling_mobility, original.bond, original.restitution
-    copy_impulses(lane.impulses, original.impulses, 1.0, contact.count)
-    lane.softness = rigid_softness(lane.inverse_mass_a + lane.inverse_mass_b)
-    lane.least_impulse = -lane.bond * holding_time(lane.size, speed)
-    lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
-    opened, press, _ = closing_at(workspace, original, cluster.time)
-    for index in range(contact.count):
-        point = lane.points[index]
-        point.lever, point.response = original.points[index].lever, original.points[index].response
-        approach = _striking_speed(scene, workspace, original, index, opened, press)
-        rebound = lane.restitution * approach if lane.restitution * approach > original.least_bounce else 0.0
-        gap = original.gap[index] + dot(point.lever, opened)
-        takes_part = approach > 0 or holds(contact, original, index, gap, speed)
-        point.target = rebound - dot(point.lever, lane.carried_press) if takes_part else OPEN
-
-
-@kernel
-def _pose_problem(scene: Scene, workspace: Workspace, cluster: Cluster, speed: float) -> None:
-    """The cluster's, from the island's."""
-    whole, impacts, problem = workspace.problem, workspace.impacts, cluster.problem
-    problem.count = len(cluster.slots)
-    resize(problem.inertias, problem.count + 1)
-    resize(problem.edges, 0)
-    for number in cluster.lanes:
-        lane = lane_at(whole, number)
-        add_edge(problem, impacts.places[lane.a], impacts.places[lane.b], int(lane.count))
-    assign_lanes(problem)
-    zero(problem.inertias[problem.count])
-    ahead = workspace.paths.lag + cluster.time
-    for place in range(problem.count):
-        slot = cluster.slots[place]
-        problem.inertias[place] = whole.inertias[slot]
-        problem.velocities[place] = whole.velocities[slot] + workspace.paths.trends[slot] * ahead
-    copy_list(problem.free, problem.velocities)
-    for number in range(len(problem.blocks)):
-        zero(problem.blocks[number])
-        for place in range(number * LANES, (number + 1) * LANES):
-            if problem.edge_in_lane[place] >= 0:
-                _aim_lane(scene, workspace, cluster, cluster.lanes[problem.edge_in_lane[place]], lane_at(problem, place), speed)
-        connect_lanes(problem, number)
-        note_extent(problem.blocks[number])
-        weigh_points(problem.blocks[number])
-    resize(problem.rows, 0)
-    for joint in cluster.joints:
-        for number in range(workspace.constraints.joint_starts[joint], workspace.constraints.joint_starts[joint + 1]):
-            append(problem.rows, whole.rows[number])
-            row, meaning = problem.rows[len(problem.rows) - 1], workspace.constraints.joint_rows[number]
-            row.a, row.b = impacts.places[row.a] % (problem.count + 1), impacts.places[row.b] % (problem.count + 1)
-            row.impulse, softness = 0.0, rigid_softness(mobility(problem, row))
-            aim_touching(row, meaning, scene.joints[meaning.joint].axes[meaning.axis], softness)
-
-
-@kernel
-def _break_joints(scene: Scene, workspace: Workspace, cluster: Cluster) -> bool:
-    starts, first, broke = workspace.constraints.joint_starts, 0, False
-    time = scene.time + workspace.plan.elapsed + cluster.time
-    for number in cluster.joints:
-        joint, last = scene.joints[workspace.island.joints[number]], first + starts[number + 1] - starts[number]
-        if break_if_overloaded(joint, cluster.problem.rows, first, last, 0.0, time):
-            broke = True
-            for index in range(starts[number], starts[number + 1]):
-                row = workspace.problem.rows[index]
-                row.least = row.most = row.impulse = 0.0
-                row.softness = 1.0
-        first = last
-    return broke
 
 
 @kernel
@@ -146,30 +57,33 @@ def _hand_back_impulses(workspace: Workspace, cluster: Cluster) -> None:
 
 
 @kernel
-def _solve_cluster(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster, speed: float, size: float, restitution: float) -> float:
+def _solve_cluster(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster) -> float:
     """Leaves the changes of velocity in the impacts' record, and returns the share of the impulses that was kept."""
     plan, problem = workspace.plan, cluster.problem
     coarseness, growing = plan.coarseness + FINEST, True
-    faint = FAINT_BLOW * coarseness * speed * math.sqrt(1.0001 - restitution**2)
-    problem.tolerance = BLOW_RESIDUAL * math.sqrt(coarseness) * faint / size
+    faint = FAINT_BLOW * coarseness * cluster.speed * math.sqrt(1.0001 - cluster.restitution**2)
+    problem.tolerance = BLOW_RESIDUAL * math.sqrt(coarseness) * faint / cluster.size
     problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
     problem.worst_share = WORST_RESIDUAL
     problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
-    grow(scene, workspace, cluster, speed, faint)
+    grow(scene, workspace, cluster, faint)
     while growing:
         if cluster.trespasses:
             return 0.0
         take_joints(scene, workspace, cluster)
-        _pose_problem(scene, workspace, cluster, speed)
+        pose_problem(scene, workspace, cluster)
         problem.budget, problem.credit, problem.surprise = max(cluster.budget, 0.0) / 2, 0.0, 0.0
         solve(scene, own, problem, True)
         _note_changes(workspace, cluster)
         _hand_back_impulses(workspace, cluster)
         # A blow that has not thinned even so far has a heavy body behind it, and is followed to the ground.
         leniency = min(1 + plan.coarseness * len(problem.edges) / WIDE_CLUSTER, STRONG_BLOW / FAINT_BLOW)
-        growing = grow(scene, workspace, cluster, speed, faint * leniency)
-        while not growing and _break_joints(scene, workspace, cluster):  # then the rest of the blow falls on what is left
-            call(scene, own, converge)
+        growing = grow(scene, workspace, cluster, faint * leniency)
+        while not growing and len(cluster.joints):
+            call_with(scene, break_joints, workspace, cluster, 0)
+            if not cluster.has_broken:
+                break
+            call(scene, own, converge)  # the rest of the blow falls on what is left
         cluster.budget -= problem.work + PAIR_WORK * len(problem.edges)
     kept = keep_passive(problem, problem.free)
     _note_changes(workspace, cluster)
@@ -190,8 +104,7 @@ def _log(scene: Scene, workspace: Workspace, cluster: Cluster, contact: Contact,
 
 
 @kernel
-def _deal_blows(scene: Scene, workspace: Workspace, cluster: Cluster, struck: int) -> None:
-    """The first `struck` of the cluster's contacts are those that were due."""
+def _deal_blows(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
     impacts, paths, problem = workspace.impacts, workspace.paths, cluster.problem
     for slot in cluster.slots:
         blow = one_more(cluster.blows)
@@ -200,7 +113,7 @@ def _deal_blows(scene: Scene, workspace: Workspace, cluster: Cluster, struck: in
         paths.offsets[slot] -= blow.change * blow.time
     for place in range(len(problem.edge_in_lane)):
         edge, lane = problem.edge_in_lane[place], lane_at(problem, place)
-        if 0 <= edge < struck and scene.logs_impacts:
+        if 0 <= edge < cluster.struck and scene.logs_impacts:
             _log(scene, workspace, cluster, workspace.constraints.contacts[cluster.lanes[edge]], lane)
         if edge >= 0 and len(workspace.island.sleepers):
             contact = workspace.constraints.contacts[cluster.lanes[edge]]
@@ -236,43 +149,58 @@ def _guess_changes(impacts: Impacts, lane: Block, point: Point, approach: float)
 
 
 @kernel
-def play_round(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster) -> None:
-    impacts, contacts = workspace.impacts, workspace.constraints.contacts
-    cluster.time, speed, size, restitution = cluster.queue[0].key, 0.0, math.inf, 0.0
+def _take_what_is_due(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
+    cluster.time, cluster.speed, cluster.size, cluster.restitution = cluster.queue[0].key, 0.0, math.inf, 0.0
     while len(cluster.queue) and cluster.queue[0].key <= cluster.time + PROMPT * scene.usual_step:
         due, number = dequeue(cluster.queue)
-        contact, lane = contacts[number], lane_at(workspace.problem, number)
-        if due == lane.due and contact.round != cluster.round:
-            take_contact(scene, workspace, cluster, number)
-            size, restitution = min(size, lane.size), max(restitution, lane.restitution)
-            opened, press, _ = closing_at(workspace, lane, cluster.time)
-            hardest, fastest = 0, 0.0
-            for index in range(contact.count):
-                approach = _striking_speed(scene, workspace, lane, index, opened, press)
-                hardest, fastest = index if approach > fastest else hardest, max(fastest, approach)
-            if not cluster.trespasses:
-                _guess_changes(impacts, lane, lane.points[hardest], fastest)
-            speed = max(speed, fastest)
-    struck, kept = len(cluster.lanes), 1.0
-    is_blow = speed > 0 and len(cluster.slots) > 0
-    if is_blow and not cluster.trespasses:
-        kept = _solve_cluster(scene, workspace, own, cluster, speed, size, restitution)
-    if cluster.trespasses:
-        for place in range(struck):
-            append(cluster.deferred, cluster.lanes[place])
-        for slot in cluster.slots:
-            impacts.homes[slot] = WHOLE_ISLAND
-        disband(impacts, cluster)
-        return
-    if is_blow:
-        _deal_blows(scene, workspace, cluster, struck)
-        if scene.logs_shocks:
-            log_shocks(scene, workspace, cluster, struck, speed)
-    for place in range(struck):  # a round that the energy has cut short will get no further by being repeated
-        contacts[cluster.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
+        contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
+        if due != lane.due or contact.round == cluster.round:
+            continue
+        take_contact(scene, workspace, cluster, number)
+        opened, press, _ = closing_at(workspace, lane, cluster.time)
+        hardest, fastest = 0, 0.0
+        for index in range(contact.count):
+            approach = striking_speed(scene, workspace, lane, index, opened, press)
+            hardest, fastest = index if approach > fastest else hardest, max(fastest, approach)
+        if not cluster.trespasses:
+            _guess_changes(workspace.impacts, lane, lane.points[hardest], fastest)
+        cluster.speed, cluster.size = max(cluster.speed, fastest), min(cluster.size, lane.size)
+        cluster.restitution = max(cluster.restitution, lane.restitution)
+    cluster.struck = len(cluster.lanes)
+
+
+@kernel
+def _put_off(impacts: Impacts, cluster: Cluster) -> None:
+    for place in range(cluster.struck):
+        append(cluster.deferred, cluster.lanes[place])
+    for slot in cluster.slots:
+        impacts.homes[slot] = WHOLE_ISLAND
+
+
+@kernel
+def _look_ahead(scene: Scene, workspace: Workspace, cluster: Cluster, kept: float) -> None:
+    """A round that the energy has cut short will get no further by being repeated."""
+    impacts = workspace.impacts
+    for place in range(cluster.struck):
+        workspace.constraints.contacts[cluster.lanes[place]].rebounds += 1 if kept > 0.5 else MOST_REBOUNDS // 2
         _requeue(scene, workspace, cluster, cluster.lanes[place])
     for slot in cluster.slots:
         for index in range(impacts.neighbour_starts[slot], impacts.neighbour_starts[slot + 1]):
             if impacts.neighbours[index] >= 0:
                 _requeue(scene, workspace, cluster, impacts.neighbours[index])
-    disband(impacts, cluster)
+
+
+@kernel
+def play_round(scene: Scene, workspace: Workspace, own: Workspace, cluster: Cluster) -> None:
+    _take_what_is_due(scene, workspace, cluster)
+    is_blow = cluster.speed > 0 and len(cluster.slots) > 0 and not cluster.trespasses
+    kept = _solve_cluster(scene, workspace, own, cluster) if is_blow else 1.0
+    if cluster.trespasses:
+        _put_off(workspace.impacts, cluster)
+    else:
+        if is_blow:
+            _deal_blows(scene, workspace, cluster)
+            if scene.logs_shocks:
+                call_with(scene, log_shocks, workspace, cluster, 0)
+        _look_ahead(scene, workspace, cluster, kept)
+    disband(workspace.impacts, cluster)

@@ -6,13 +6,14 @@ middles of the drifts. A half kick that only stops touching points from closing 
 
 import math
 
-from ..compiled.decorators import Task, kernel, task
+from ..compiled.decorators import JOINTS, Task, kernel, task, task_for
 from ..compiled.team import call, share
 from ..constraints.ballast import shed_ballast, take_ballast_for_kick
 from ..constraints.contact_targets import aim_ahead, aim_at_present
 from ..constraints.contacts import BLOCKS_A_TICKET
 from ..constraints.joint_targets import aim_joints_ahead, aim_joints_at_present
 from ..constraints.joints import break_if_overloaded
+from ..constraints.rows import if_jointed
 from ..integration.drift import BODIES_A_TICKET
 from ..state.bodies import free_acceleration
 from ..state.constants import (
@@ -75,7 +76,7 @@ def catch_up(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
     """Gives the half kick that is owed. Points that are about to strike are left for the impact."""
     _apply_gravity(scene, workspace, workspace.paths.lag)
     share_blocks(scene, workspace, aim_at_present)
-    aim_joints_at_present(scene, workspace)
+    if_jointed(scene, workspace, aim_joints_at_present)
     set_effort(
         workspace.problem,
         workspace.plan,
@@ -99,17 +100,17 @@ def _break_joints(scene: Scene, workspace: Workspace) -> bool:
     return broke
 
 
-@kernel
-def _follow_curves(scene: Scene, workspace: Workspace) -> float:
-    """Aims the joints anew and solves again, while that brings them closer. Returns their miss in sizes per second."""
-    miss = math.inf
+@task_for(JOINTS)
+def _follow_curves(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """Aims the joints anew and solves again, while that brings them closer."""
+    paths, enough = workspace.paths, workspace.plan.tolerance * workspace.plan.interval
+    paths.miss = math.inf
     for turn in range(MOST_REAIMS + 1):
-        broke = _break_joints(scene, workspace)
-        last, miss = miss, aim_joints_ahead(scene, workspace)
-        if turn == MOST_REAIMS or not (broke or workspace.plan.tolerance < miss < 2 * last):
+        broke, last = _break_joints(scene, workspace), paths.miss
+        call(scene, workspace, aim_joints_ahead)
+        if turn == MOST_REAIMS or not (broke or enough < paths.miss < 2 * last):
             break
         call(scene, workspace, converge)
-    return miss
 
 
 @task
@@ -120,13 +121,14 @@ def kick(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last
     share_blocks(scene, workspace, aim_ahead)
     for row in problem.rows:
         row.impulse = 0.0
-    aim_joints_ahead(scene, workspace)
+    if_jointed(scene, workspace, aim_joints_ahead)
     set_effort(problem, plan, plan.tolerance, plan.noise, 1.0)
     problem.budget = max(problem.budget, SIDE_BUDGET * plan.opening_budget)  # whatever the impacts have spent
     problem.safe_error, problem.credit = SAFE_ERROR / plan.interval, min(plan.credit, plan.funds / 2)
     problem.cheap += CHEAP_SWEEPS * BLOCK_WORK * len(problem.blocks)
     solve_island(scene, workspace, True)
-    paths.miss = _follow_curves(scene, workspace) * plan.interval if len(problem.rows) else 0.0
+    if len(problem.rows):
+        call(scene, workspace, _follow_curves)
     plan.surprise, plan.credit = problem.surprise, problem.credit
     fell_short = problem.error > plan.tolerance or paths.miss > VISIBLE
     kept = keep_passive(problem, paths.unkicked) if fell_short else 1.0

@@ -8,6 +8,7 @@ from ..compiled.team import call, share
 from ..constraints.ballast import shed_ballast, take_ballast_for_push
 from ..constraints.contact_targets import aim_apart, take_up_pushes
 from ..constraints.joint_targets import aim_joints_home
+from ..constraints.rows import if_jointed
 from ..integration.drift import BODIES_A_TICKET
 from ..math.algebra import TINY, Twist, norm
 from ..state.bodies import Body
@@ -53,7 +54,7 @@ def push_apart(scene: Scene, workspace: Workspace, _own: Workspace, _first: int,
     swap_lists(problem.velocities, paths.pushes)  # which are all nil so far
     take_ballast_for_push(scene, workspace)
     share_blocks(scene, workspace, aim_apart)
-    aim_joints_home(scene, workspace)
+    if_jointed(scene, workspace, aim_joints_home)
     deepest, noise = min(workspace.constraints.survey.overlap, LONGEST_PUSH), plan.noise * plan.horizon / step
     set_effort(problem, plan, PUSH_RESIDUAL * deepest / step + noise, noise, SIDE_BUDGET)
     solve_island(scene, workspace, False)

@@ -7,7 +7,7 @@ gain rises from pass to pass, and each takes the bounds of friction from the one
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import JOINTS, kernel, task_for
 from ..compiled.formulas import LANES
 from ..compiled.lists import append, copy_list, fill, one_more, resize, zero
 from ..compiled.team import call
@@ -63,9 +63,9 @@ def _soften(row: Row, gain: float, most_gain: float) -> bool:
     return row.gain < own
 
 
-@kernel
-def begin_joints(problem: Problem) -> None:
-    newton = problem.joints_alone
+@task_for(JOINTS)
+def begin_joints(_scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    problem, newton = workspace.solving, workspace.solving.joints_alone
     _make_room(problem, newton)
     for row in problem.rows:
         newton.loads[row.a] = newton.loads[row.b] = 1.0
@@ -106,9 +106,9 @@ def _pass_over_joints(scene: Scene, workspace: Workspace) -> bool:
     return newton.succeeded and not is_soft
 
 
-@kernel
-def solve_joints(scene: Scene, workspace: Workspace) -> bool:
-    """With the contacts' impulses as they are. Returns whether they hold.
+@task_for(JOINTS)
+def solve_joints(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    """With the contacts' impulses as they are. Sets whether they hold.
 
     Their whole stiffness is tried first. If too many ropes and limits change for that, each sweep makes a soft pass.
     """
@@ -119,7 +119,7 @@ def solve_joints(scene: Scene, workspace: Workspace) -> bool:
         newton.gain = first if newton.gain == math.inf else newton.gain / GAIN_RAMP
         holds = _pass_over_joints(scene, workspace)
     newton.gain *= GAIN_RAMP if newton.succeeded else 1 / GAIN_RAMP
-    return holds
+    workspace.solving.joints_hold = holds
 
 
 @kernel

@@ -4,7 +4,7 @@ A point that approaches at v and takes the impulse j has brought the energy j v 
 the round's energy that it has of its impulse, even if it only passes the blow on.
 """
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import SHOCKS, kernel, task_for
 from ..compiled.lists import one_more
 from ..constraints.blocks import lane_at, lane_motion
 from ..math.algebra import ZERO, Vec3, dot, norm, square, unit
@@ -100,7 +100,9 @@ def _is_too_much(body: Body, energy: float, speed: float) -> bool:
 
 
 @kernel
-def _log(scene: Scene, workspace: Workspace, cluster: Cluster, place: int, strike: int, energy: float, speed: float) -> None:
+def _log(
+    scene: Scene, workspace: Workspace, cluster: Cluster, place: int, strike: int, energy: float, speed: float
+) -> None:
     contact, impulses, hardest = _contact_at(workspace, cluster, place), lane_at(cluster.problem, place).impulses, 0
     for index in range(contact.count):
         hardest = index if impulses.normal[index] > impulses.normal[hardest] else hardest
@@ -113,10 +115,9 @@ def _log(scene: Scene, workspace: Workspace, cluster: Cluster, place: int, strik
             _trace(scene, workspace, cluster, strike, shock)
 
 
-@kernel
-def log_shocks(scene: Scene, workspace: Workspace, cluster: Cluster, struck: int, speed: float) -> None:
-    """The first `struck` of the cluster's contacts are those that were due."""
-    lanes, hardest = cluster.problem.edge_in_lane, 0
+@task_for(SHOCKS)
+def log_shocks(scene: Scene, workspace: Workspace, cluster: Cluster, _first: int, _last: int) -> None:
+    lanes, struck, speed, hardest = cluster.problem.edge_in_lane, cluster.struck, cluster.speed, 0
     total = brought = most = 0.0
     for place in range(len(lanes)):
         if 0 <= lanes[place] < struck:
@@ -146,8 +147,8 @@ def _most_checked(scene: Scene, workspace: Workspace) -> tuple[int, float]:
     return found, most
 
 
-@kernel
-def log_crush(scene: Scene, workspace: Workspace) -> None:
+@task_for(SHOCKS)
+def log_crush(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """After a kick. A striker that drives debris before it is stopped by lasting contact, which is a blow no less."""
     slot, loss = _most_checked(scene, workspace)
     if loss == 0:

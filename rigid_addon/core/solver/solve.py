@@ -90,10 +90,11 @@ def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> float
     """Returns the energy of its corrections, which against the last sweep's says how far the next goes on."""
     problem = workspace.solving
     _go_on(scene, workspace, problem)
-    joints_hold = len(problem.rows) == 0 or solve_joints(scene, workspace)
+    if len(problem.rows):
+        call(scene, workspace, solve_joints)
     share_batches(scene, workspace, sweep, False)
     energy, problem.work = measure_sweep(problem), problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
-    if not joints_hold:
+    if len(problem.rows) and not problem.joints_hold:
         problem.error = problem.worst_error = math.inf
     problem.remembers, problem.conjugacy = energy < last_energy, energy / last_energy
     return energy
@@ -106,7 +107,7 @@ def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _
     resize(problem.start, problem.count)
     resize(problem.direction, problem.count)
     if len(problem.rows):
-        begin_joints(problem)
+        call(scene, workspace, begin_joints)
     problem.remembers, sweeps, next_look = False, 0, 1
     while True:
         energy, sweeps = _sweep_once(scene, workspace, energy), sweeps + 1

@@ -38,6 +38,7 @@ class Plan:
     look: int  # the kind that the narrow phase is taking
     looks: int  # how many it has taken
     is_mending: bool  # only the pairs that outran their margins need to be found again
+    next_limit: float  # s until a joint reaches one
     interval: float  # s
     haste: float  # 1/s: as in State, for the next interval
     least_coarseness: float  # that of the heap in which its sleepers came to rest
@@ -222,6 +223,11 @@ class Cluster:
     slots: List[int]
     lanes: List[int]
     joints: List[int]
+    struck: int  # how many of its lanes were due: the first
+    speed: float  # m/s: the fastest of those
+    size: float  # m: the least
+    restitution: float  # the greatest
+    has_broken: bool  # a joint, in the latest solve
     trespasses: bool  # the round needs something that is not its territory's alone
     problem: Problem
 

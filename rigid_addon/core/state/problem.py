@@ -185,6 +185,7 @@ class Problem:
     start: List[Twist]  # as in Block
     direction: List[Twist]
 
+    joints_hold: bool  # after the latest pass over them
     joints_alone: Newton
     whole: Newton
     newton: Annotated[Newton, BY_REFERENCE]  # whichever of those is in hand
