@@ -3,14 +3,9 @@
 If they cannot do it, Blender's own process compiles: on a thread for a button, and as it goes for a script.
 """
 
-import ctypes
 import hashlib
-import os
 import platform
-import subprocess
-import sys
 import time
-import uuid
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import cache
@@ -19,7 +14,7 @@ from pathlib import Path
 
 import bpy
 
-from .. import kernel_cache
+from .. import child_compiler, kernel_cache
 from . import foreign_numba
 from .jobs import Job, Progress
 
@@ -28,56 +23,16 @@ ANNOUNCEMENT = "Compiling Koma (first use only)"
 LOADING = Progress("Loading Koma", 0.0, is_waiting=True)
 USUAL_SECONDS = 35  # only paces the progress bar
 
-# Compiled code remembers its package's name, so the child imports the same files under the same name.
-CHILD = """
-import importlib, importlib.util, os, sys, types
-name, source, half, *dll_folders = sys.argv[1:]
-for folder in dll_folders:
-    os.add_dll_directory(folder)
-top = name.partition(".")[0]
-sys.modules[top] = types.ModuleType(top)
-spec = importlib.util.spec_from_file_location(name, source)
-sys.modules[name] = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(sys.modules[name])
-getattr(importlib.import_module(name + ".core.kernels"), half)()
-"""
-
 
 class Compiler:
-    """Two child processes at work. They outlive a cancelled bake, so that the wait is not lost."""
+    """Child processes at work. They outlive a cancelled bake, so that the wait is not lost."""
 
     def __init__(self) -> None:
-        kernel_cache.root.mkdir(parents=True, exist_ok=True)
-        # A child is of no use if it can keep nothing. On Windows, only writing tells.
-        probe = kernel_cache.root / uuid.uuid4().hex
-        probe.touch()
-        probe.unlink()
-        # The child does not see an extension's bundled wheels unless it is told where they are.
-        told = {"PYTHONPATH": os.pathsep.join(sys.path), "KOMA_CACHE_DIR": str(kernel_cache.root)}
-        source = Path(kernel_cache.__file__).with_name("__init__.py")
-        self.began = time.monotonic()
-        self.processes = [
-            subprocess.Popen(
-                [sys.executable, "-P", "-c", CHILD, PACKAGE, str(source), half, *_dll_folders()],
-                env=os.environ | told,
-                stdin=subprocess.DEVNULL,
-            )
-            for half in ("compile_first_half", "compile_second_half")
-        ]
+        self.began, self.children = time.monotonic(), [child_compiler.start(half) for half in child_compiler.HALVES]
 
     def stop(self) -> None:
-        for process in self.processes:
-            process.kill()
-            process.wait()
-
-
-def _dll_folders() -> list[str]:
-    """numba needs Visual C++'s runtime. Blender has loaded its own, which its python.exe would not find."""
-    if sys.platform == "win32":
-        import _winapi
-
-        return [os.path.dirname(_winapi.GetModuleFileName(ctypes.CDLL("msvcp140.dll")._handle))]
-    return []
+        for child in self.children:
+            child_compiler.stop(child)
 
 
 _compiler: Compiler | None = None
@@ -111,7 +66,7 @@ def _poll_waits() -> Progress | None:
 def _poll_child() -> Progress | None:
     global _compiler
     _compiler = _compiler or Compiler()
-    statuses = [process.poll() for process in _compiler.processes]
+    statuses = [child.poll() for child in _compiler.children]
     if None in statuses:
         seconds = time.monotonic() - _compiler.began
         return Progress(ANNOUNCEMENT, min(seconds / USUAL_SECONDS, 0.95), is_waiting=True)

@@ -19,7 +19,8 @@ from .player import nodes, stored
 from .player.building import EVER, INSTANT
 from .reading import MAX_KEYS, members, poses
 from .reading.instances import Looks
-from .takeover import view_layer_of
+from .takeover import appearing, view_layer_of
+from .takeover.playback import baked_slot
 
 MAX_OBJECTS = 20_000
 LONGEST_TURN = np.pi / 8  # rad between two keys
@@ -183,6 +184,8 @@ def _put_in_place_of(source: Object, objects: list[Object], scene: Scene) -> Non
     for obj in objects:
         collection.objects.link(obj)
     next((each for each in source.users_collection if each.is_editable), scene.collection).children.link(collection)
+    if source.koma_before_bake.appears and (slot := baked_slot(source)):
+        appearing.mute(curves.in_slot(slot.action, slot.handle))
     source.hide_viewport = source.hide_render = True
 
 

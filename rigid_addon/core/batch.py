@@ -17,6 +17,7 @@ from numba import cloudpickle
 
 from .inputs import checks
 from .run.background import PATIENCE
+from .run.preparing import preparing
 from .run.roster import needed_colliders
 from .world import Progress, World
 
@@ -177,8 +178,7 @@ def _send(job: _Job[Result], item: Any, number: int, executor: Executor, tell: C
 def _preparing(world: World) -> Iterator[float]:
     """Colliders travel with their shapes. Left to the workers, they would be made again for every world."""
     with suppress(Exception):  # the world's own run meets the same fault, and reports it
-        for shape, is_active in needed_colliders(world.bodies, world.crowds):
-            yield from (share for share in shape.preparing(is_active) if share < 1)
+        yield from (share for share in preparing(needed_colliders(world.bodies, world.crowds)) if share < 1)
 
 
 def _outcome_of(work: Callable[[], Result]) -> Result | Exception:

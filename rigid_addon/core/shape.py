@@ -157,26 +157,36 @@ class Shape:
         points, edges = outline(self.collider(active))
         return points @ self._mass.axes.T + self._mass.center, edges
 
+    def uncut(self, active: bool) -> "Shape | None":
+        """The shape, this or its model, that has yet to be cut up for such a body."""
+        if active in self._colliders or not self._needs_pieces(active):
+            return None
+        source = self._model[0]() if self._model else self
+        return source.uncut(active) if source is not self else None if self._pieces else self
+
+    def _needs_pieces(self, active: bool) -> bool:
+        return active and self.kind == "MESH" and not self._reading.hull
+
     def _prepare(self, active: bool) -> Work[None]:
         reading = self._reading
         collider: Collider
-        if not active and (self.kind == "MESH" or (self._asked == "AUTO" and reading.has_holes)):
+        if self._needs_pieces(active):
+            collider = self._placed((yield from self.cutting_up()))
+        elif not active and (self.kind == "MESH" or (self._asked == "AUTO" and reading.has_holes)):
             collider = self._placed(compacted(self.vertices, self.triangles))
         elif self._round:
             collider = self._round.collider
         elif reading.hull:
             collider = self._placed(Hulls((reading.hull,)))
-        elif self.kind == "CONVEX_HULL":
+        else:
             points = compacted(self.vertices, self.triangles).vertices
             collider = self._placed(Hulls((convex_hull(points, noise_of(points)),)))
-        else:
-            collider = self._placed((yield from self._cut_up()))
         self._colliders[active] = collider
 
-    def _cut_up(self) -> Work[Hulls | Triangles]:
+    def cutting_up(self) -> Work[Hulls | Triangles]:
         if self._model:
             model, stretch = self._model
-            return stretched((yield from model()._cut_up()), stretch)
+            return stretched((yield from model().cutting_up()), stretch)
         self._pieces = self._pieces or (yield from concave_collider(self._reading))
         return self._pieces
 

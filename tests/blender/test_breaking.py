@@ -194,6 +194,22 @@ def test_make_real_gives_the_whole_and_its_pieces_and_a_take_keeps_them():
         assert same_points([corners(each, frame) for each in made if not each.hide_render], shown, 1e-4)
 
 
+def test_make_real_hides_a_source_that_appears_until_it_is_baked_again():
+    floor()
+    obj = breakable(add("Vase", at=(0, 0, 2), linear_velocity=(0, 0, -15), start="APPEAR", release_frame=4), pieces=10)
+    bake()
+    select(obj)
+    bpy.ops.koma.make_real()
+    obj.hide_viewport = False  # or Blender would not play its keys
+    for frame in 1, 5, 20:
+        go_to(frame)
+        assert obj.hide_render
+    bake()
+    for frame in 1, 5:
+        go_to(frame)
+        assert obj.hide_render == (frame < 4)
+
+
 def test_make_real_leaves_out_a_piece_that_breaks_again_before_it_is_seen():
     floor()
     obj = breakable(add("Vase", at=(0, 0, 2), linear_velocity=(0, 0, -15)), pieces=10)

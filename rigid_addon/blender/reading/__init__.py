@@ -10,6 +10,7 @@ from bpy.types import ID, Depsgraph, Object, Scene
 
 from ...core import Body, Pour, World, limits
 from ...core.run.ordering import body_order
+from ...core.run.preparing import preparing
 from ...core.run.roster import needed_colliders
 from .. import compiling, player, units
 from ..dependencies import Changes
@@ -308,7 +309,5 @@ def _appearances(scene: Scene, bodies: dict[Object, Body]) -> dict[int, int]:
 
 def _prepare_colliders(world: World) -> Job[None]:
     """The core would do this by itself, but not in slices."""
-    needed = needed_colliders(world.bodies, world.crowds)
-    for done, (shape, is_active) in enumerate(needed):
-        for share in shape.preparing(is_active):
-            yield Progress("Making shapes", (done + share) / len(needed))
+    for share in preparing(needed_colliders(world.bodies, world.crowds)):
+        yield Progress("Making shapes", share)

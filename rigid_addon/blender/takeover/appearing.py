@@ -1,5 +1,6 @@
 """Hides an object from the render until a frame, in its baked action, and leaves it as the user has it from then on."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import bpy
@@ -32,6 +33,7 @@ def points(obj: Object, frame: int) -> np.ndarray:
 
 def fill(collection: Any, keys: np.ndarray) -> None:
     curve = _ensured(collection)
+    curve.mute = False
     curves.fill_linear(curve, keys)
     curves.set_all(curve, "interpolation", curves.CONSTANT)
     curves.set_all(curve, "type", curves.GENERATED)
@@ -81,6 +83,12 @@ def remember(obj: Object) -> None:
 def give_back(obj: Object) -> None:
     if (kept := obj.koma_before_bake).appears:
         kept.appears, obj.hide_render = False, kept.hide_render
+
+
+def mute(baked: Iterable[FCurve]) -> None:
+    """So that the object can be hidden for good."""
+    for curve in baked:
+        curve.mute |= curves.name_of(curve) == VISIBILITY
 
 
 def is_contested(obj: Object) -> bool:

@@ -40,7 +40,7 @@ def cached(function: Callable[..., Any], part: str, signature: Any = None, **opt
 
 def array_kernel(function: Function) -> Function:
     """Compiles a geometry routine that takes, allocates and returns numpy arrays."""
-    options = {"error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": ForArrayKernels}
+    options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, "pipeline_class": ForArrayKernels}
     return cast(Function, cached(function, "geometry", **options))
 
 

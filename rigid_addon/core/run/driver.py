@@ -27,6 +27,7 @@ from .forcing import Forcing
 from .keying import Keying
 from .kinematics import Kinematics
 from .locks import Locks
+from .preparing import preparing
 from .resuming import resume
 from .rooms import find_rooms
 from .roster import EVERY, Roster, needed_colliders
@@ -52,8 +53,9 @@ class Setup(NamedTuple):
 def prepared(setup: Setup, progress: Callable[[float], None] | None) -> Setup:
     """Does the slow work that later runs share: convex pieces and compiling. `progress` is told only 0."""
     began = time.perf_counter()
-    for shape, is_active in needed_colliders(setup.bodies, setup.crowds):
-        shape.collider(is_active, (lambda _: progress(0.0)) if progress else None)
+    for _ in preparing(needed_colliders(setup.bodies, setup.crowds)):
+        if progress:
+            progress(0.0)
     seconds = time.perf_counter() - began
     compile_tasks(ANY_SCENE)
     return setup._replace(shape_time=seconds)
