@@ -67,8 +67,9 @@ def test_a_part_imports_only_from_its_own_layer_and_those_below(imports):
     assert [(file, other) for file, other in inner if DEPTHS[part_of(other)] < DEPTHS[part_of(file)]] == []
 
 
-def test_the_core_takes_only_the_place_of_its_cache_and_the_strengths_from_the_add_on(imports):
+def test_the_core_takes_only_its_cache_its_compiler_and_the_strengths_from_the_add_on(imports):
     assert set().union(*imports.values()) - set(FILES) == {
+        "rigid_addon.child_compiler",
         "rigid_addon.kernel_cache",
         "rigid_addon.strengths.STRENGTHS",
     }

@@ -141,7 +141,7 @@ def test_locks_keep_a_heap_in_its_plane():
     random = np.random.default_rng(1)
     places = np.column_stack((random.uniform(-0.1, 0.1, (6, 2)), 0.3 + 0.4 * np.arange(6)))
     heap = Crowd(cube(0.2), places, linear_velocity=Y, angular_velocity=(3, 3, 3), locks=(0, 1, 0, 1, 0, 1))
-    motion = run(3, floor(), heap)
+    motion = run(4, floor(), heap)
     assert abs(motion.positions[:, 1:, 1] - places[:, 1]).max() < 1e-3
     assert abs(matrix(motion.rotations[:, 1:])[..., 1] - Y).max() < 5e-3
     assert motion.at_rest[-1].all() and len(motion.broken_joints) == 0

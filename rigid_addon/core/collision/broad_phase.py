@@ -7,7 +7,7 @@ from ..compiled.formulas import formula, larger, smaller
 from ..compiled.lists import append, move_items, one_more, resize
 from ..compiled.records import List
 from ..compiled.team import share
-from ..math.algebra import NO_BOX, TINY, Box, Vec3, box_gap, dot, grown, norm, overhang, placed, square, swept
+from ..math.algebra import NO_BOX, TINY, Box, Vec3, box_gap, chord, dot, grown, norm, overhang, placed, square, swept
 from ..state.bodies import STATIC, Body, Proxy
 from ..state.constants import COMPACT, REBUILD_AFTER, ROOM, STEPS_AHEAD
 from ..state.scene import BroadPhase, Scene
@@ -42,7 +42,13 @@ def box_in_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     box, travel = grown(box, proxy.envelope.stray), start.velocity * scene.step
     reach, moved = collider.radius + proxy.envelope.stray, norm(start.position - proxy.centre)
     odometer = scene.broad_phase.odometers[index]
-    odometer.mileage += moved + norm(travel - proxy.travel) + max(reach - proxy.reach, 0.0)
+    odometer.of_sphere += moved + norm(travel - proxy.travel) + max(reach - proxy.reach, 0.0)
+    proxy.path += (
+        moved + chord(start.rotation, proxy.rotation) * body.swing_radius + collider.surface_speed * scene.step
+    )
+    proxy.path += max(collider.radius - proxy.radius, 0.0)
+    odometer.of_surface = proxy.path + norm(travel) + proxy.envelope.stray + proxy.envelope.swing
+    proxy.rotation, proxy.radius = start.rotation, collider.radius
     odometer.round = scene.broad_phase.round if proxy.moves else odometer.round
     proxy.centre, proxy.travel, proxy.reach = start.position, travel, reach
     if not proxy.outgrown:
@@ -71,7 +77,8 @@ def _former_box(proxy: Proxy) -> Box:
 @kernel
 def _add_link(scene: Scene, a: int, b: int) -> None:
     link = one_more(scene.broad_phase.neighbours[b].links)
-    link.a, link.b, link.pair, link.apart_until, link.may_close = a, b, -1, -math.inf, False
+    link.a, link.b, link.pair, link.apart_until = a, b, -1, -math.inf
+    link.may_close = link.is_dormant = False
 
 
 @kernel

@@ -8,7 +8,7 @@ import math
 from functools import reduce
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.formulas import LANES, Value, formula, larger, select, smaller, sqrt
+from ..compiled.formulas import LANES, Value, either, formula, larger, select, smaller, sqrt
 from ..compiled.lanes import in_lane
 from ..compiled.lists import append, prefetch_items, resize
 from ..compiled.records import List
@@ -25,17 +25,19 @@ from ..math.algebra import (
     centre,
     cross,
     dot,
+    inverse,
     magnitudes,
+    norm,
     square,
     transposed,
 )
-from ..state.constants import RETEST_EVERY
+from ..state.constants import DORMANT_STEPS, RETEST_EVERY, WIDENING
 from ..state.contacts import Link
 from ..state.scene import Scene
 from ..state.search import Doubt
 from ..state.workspace import Workspace
 from .broad_phase import closest_approach, gather_notes
-from .pairs import close_pair, open_pair
+from .pairs import close_pair, colliders_of, drift_since_search, open_pair
 
 OWNERS_A_TICKET = 32
 PARALLEL_EDGES = 1e-12  # the squared sine below which two edges give no axis
@@ -95,7 +97,8 @@ def _list_doubts(scene: Scene, doubts: List[Doubt], owner: int) -> None:
             _drop_link(scene, links, number)
             continue
         other, doubts[count].link, doubts[count].number = broad.odometers[link.a], link, number
-        has_changed = (max(own.round, other.round) == now) & (own.mileage + other.mileage >= link.apart_until)
+        mileage = either(link.is_dormant * 1.0, own.of_surface + other.of_surface, own.of_sphere + other.of_sphere)
+        has_changed = (max(own.round, other.round) == now) & (mileage >= link.apart_until)
         count, number = count + (has_changed & (not link.may_close) & (may_part | (link.pair < 0))), number + 1
     resize(doubts, count)
 
@@ -108,13 +111,13 @@ def _sift_by_spheres(scene: Scene, doubts: List[Doubt]) -> None:
         links = doubts[consecutive(start, len(doubts))].link
         one, other = broad.proxies[links.a], broad.proxies[links.b]
         gaps = closest_approach(other.centre - one.centre, other.travel - one.travel) - one.reach - other.reach
-        mileages = broad.odometers[links.a].mileage + broad.odometers[links.b].mileage
+        mileages = broad.odometers[links.a].of_sphere + broad.odometers[links.b].of_sphere
         box_gaps = box_gap(one.box, other.box)
         for place in range(start, min(start + LANES, len(doubts))):
             link, gap, doubt = doubts[place].link, in_lane(gaps, place - start), doubts[kept]
             doubt.link, doubt.number, doubt.gap, was_near = link, doubts[place].number, gap, link.pair >= 0
             has_parted = (in_lane(box_gaps, place - start) > 0) & (not was_near)
-            link.a |= -int(has_parted)
+            link.a, link.is_dormant = link.a | -int(has_parted), False
             link.apart_until = in_lane(mileages, place - start) + gap * (not was_near)
             kept += ((was_near & is_retest) | (was_near == (gap > 0))) & (not has_parted)
     resize(doubts, kept)
@@ -124,6 +127,21 @@ def _sift_by_spheres(scene: Scene, doubts: List[Doubt]) -> None:
 def _bounds_of(scene: Scene, bodies: int) -> Bounds:
     collider = scene.colliders[scene.bodies[bodies].collider]
     return Bounds(collider.bounds, scene.broad_phase.proxies[bodies].envelope.swing, collider.radius)
+
+
+@kernel
+def _falls_dormant(scene: Scene, link: Link) -> bool:
+    """If the gap that its pair's last search has found would last for many steps."""
+    pair, broad = scene.pairs[link.pair], scene.broad_phase
+    a, b, one, other = scene.starts[link.a], scene.starts[link.b], broad.proxies[link.a], broad.proxies[link.b]
+    origin, rotation = (b.position - a.position) @ a.axes, inverse(a.rotation) * b.rotation
+    gap = pair.searched_to - drift_since_search(pair, origin, rotation, other.radius)
+    pace = norm(one.travel) + norm(other.travel) + one.envelope.swing + other.envelope.swing
+    is_far = gap > WIDENING * (one.envelope.stray + other.envelope.stray) + DORMANT_STEPS * pace
+    shape_a, shape_b = colliders_of(scene, pair)
+    if is_far and len(pair.manifolds) == 0 and not (shape_a.deforms or shape_b.deforms):
+        link.is_dormant, link.apart_until = True, one.path + other.path + gap
+    return link.is_dormant
 
 
 @kernel
@@ -139,7 +157,8 @@ def _note_changes(scene: Scene, doubts: List[Doubt], noted: List[int]) -> None:
         for place in range(start, min(start + LANES, len(doubts))):
             doubt, link = doubts[place], doubts[place].link
             share_a_group = scene.bodies[link.a].groups & scene.bodies[link.b].groups != 0
-            if (link.pair >= 0) != ((max(doubt.gap, in_lane(gaps, place - start)) <= 0) & share_a_group):
+            is_near = (max(doubt.gap, in_lane(gaps, place - start)) <= 0) & share_a_group
+            if (link.pair >= 0) != is_near or (is_near and _falls_dormant(scene, link)):
                 append(noted, link.b << 32 | doubt.number)
 
 

@@ -18,7 +18,6 @@ from ..math.algebra import (
     Vec3,
     across,
     at_arm,
-    chord,
     cross,
     dot,
     inverse,
@@ -49,7 +48,7 @@ from .broad_phase import closest_approach
 from .concave_pair import collide_concave
 from .convex import choose_piece, fetch_hull, place_body
 from .convex_pair import collide_convex
-from .pairs import begin_step, copy_manifolds, link_of, lose_touch
+from .pairs import begin_step, copy_manifolds, drift_since_search, link_of, lose_touch
 from .settling import measure_curves
 from .smooth_pair import follow_or_sow, refine_pair
 
@@ -163,7 +162,7 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     slack = ready + swing + warp
 
     pair.glued = pair.glued and _is_bonded(pair)
-    drift = norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * shape_b.radius
+    drift = drift_since_search(pair, origin, rotation, shape_b.radius)
     is_round = shape_a.kind > TRIANGLE or shape_b.kind > TRIANGLE or len(pair.curves) > 0
     round_reuse = ROUND_REUSE + (COARSE_RESIDUAL * search.crowding if pair.bulge else 0.0)
     points_hold = len(pair.manifolds) == 0 or drift < (round_reuse if is_round else REUSE) * pair.size

@@ -5,7 +5,7 @@ import math
 from ..compiled.decorators import inlined_kernel, kernel
 from ..compiled.lists import append, copy_through, one_more, pop, resize, stow_through
 from ..compiled.records import List
-from ..math.algebra import NO_BOX
+from ..math.algebra import NO_BOX, Quat, Vec3, chord, norm
 from ..state.bodies import STATIC
 from ..state.contacts import Link, Manifold, Pair, Partner
 from ..state.scene import District, Scene
@@ -27,6 +27,12 @@ def link_of(scene: Scene, pair: Pair) -> Link:
 @inlined_kernel
 def colliders_of(scene: Scene, pair: Pair) -> tuple[Collider, Collider]:
     return scene.colliders[scene.bodies[pair.a].collider], scene.colliders[scene.bodies[pair.b].collider]
+
+
+@inlined_kernel
+def drift_since_search(pair: Pair, origin: Vec3, rotation: Quat, radius: float) -> float:
+    """The most that b's surface has moved, if this is its pose in a's frame now."""
+    return norm(origin - pair.searched_position) + chord(rotation, pair.searched_rotation) * radius
 
 
 @kernel

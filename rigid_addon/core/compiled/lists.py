@@ -2,6 +2,7 @@
 
 import ctypes
 import mmap
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -224,6 +225,7 @@ def view(storage: NDArray[Any]) -> NDArray[Any]:
     return _items(int(storage["data"][0]), int(storage["length"][0]), storage.dtype.metadata["item"])  # type: ignore[index]
 
 
+@cache
 def _holds_lists(dtype: np.dtype[Any]) -> bool:
     return dtype.metadata is not None or any(_holds_lists(dtype[name]) for name in dtype.names or ())
 

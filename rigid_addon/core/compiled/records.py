@@ -180,7 +180,8 @@ class Walk(types.SimpleIteratorType):
 
 @cache
 def _type_of(place: Place) -> types.Type:
-    kind, view = int if _bits_of(place.kind) else place.kind, place.view
+    kind: Any = int if _bits_of(place.kind) else place.kind
+    view = place.view
     if get_origin(kind) is Annotated:
         inline, count = get_args(kind)
         return Place(inline, view).type if count is BY_REFERENCE else InlineType(Place(get_args(inline)[0], view))

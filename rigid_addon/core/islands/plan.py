@@ -178,22 +178,31 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
 
 
 @kernel
+def _rate_for(visits: float, constraints: int, step: float) -> float:
+    """The most intervals a second that so many visits in a step pay for, in whole intervals."""
+    return math.floor(visits / (constraints + 1)) / step
+
+
+@kernel
 def plan_interval(scene: Scene, workspace: Workspace, next_event: float) -> None:
     """h = 1 / min(max(safe, steady, smooth), affordable), all four being numbers of intervals a second."""
     plan, survey, remaining = workspace.plan, workspace.constraints.survey, scene.step - workspace.plan.elapsed
     constraints = len(workspace.problem.edges) + len(workspace.island.joints)
-    per_visit = 1 / (min(scene.usual_step, DEFAULT_STEP) * (constraints + 1))
+    step = min(scene.usual_step, DEFAULT_STEP)
     falling = _falling_rate(workspace) if constraints else 0.0
     safe = max(survey.turning, 1 / workspace.impacts.forecast.longest) / plan.leniency
     # An island in distress does better with fewer intervals, and more to spend on each.
     visits = STEADYING_VISITS * (DISTRESSED_VISITS / STEADYING_VISITS) ** plan.distress
-    wages = WAGE * (len(workspace.island.bodies) + OVERHEAD_BODIES) / min(scene.usual_step, DEFAULT_STEP)
+    wages = WAGE * (len(workspace.island.bodies) + OVERHEAD_BODIES) / step
     paid_for = wages * (plan.intervals + plan.attempts + 1) / (plan.work + PAIR_WORK)
     ballasted = falling * SMOOTH_FALL / BALLAST_FALL
     rocking = max(min(survey.rocking, max(paid_for, ballasted)), survey.whipping)
-    rocking = min(rocking, max(visits * per_visit, ballasted))
-    steady = min(max(rocking, survey.sliding, falling * SMOOTH_FALL), STEADYING_VISITS * per_visit)
-    smooth = min(max(survey.swinging, falling), min(SMOOTHING_VISITS * per_visit, MOST_SMOOTH_INTERVALS / DEFAULT_STEP))
+    rocking = min(rocking, max(_rate_for(visits, constraints, step), ballasted))
+    steady = min(max(rocking, survey.sliding, falling * SMOOTH_FALL), _rate_for(STEADYING_VISITS, constraints, step))
+    smooth = min(
+        max(survey.swinging, falling),
+        min(_rate_for(SMOOTHING_VISITS, constraints, step), MOST_SMOOTH_INTERVALS / DEFAULT_STEP),
+    )
     affordable = _affordable_rate(plan, remaining)
     plan.rushed |= safe > 4 * max(affordable, 1 / remaining)
     plan.interval = min(_evenly(remaining, min(max(safe, steady, smooth), affordable)), plan.horizon)

@@ -101,7 +101,7 @@ def _poll_islands(scene: Scene) -> None:
 @task
 def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """A sleeper whose load has changed wakes, unless its island falls asleep."""
-    islands, awake, now = scene.islands, 0, scene.time + scene.step / 2
+    islands, awake = scene.islands, 0
     share(scene, workspace, _watch_bodies, len(scene.order), BODIES_A_TICKET)
     _poll_islands(scene)
     for index in range(len(scene.order)):
@@ -113,8 +113,7 @@ def sleep_if_still(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
         if islander.role == SLEEPER:
             if mood != CALM and own_shake(scene, index) > 0:
                 wake(scene, index)
-        elif islander.is_calm and (mood == CALM or (may_go_ahead and scene.rests[index].awake_until < now)):
-            scene.rests[index].slept_at = now
+        elif islander.is_calm and (mood == CALM or may_go_ahead):
             _put_to_sleep(scene.bodies[index], scene.states[index], scene.rests[index])
         else:
             awake += 1

@@ -10,7 +10,7 @@ import math
 from ..compiled.decorators import kernel
 from ..math.algebra import TINY, Twist, norm, stride
 from ..state.bodies import WAITING, is_movable
-from ..state.constants import FORESEEN, HARD_SHAKE, LONGEST_PATIENCE, NAP, WATCH
+from ..state.constants import FORESEEN, HARD_SHAKE, WATCH
 from ..state.scene import DRIVEN, FIXED, MOVER, SLEEPER, WAITER, Scene
 
 
@@ -70,9 +70,5 @@ def enrol(scene: Scene, index: int, is_due: bool) -> None:
 
 @kernel
 def wake(scene: Scene, index: int) -> None:
-    """Falling asleep and waking both jolt its neighbours a little, so a body that keeps doing so is made to wait."""
     rest, scene.islands.islanders[index].role = scene.rests[index], MOVER
     rest.asleep, rest.pace, rest.gaining_time = False, 0.0, math.inf  # until it is seen not to gather speed
-    was_a_nap = scene.time - rest.slept_at < NAP
-    rest.patience = min(2 * rest.patience + scene.usual_step, LONGEST_PATIENCE) if was_a_nap else 0.0
-    rest.awake_until = scene.time + rest.patience

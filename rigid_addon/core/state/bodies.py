@@ -120,7 +120,10 @@ class Proxy:
     """A body in the broad phase."""
 
     centre: Vec3  # as the step begins
+    rotation: Quat  # likewise
+    path: float  # m that its surface has moved or grown so far, at most
     travel: Vec3  # in the step, if it goes straight
+    radius: float  # m
     reach: float  # m from that path, within its envelope
     envelope: Envelope  # as allowed for
     moves: bool  # in this step, so far as was known when it began
@@ -156,9 +159,6 @@ class Rest:
     coarseness: float  # of the plan that it was last watched under
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
-    slept_at: float  # s
-    patience: float  # s for which it stays awake if it is woken, unless its whole island sleeps
-    awake_until: float  # s
     imbalance: Twist  # N and N m: how the forces on it have changed while it slept
 
 

@@ -76,7 +76,8 @@ class Link:
     b: Short
     pair: Short  # or -1, unless the bodies are near: they may touch within this step
     may_close: bool  # as its pair's latest update found
-    apart_until: float  # m: their spheres cannot meet until their odometers add up to this
+    is_dormant: bool  # the narrow phase has found their surfaces far apart
+    apart_until: float  # m: their spheres, or those surfaces, cannot meet until their odometers add up to this
 
 
 @record

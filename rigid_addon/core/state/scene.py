@@ -24,7 +24,10 @@ class District:
 
 @record
 class Odometer:
-    mileage: float  # m that a body's swept sphere has moved or grown in all
+    """How far a body has moved or grown in all, and may within its envelope."""
+
+    of_sphere: float  # m
+    of_surface: float  # m
     round: int  # the latest for which its envelope has changed
 
 

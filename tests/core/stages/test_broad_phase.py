@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 from core_scenes import ball, box, capsule, cylinder, matrix, pebble
-from stage_tools import Stages, unit
+from stage_tools import Stages, greatest, unit
 
 from rigid_addon.core import Body
 
@@ -83,11 +83,37 @@ def test_a_link_that_is_passed_by_as_far_apart_is_so(seed):
     stages, spared = Stages(*(Body(ball(0.1), x, linear_velocity=v) for x, v in zip(places, velocities))), 0
     for step in range(40):
         stages.engine.step(step / 60, 1 / 60)
-        links, odometers = stages.link_rows(), stages.table("broad_phase", "odometers")["mileage"]
-        links = links[(links["a"] >= 0) & (odometers[links["a"]] + odometers[links["b"]] < links["apart_until"])]
+        links, odometers = stages.link_rows(), stages.table("broad_phase", "odometers")["of_sphere"]
+        links = links[
+            (links["a"] >= 0)
+            & ~links["is_dormant"]
+            & (odometers[links["a"]] + odometers[links["b"]] < links["apart_until"])
+        ]
         a, b = (stages.table("broad_phase", "proxies")[links[side]] for side in "ab")
         shares = np.linspace(0, 1, 21)[:, None, None]
         distances = np.linalg.norm(b["centre"] - a["centre"] + shares * (b["travel"] - a["travel"]), axis=2)
         assert (distances > a["reach"] + b["reach"]).all()
         spared += len(links)
     assert spared > 100
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_surfaces_of_a_link_that_lies_dormant_are_apart(seed):
+    random = np.random.default_rng(seed)
+    shape, places = pebble(random, 0.3), 0.26 * np.array(list(itertools.product(range(4), repeat=3)))
+    motions = random.normal(size=(len(places), 2, 3)) * [[0.02], [0.2]]
+    stages = Stages(
+        *(
+            Body(shape, x, random.normal(size=4), linear_velocity=v, angular_velocity=w)
+            for x, (v, w) in zip(places, motions)
+        )
+    )
+    dormant = woken = set()
+    for step in range(120):
+        stages.engine.step(step / 60, 1 / 60)
+        links = stages.link_rows()
+        now = set(links[links["is_dormant"] & (links["a"] >= 0)][["a", "b"]].tolist())
+        dormant, woken = now, woken | (dormant - now)
+        for a, b in sorted(now)[:: 4 if step % 20 == 19 else 1000][1:]:
+            assert greatest(lambda n, a=a, b=b: -stages.reach(b, -n) - stages.reach(a, n), random) > 0
+    assert len(woken) > 5

@@ -35,6 +35,29 @@ def test_a_tree_finds_the_pieces_that_a_scan_does(shape):
         assert sorted(walk(0, low, high)) == scanned.tolist()
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pair_s_front_holds_every_triangle_in_its_box_as_the_body_travels(seed):
+    random = np.random.default_rng(seed)
+    rock = Body(PEBBLE, (-0.3, 0, 0.3), random.normal(size=4), linear_velocity=(1, 0, 0))
+    stages, fronts = Stages(Body(HILLS, passive=True), rock, gravity=9.81), set()
+    tree = view(stages.table("colliders")["tree"][[stages.engine.bodies["collider"][0]]])
+
+    def leaves(node):
+        child = int(tree["child"][node])
+        return [node] if child < 0 else leaves(child) + leaves(child + 1)
+
+    for step in range(40):
+        stages.engine.step(step / 60, 1 / 60)
+        pairs = stages.table("pairs")
+        for pair in (pairs[[index]] for index in np.flatnonzero(pairs["a"] >= 0)):
+            (low, high), front = pair["front_box"].reshape(2, 3), view(pair["front"]).tolist()
+            meets = ((tree["box"][:, :3] <= high) & (tree["box"][:, 3:] >= low)).all(axis=1) & (tree["child"] < 0)
+            held = [leaf for node in front for leaf in leaves(node)]
+            assert len(set(held)) == len(held) and set(np.flatnonzero(meets)) <= set(held)
+            fronts.add(tuple(front))
+    assert len(fronts) > 2
+
+
 def distance(one, other):
     """Between the hulls of two sets of points, by Wolfe's method for the point of least norm."""
     points = (other[:, None] - one).reshape(-1, 3)
