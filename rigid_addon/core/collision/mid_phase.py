@@ -37,7 +37,7 @@ from ..state.scene import Scene
 from ..state.search import Doubt
 from ..state.workspace import Workspace
 from .broad_phase import closest_approach, gather_notes
-from .pairs import close_pair, colliders_of, drift_since_search, open_pair
+from .pairs import close_pair, colliders_of, drift_since_search, fetch_neighbours, open_pair
 
 OWNERS_A_TICKET = 32
 PARALLEL_EDGES = 1e-12  # the squared sine below which two edges give no axis
@@ -168,7 +168,7 @@ def _test_links(scene: Scene, _owner: Workspace, own: Workspace, first: int, las
     for start in range(first, last, OWNERS_A_TICKET):
         resize(doubts, 0)
         for place in range(start, min(start + OWNERS_A_TICKET, last)):
-            soon = scene.broad_phase.neighbours[scene.islands.layout[min(place + 2, last - 1)]].links
+            soon = fetch_neighbours(scene, scene.islands.layout, place, last).links
             prefetch_items(soon, 0, len(soon))
             _list_doubts(scene, doubts, scene.islands.layout[place])
         _sift_by_spheres(scene, doubts)

@@ -3,12 +3,12 @@
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.lists import append, copy_through, one_more, pop, resize, stow_through
+from ..compiled.lists import append, copy_through, one_more, pop, prefetch, resize, stow_through
 from ..compiled.records import List
 from ..math.algebra import NO_BOX, Quat, Vec3, chord, norm
 from ..state.bodies import STATIC
 from ..state.contacts import Link, Manifold, Pair, Partner
-from ..state.scene import District, Scene
+from ..state.scene import District, Neighbours, Scene
 from ..state.shapes import TRIANGLE, Collider
 
 DISTRICT = 16  # bodies, and the rows that are set aside for them at a time
@@ -121,3 +121,10 @@ def begin_step(pair: Pair, number: int) -> None:
             manifold = pair.manifolds[index]
             stow_through(pair.saved_manifolds[index], manifold, manifold.points[manifold.count - 1])
         pair.saved_in = number
+
+
+@inlined_kernel
+def fetch_neighbours(scene: Scene, bodies: List[int], place: int, end: int) -> Neighbours:
+    """For a pass over these bodies that has come to this place. Returns those of a later one, which have arrived."""
+    prefetch(scene.broad_phase.neighbours[bodies[min(place + 8, end - 1)]], 0.0, 1.0)
+    return scene.broad_phase.neighbours[bodies[min(place + 3, end - 1)]]

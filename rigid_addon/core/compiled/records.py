@@ -87,7 +87,7 @@ def dtype_of(kind: Any, view: str = NARROW) -> np.dtype[Any]:
     if get_origin(kind) is Annotated:
         inline, count = get_args(kind)
         if count is BY_REFERENCE:
-            return np.dtype("i8")
+            return np.dtype(("i8", lanes))  # each lane points at its own
         return np.dtype((dtype_of(get_args(inline)[0], view), (count,)))
     if get_origin(kind) is List:
         return np.dtype(dtype_of(Storage), metadata={"item": dtype_of(get_args(kind)[0])})

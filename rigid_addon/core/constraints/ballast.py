@@ -12,7 +12,7 @@ from ..compiled.team import share
 from ..integration.drift import BODIES_A_TICKET
 from ..math.algebra import TINY, norm, packed, stride, unpacked
 from ..state.constants import BALLAST_IN_DISTRESS, BALLAST_IN_PUSH, BALLAST_IN_RESCUE, LONGEST_ROCK
-from ..state.island import Paths
+from ..state.island import Paths, Plan, Survey
 from ..state.problem import Block, Inertia
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -82,18 +82,25 @@ def _bear(scene: Scene, workspace: Workspace, slot: int, force: float) -> None:
     _lend(workspace.paths, slot, max(steadying, easing) / body.mass)
 
 
+@inlined_kernel
+def _calls_for_ballast(plan: Plan, survey: Survey) -> bool:
+    return plan.distress > 0 or survey.rocking * LONGEST_ROCK * plan.interval > 1
+
+
 @kernel
 def take_ballast_for_kick(scene: Scene, workspace: Workspace) -> None:
     """By the loads that bodies bore last. An island that converges, and follows all its vibrations, takes none."""
     problem, plan = workspace.problem, workspace.plan
-    if plan.distress == 0 and workspace.constraints.survey.rocking * LONGEST_ROCK * plan.interval <= 1:
+    if not _calls_for_ballast(plan, workspace.constraints.survey):
         return
-    for number in range(len(problem.blocks) * LANES):
-        lane, force = lane_at(problem, number), 0.0
-        for index in range(int(lane.count)):
-            force += lane.forces.normal[index] * lane.leverage
-        _bear(scene, workspace, lane.a, abs(force))
-        _bear(scene, workspace, lane.b, abs(force))
+    for number in range(len(problem.blocks)):
+        if _calls_for_ballast(plan, workspace.constraints.surveys[number]):
+            for place in range(number * LANES, (number + 1) * LANES):
+                lane, force = lane_at(problem, place), 0.0
+                for index in range(int(lane.count)):
+                    force += lane.terms.forces.normal[index] * lane.terms.leverage
+                _bear(scene, workspace, lane.a, abs(force))
+                _bear(scene, workspace, lane.b, abs(force))
     # Joints steady their own vibrations.
     for number in range(len(problem.rows) if plan.distress else 0):
         force = norm(scene.joints[workspace.constraints.joint_rows[number].joint].state.force)

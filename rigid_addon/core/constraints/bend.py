@@ -33,7 +33,7 @@ def _centre_of_pressure(block: Block, count: int, manifold: Manifold) -> tuple[V
     """From b's origin, with the load. Without a load it is the lowest point."""
     pressure, load = ZERO, 0.0
     for index in range(count):
-        force = abs(block.forces.normal[index])
+        force = abs(block.terms.forces.normal[index])
         pressure, load = pressure + either(force, manifold.points[index].arm * force, ZERO), load + force
     return either(load, pressure / (load + TINY), manifold.points[0].arm), load
 
@@ -45,7 +45,7 @@ def bend_at_corners(scene: Scene, block: Block, contacts: Contact) -> None:
     a, b = scene.states[pair.a], scene.states[pair.b]
     is_round = scene.bodies[pair.a].is_round + scene.bodies[pair.b].is_round
     bend = block.frame @ (_swerve(b, b.spin, arm) - _swerve(a, a.spin, arm + pair.offset))
-    block.bend = either(is_round, ZERO, either(load, Vec3(bend.x, bend.y, 0.0), ZERO))
+    block.terms.bend = either(is_round, ZERO, either(load, Vec3(bend.x, bend.y, 0.0), ZERO))
 
 
 @inlined_kernel
@@ -76,13 +76,16 @@ def bend_on_curves(scene: Scene, workspace: Workspace, contact: Contact, number:
 
     # The curvature is known only here, and says little of a point that would rove far within the interval.
     roving_b = norm(cross(spin_b, arm_b) + over_b) / radius
-    lane.roving = max(roving_b, norm(cross(spin_a, arm_a) + over_a) / scene.bodies[pair.a].radius, norm(turning))
-    trust = min(LONGEST_TURN / (lane.roving * max(2 * max(a.lag, b.lag), horizon * (load == 0)) + TINY), 1.0)
+    lane.terms.roving = max(roving_b, norm(cross(spin_a, arm_a) + over_a) / scene.bodies[pair.a].radius, norm(turning))
+    trust = min(LONGEST_TURN / (lane.terms.roving * max(2 * max(a.lag, b.lag), horizon * (load == 0)) + TINY), 1.0)
     bend = _swerve(b, spin_b, arm_b) + cross(spin_b, over_b) - _swerve(a, spin_a, arm_a) - cross(spin_a, over_a)
     bend = lane.frame @ bend * trust
-    lane.bend, lane.lift = Vec3(bend.x, bend.y, 0.0) if load > 0 else ZERO, bend.z + dot(velocity, turning) * trust
+    lane.terms.bend, lane.terms.lift = (
+        Vec3(bend.x, bend.y, 0.0) if load > 0 else ZERO,
+        bend.z + dot(velocity, turning) * trust,
+    )
     # Along a gentle curve, such as a rim that lies nearly flat, the lowest point runs on between the manifold's own.
     unfollowed = turn - (curve.of_a + curve.of_b) @ over_b if pair.bulge > 0 else ZERO
-    lane.roving = max(lane.roving, norm(unfollowed) / GENTLE)
+    lane.terms.roving = max(lane.terms.roving, norm(unfollowed) / GENTLE)
     least_bend = bends.y if bends.y * radius > GENTLE else bends.x
-    lane.leverage = max(1 / (least_bend * radius), 1.0) if least_bend * radius > GENTLE else 1.0
+    lane.terms.leverage = max(1 / (least_bend * radius), 1.0) if least_bend * radius > GENTLE else 1.0

@@ -110,7 +110,7 @@ def find_mobilities(block: Block) -> None:
         block.frame, block.arm_a, block.arm_b, inverse_mass, inertia_a, inertia_b
     )
     block.slip_per_slip = packed(slip_per_slip)
-    block.rolling_mobility = press_per_press.y.y + press_per_press.z.z
+    block.terms.rolling_mobility = press_per_press.y.y + press_per_press.z.z
     for index in range(lane_of(block, 0).most_points):
         block.points[index].response = press_per_press @ block.points[index].lever
 
@@ -186,3 +186,24 @@ def copy_impulses(impulses: Impulses, source: Impulses, scale: float, count: int
         impulses.normal[index] = source.normal[index] * scale
     impulses.friction, impulses.twist = source.friction * scale, source.twist * scale
     impulses.rolling = source.rolling * scale
+
+
+@inlined_kernel
+def mark_start(block: Block) -> None:
+    """At its present impulses."""
+    now, start = block.impulses, block.start
+    for index in range(lane_of(block, 0).most_points):
+        start.normal[index] = now.normal[index]
+    start.friction, start.twist = now.friction, now.twist
+    if lane_of(block, 0).rolls:
+        block.terms.rolling_start = now.rolling
+
+
+@kernel
+def return_to_start(block: Block) -> None:
+    now, start = block.impulses, block.start
+    for index in range(lane_of(block, 0).most_points):
+        now.normal[index] = start.normal[index]
+    now.friction, now.twist = start.friction, start.twist
+    if lane_of(block, 0).rolls:
+        now.rolling = block.terms.rolling_start

@@ -30,9 +30,9 @@ def _burden_with_kick(scene: Scene, workspace: Workspace, number: int) -> None:
     rest_a, rest_b = scene.rests[contact.pair.a], scene.rests[contact.pair.b]
     if contact.count and (rest_a.asleep or rest_b.asleep):
         burden_sleeper(scene, contact.pair, lane, lane.impulses, 1 / workspace.paths.kick)
-        burden_sleeper(scene, contact.pair, lane, lane.forces, -1.0)
+        burden_sleeper(scene, contact.pair, lane, lane.terms.forces, -1.0)
         for index in range(contact.count):
-            load += lane.forces.normal[index]
+            load += lane.terms.forces.normal[index]
         outcome = scene.outcomes[contact.pair.a if rest_a.asleep else contact.pair.b]
         outcome.grip = max(outcome.grip, lane.friction * load)
 

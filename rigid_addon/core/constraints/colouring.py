@@ -139,6 +139,7 @@ def assign_lanes(problem: Problem) -> None:
         problem.edge_in_lane[starts[key]] = number
         starts[key] += _lanes_for(edge)
     resize(problem.blocks, blocks)
+    resize(problem.terms, blocks)
     resize(problem.velocities, problem.count + 1 + ASIDE * len(problem.batches))
     for slot in range(problem.count, len(problem.velocities)):
         problem.velocities[slot] = STILL
@@ -146,9 +147,10 @@ def assign_lanes(problem: Problem) -> None:
 
 @kernel
 def connect_lanes(problem: Problem, number: int) -> None:
-    """Points each lane of a block at its bodies' slots."""
+    """Points each lane of a block at its bodies' slots, and at its terms."""
     still = problem.count + 1 + ASIDE * problem.edges[problem.edge_in_lane[number * LANES]].batch + ASIDE // 2
     for place in range(LANES):
         lane, edge = lane_of(problem.blocks[number], place), problem.edge_in_lane[number * LANES + place]
         a, b = (problem.edges[edge].a, problem.edges[edge].b) if edge >= 0 else (IMMOVABLE, IMMOVABLE)
         lane.a, lane.b = still if a == IMMOVABLE else a, still if b == IMMOVABLE else b
+        lane.terms = lane_of(problem.terms[number], place)

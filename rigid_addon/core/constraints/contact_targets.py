@@ -24,14 +24,18 @@ def _anchor(scene: Scene, workspace: Workspace, block: Block) -> None:
     inverse_mass = block.inverse_mass_a + block.inverse_mass_b
     softness = softness_of(load.mass, load.acceleration, block.size, inverse_mass, scene.usual_step, kick)
     most = block.size * (MOST_GIVE / scene.usual_step)
-    copy_impulses(block.impulses, block.forces, kick, count)
-    block.softness, block.least_impulse, block.slip_target = softness, block.bond * -kick, -block.carried_slip
+    copy_impulses(block.impulses, block.terms.forces, kick, count)
+    block.softness, block.least_impulse, block.slip_target = (
+        softness,
+        block.terms.bond * -kick,
+        -block.terms.carried_slip,
+    )
     block.stretch = no_longer_than(block.impulses.friction * softness, most)
     rolled = no_longer_than(block.impulses.rolling * (softness / block.size), most) / block.size
-    block.rolling_target = rolled - block.carried_press
+    block.terms.rolling_target = rolled - block.terms.carried_press
     for index in range(count):
         stretch = larger(smaller(block.impulses.normal[index] * softness, most), -most)
-        block.points[index].target = stretch - dot(block.points[index].lever, block.carried_press)
+        block.points[index].target = stretch - dot(block.points[index].lever, block.terms.carried_press)
     weigh_points(block)
 
 
@@ -43,8 +47,12 @@ def aim_at_present(scene: Scene, workspace: Workspace, _own: Workspace, first: i
         for place in range(LANES):
             lane = lane_of(workspace.problem.blocks[number], place)
             for index in range(int(lane.count)):
-                touches = lane.bond > 0 or lane.forces.normal[index] > 0 or lane.gap[index] < TOUCH * lane.size
-                if lane.leeway[index] > 0 or not touches:
+                touches = (
+                    lane.terms.bond > 0
+                    or lane.terms.forces.normal[index] > 0
+                    or lane.terms.gap[index] < TOUCH * lane.size
+                )
+                if lane.terms.leeway[index] > 0 or not touches:
                     lane.points[index].target = OPEN
 
 
@@ -73,14 +81,21 @@ def aim_ahead(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
     for number in range(first, last):
         block = workspace.problem.blocks[number]
         _anchor(scene, workspace, block)
-        block.slip_target -= block.bend * (interval / 2)
+        block.slip_target -= block.terms.bend * (interval / 2)
         offset = press_and_slip(block, workspace.paths.offsets)[0]
         for index in range(lane_of(block, 0).most_points):
             point = block.points[index]
-            room = _room(block.gap[index], block.leeway[index], dot(point.lever, offset), block.bond * point.lever.x)
-            point.target -= room / _closing_time(block.forces.normal[index], interval, workspace.paths.lag)
-            point.target -= block.lift * (interval / 2)
-            point.target += _recovery(block.gap[index] + block.leeway[index], block.size, plan.slop, plan.recovery)
+            room = _room(
+                block.terms.gap[index],
+                block.terms.leeway[index],
+                dot(point.lever, offset),
+                block.terms.bond * point.lever.x,
+            )
+            point.target -= room / _closing_time(block.terms.forces.normal[index], interval, workspace.paths.lag)
+            point.target -= block.terms.lift * (interval / 2)
+            point.target += _recovery(
+                block.terms.gap[index] + block.terms.leeway[index], block.size, plan.slop, plan.recovery
+            )
 
 
 @task
@@ -92,23 +107,25 @@ def aim_apart(scene: Scene, workspace: Workspace, _own: Workspace, first: int, l
     step, load = scene.usual_step, workspace.constraints.load
     for number in range(first, last):
         block = workspace.problem.blocks[number]
-        copy_impulses(block.impulses, block.forces, 0.0, lane_of(block, 0).most_points)
-        block.friction = block.own_friction * (1 - workspace.plan.distress)
+        copy_impulses(block.impulses, block.terms.forces, 0.0, lane_of(block, 0).most_points)
+        block.friction = block.terms.own_friction * (1 - workspace.plan.distress)
         block.softness = softness_of(
             load.mass, 0.0, block.size, block.inverse_mass_a + block.inverse_mass_b, step, step
         )
         weigh_points(block)
-        block.least_impulse, block.slip_target, block.stretch, block.rolling_target = 0.0, ZERO, ZERO, ZERO
+        block.least_impulse, block.slip_target, block.stretch, block.terms.rolling_target = 0.0, ZERO, ZERO, ZERO
         for index in range(lane_of(block, 0).most_points):
-            point, gap = block.points[index], block.gap[index]
+            point, gap = block.points[index], block.terms.gap[index]
             depth = smaller(larger(-gap - PUSHED_TO * workspace.plan.slop * block.size, 0.0), LONGEST_PUSH * block.size)
             point.target = either(gap, -gap, depth) * point.lever.x * (1 / step)
         for place in range(LANES):
             lane = lane_of(block, place)
-            if lane.bond > 0 and not is_at_its_strength(lane.forces, int(lane.count), lane.bond):  # it has not yielded
-                lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.bond_slip / step
+            if lane.terms.bond > 0 and not is_at_its_strength(
+                lane.terms.forces, int(lane.count), lane.terms.bond
+            ):  # it has not yielded
+                lane.least_impulse, lane.slip_target = -load.mass * lane.size / step, -lane.terms.bond_slip / step
                 for index in range(int(lane.count)):
-                    lane.points[index].target = -lane.gap[index] / step
+                    lane.points[index].target = -lane.terms.gap[index] / step
 
 
 @task
@@ -116,6 +133,6 @@ def take_up_pushes(_scene: Scene, workspace: Workspace, _own: Workspace, first: 
     for number in range(first, last):
         block = workspace.problem.blocks[number]
         opened, slipped = press_and_slip(block, workspace.paths.pushes)
-        block.friction, block.bond_slip = block.own_friction, block.bond_slip + slipped
+        block.friction, block.terms.bond_slip = block.terms.own_friction, block.terms.bond_slip + slipped
         for index in range(lane_of(block, 0).most_points):
-            block.gap[index] += dot(block.points[index].lever, opened)
+            block.terms.gap[index] += dot(block.points[index].lever, opened)

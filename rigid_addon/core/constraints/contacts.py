@@ -106,28 +106,28 @@ def _take_bodies(scene: Scene, block: Block, contacts: Contact) -> float:
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     block.inverse_inertia_a = either(block.inverse_mass_a, packed(a.inverse_inertia), packed(NO_MATRIX))
     block.inverse_inertia_b = either(block.inverse_mass_b, packed(b.inverse_inertia), packed(NO_MATRIX))
-    block.size, block.radius = pair.size, body_b.radius
-    block.friction = block.own_friction = sqrt(body_a.friction * body_b.friction)
-    block.restitution = larger(body_a.restitution, body_b.restitution)
+    block.size, block.terms.radius = pair.size, body_b.radius
+    block.friction = block.terms.own_friction = sqrt(body_a.friction * body_b.friction)
+    block.terms.restitution = larger(body_a.restitution, body_b.restitution)
     # What rolls, and what falls back after a rebound, is the smaller of the bodies that can.
     size, gravity = either(b.inverse_mass, body_b.size, body_a.size), body_b.acceleration
     gravity = either(b.inverse_mass, gravity, body_a.acceleration)
     block.rolling = either(block.count, larger(body_a.rolling_friction, body_b.rolling_friction) * size, 0.0)
     # A sideways rebound is brought back by no weight, but friction soon uses a slow one up.
     strength, along = norm(gravity), dot(gravity, normal)
-    block.restoring = abs(along) + 0.01 * block.friction * strength
-    block.least_bounce = sqrt(2.0 * block.restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
-    hard = HARD_LANDING * sqrt(strength * block.size) + block.least_bounce
-    block.least_impact = smaller(hard, block.least_bounce / (block.restitution + TINY))
+    block.terms.restoring = abs(along) + 0.01 * block.friction * strength
+    block.terms.least_bounce = sqrt(2.0 * block.terms.restoring * LEAST_BOUNCE * block.size) + LEAST_SPEED * block.size
+    hard = HARD_LANDING * sqrt(strength * block.size) + block.terms.least_bounce
+    block.terms.least_impact = smaller(hard, block.terms.least_bounce / (block.terms.restitution + TINY))
     return strength / (larger(block.inverse_mass_a, block.inverse_mass_b) + TINY)
 
 
 @kernel
 def _take_forces(block: Block, contacts: Contact, weight: float) -> None:
-    manifold, forces = contacts.manifold, block.forces
+    manifold, forces = contacts.manifold, block.terms.forces
     for index in range(lane_of(block, 0).most_points):
         forces.normal[index] = either(below(index, block.count), manifold.points[index].force, 0.0)
-        block.loaded[index], block.leeway[index] = below(SUPPORT * weight, forces.normal[index]), 0.0
+        block.terms.loaded[index], block.terms.leeway[index] = below(SUPPORT * weight, forces.normal[index]), 0.0
     friction = block.frame @ manifold.friction
     forces.friction = either(block.count, Vec3(friction.x, friction.y, manifold.twist), ZERO)
     forces.twist, forces.rolling = 0.0, ZERO
@@ -144,7 +144,7 @@ def _place_points(scene: Scene, block: Block, contacts: Contact) -> None:
     total, lowest_gap, lowest_height = ZERO, math.inf, 0.0
     for index in range(lane_of(block, 0).most_points):
         arm = either(below(index, block.count), points[index].arm, ZERO)
-        gap = block.gap[index] = either(below(index, block.count), points[index].gap, ABSENT)
+        gap = block.terms.gap[index] = either(below(index, block.count), points[index].gap, ABSENT)
         lowest_height = either(below(gap, lowest_gap), dot(arm, normal), lowest_height)
         total, lowest_gap = total + arm, smaller(lowest_gap, gap)
     # Friction acts at the height of the lowest point, on the surface of the body that gives way.
@@ -167,19 +167,19 @@ def _add_rarities(scene: Scene, workspace: Workspace, number: int) -> None:
     body_a, body_b, a, b = scene.bodies[pair.a], scene.bodies[pair.b], scene.states[pair.a], scene.states[pair.b]
     if a.mode == KINEMATIC or b.mode == KINEMATIC:
         carried_b = carried_motion(b) + Twist(manifold.surface_velocity, ZERO)
-        lane.carried_press, lane.carried_slip = lane_motion(lane, carried_motion(a), carried_b)
+        lane.terms.carried_press, lane.terms.carried_slip = lane_motion(lane, carried_motion(a), carried_b)
     if square(body_a.surface_velocity) + square(body_b.surface_velocity) > 0:
         belt = lane.frame @ (b.axes @ body_b.surface_velocity - a.axes @ body_a.surface_velocity)
-        lane.carried_slip += Vec3(belt.x, belt.y, 0.0)
+        lane.terms.carried_slip += Vec3(belt.x, belt.y, 0.0)
     if 0 < manifold.curve <= len(pair.curves) and not manifold.bonded:
         call_with(scene, bend_on_curves, workspace, contact, number)
     if manifold.bonded:
-        lane.bond = min(body_a.glue, body_b.glue) * manifold.area / manifold.count
-    if lane.bond > 0:
+        lane.terms.bond = min(body_a.glue, body_b.glue) * manifold.area / manifold.count
+    if lane.terms.bond > 0:
         measure_slip(scene, lane, pair, manifold, workspace.plan.elapsed)
-        lane.overlap = misfit(lane, contact.count)
+        lane.terms.overlap = misfit(lane, contact.count)
         for index in range(contact.count):
-            lane.loaded[index] = 1.0
+            lane.terms.loaded[index] = 1.0
 
 
 @inlined_kernel
@@ -209,9 +209,9 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
         _place_points(scene, block, contacts)
         _take_forces(block, contacts, weight)
         bend_at_corners(scene, block, contacts)
-        block.carried_press = block.carried_slip = block.bond_slip = ZERO
-        block.lift = block.bond = block.overlap = block.roving = 0.0
-        block.leverage = 1.0
+        block.terms.carried_press = block.terms.carried_slip = block.terms.bond_slip = ZERO
+        block.terms.lift = block.terms.bond = block.terms.overlap = block.terms.roving = 0.0
+        block.terms.leverage = 1.0
         for place in range(number * LANES, (number + 1) * LANES):
             if constraints.contacts[place].count:
                 _add_rarities(scene, workspace, place)
@@ -220,7 +220,7 @@ def fill_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: int,
 
 
 @task
-def store_forces(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
+def store_forces(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     contacts, per_second = workspace.constraints.contacts, 1 / workspace.paths.kick
     for number in range(first * LANES, last * LANES):
         soon = contacts[min(number + LANES, len(contacts) - 1)]
@@ -235,6 +235,6 @@ def store_forces(scene: Scene, workspace: Workspace, _own: Workspace, first: int
         manifold.friction = Vec3(impulses.friction.x, impulses.friction.y, 0.0) @ lane.frame * per_second
         manifold.twist = impulses.friction.z * per_second
         manifold.rolling = Vec3(impulses.rolling.y, impulses.rolling.z, 0.0) @ lane.frame * per_second
-        manifold.bonded = lane.bond > 0 and not has_yielded(
+        manifold.bonded = lane.terms.bond > 0 and not has_yielded(
             lane, shift_of(workspace, lane.a), shift_of(workspace, lane.b), workspace.plan.interval
         )

@@ -42,7 +42,7 @@ def measure_slip(scene: Scene, lane: Block, pair: Pair, manifold: Manifold, elap
         slide += opening / manifold.count
         twist -= lever.z * opening.y + lever.y * opening.x
         spread += lever.y**2 + lever.z**2
-    lane.bond_slip = Vec3(slide.x, slide.y, twist / spread)
+    lane.terms.bond_slip = Vec3(slide.x, slide.y, twist / spread)
 
 
 @kernel
@@ -57,23 +57,23 @@ def is_at_its_strength(impulses: Impulses, count: int, strength: float) -> bool:
 @kernel
 def _strain(lane: Block, opened: Vec3, slipped: Vec3) -> float:
     """In m: how far its points are from where they were glued, after a further press and slip."""
-    slip, span = lane.bond_slip + slipped, lane.points[0].lever
+    slip, span = lane.terms.bond_slip + slipped, lane.points[0].lever
     strain = math.sqrt(slip.x**2 + slip.y**2 + slip.z**2 * (span.y**2 + span.z**2))
     for index in range(int(lane.count)):
-        strain = max(strain, lane.gap[index] + dot(lane.points[index].lever, opened))
+        strain = max(strain, lane.terms.gap[index] + dot(lane.points[index].lever, opened))
     return strain
 
 
 @kernel
 def misfit(lane: Block, count: int) -> float:
     """The strain that only the step's own errors have left, and that is to be taken out as overlap is."""
-    return 0.0 if is_at_its_strength(lane.forces, count, lane.bond) else _strain(lane, ZERO, ZERO)
+    return 0.0 if is_at_its_strength(lane.terms.forces, count, lane.terms.bond) else _strain(lane, ZERO, ZERO)
 
 
 @kernel
 def has_yielded(lane: Block, shift_a: Twist, shift_b: Twist, seconds: float) -> bool:
     opened, slipped = lane_motion(lane, shift_a, shift_b)
-    strain = _strain(lane, opened + lane.carried_press * seconds, slipped + lane.carried_slip * seconds)
+    strain = _strain(lane, opened + lane.terms.carried_press * seconds, slipped + lane.terms.carried_slip * seconds)
     return strain > BREAKING_STRAIN * lane.size and is_at_its_strength(
         lane.impulses, int(lane.count), -lane.least_impulse
     )
@@ -93,4 +93,4 @@ def is_flying_apart(lane: Block, press: Vec3, slip: Vec3) -> bool:
     for index in range(int(lane.count)):
         point = lane.points[index]
         energy = max(energy, max(dot(point.lever, press), 0.0) ** 2 / dot(point.lever, point.response) / 2)
-    return energy > lane.bond * lane.count * BREAKING_STRAIN * lane.size
+    return energy > lane.terms.bond * lane.count * BREAKING_STRAIN * lane.size

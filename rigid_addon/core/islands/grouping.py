@@ -6,6 +6,7 @@ sleepers beyond, so its cost does not grow with them, and two disturbances of on
 
 import math
 
+from ..collision.pairs import fetch_neighbours
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, copy_list, prefetch_items, resize
 from ..math.union_find import root_of, unite
@@ -82,8 +83,7 @@ def _spread(scene: Scene) -> None:
             _reach(scene, index)
     while done < len(islands.queue):
         index, done = islands.queue[done], done + 1
-        soon = scene.broad_phase.neighbours[islands.queue[min(done + 4, len(islands.queue) - 1)]].partners
-        prefetch_items(soon, 0, 1)
+        prefetch_items(fetch_neighbours(scene, islands.queue, done, len(islands.queue)).partners, 0, 1)
         shake, chained = islands.islanders[index].shake * share, scene.first_joints[index]
         for partner in scene.broad_phase.neighbours[index].partners:
             _join(scene, index, partner.body, shake)
@@ -145,6 +145,7 @@ def list_members(scene: Scene, number: int, members: Members) -> None:
         resize(kind, 0)
     for place in range(islands.starts[number], islands.starts[number + 1]):
         index = islands.bodies[place]
+        prefetch_items(fetch_neighbours(scene, islands.bodies, place, len(islands.bodies)).partners, 0, 1)
         if islands.islanders[index].role == SLEEPER:
             append(members.sleepers, index)
             continue

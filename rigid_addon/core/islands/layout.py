@@ -8,6 +8,7 @@ import math
 
 from ..compiled.decorators import kernel
 from ..compiled.lists import fill, resize
+from ..compiled.records import List
 from ..math.algebra import NO_MATRIX, TINY, ZERO, Vec3, dot, outer, unit
 from ..state.scene import Scene
 from ..state.search import Search
@@ -17,17 +18,17 @@ ITERATIONS = 4  # more would let rounding choose the axis of a symmetric heap
 
 
 @kernel
-def _long_axis(scene: Scene, first: int, last: int) -> tuple[Vec3, Vec3]:
+def _long_axis(centres: List[Vec3]) -> tuple[Vec3, Vec3]:
     """The middle, and the axis over the standard deviation along it: power iteration from the way that ranks rise."""
-    bodies, middle, axis, spread = scene.islands.bodies, ZERO, ZERO, NO_MATRIX
-    for place in range(first, last):
-        middle += scene.broad_phase.proxies[bodies[place]].centre * (1 / (last - first))
-    for place in range(first, last):
-        arm = scene.broad_phase.proxies[bodies[place]].centre - middle
-        axis, spread = axis + arm * float(place - first), spread + outer(arm, arm)
+    middle, axis, spread = ZERO, ZERO, NO_MATRIX
+    for centre in centres:
+        middle += centre * (1 / len(centres))
+    for place in range(len(centres)):
+        arm = centres[place] - middle
+        axis, spread = axis + arm * float(place), spread + outer(arm, arm)
     for _ in range(ITERATIONS):
         axis = unit(spread @ axis)
-    return middle, axis / math.sqrt(dot(axis, spread @ axis) / (last - first) + TINY)
+    return middle, axis / math.sqrt(dot(axis, spread @ axis) / len(centres) + TINY)
 
 
 @kernel
@@ -35,13 +36,17 @@ def lay_out(scene: Scene, number: int, search: Search) -> None:
     """A counting sort into slices, about a body thick in a heap, within which the bodies stay in order of rank."""
     islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.slices
     first, last = islands.starts[number], islands.starts[number + 1]
-    (middle, axis), count = _long_axis(scene, first, last), int(math.sqrt(last - first)) | 1
+    centres = search.polygon
     resize(by_rank, last - first)
+    resize(centres, last - first)
+    for place in range(last - first):
+        by_rank[place] = islands.bodies[first + place]
+        centres[place] = scene.broad_phase.proxies[by_rank[place]].centre
+    (middle, axis), count = _long_axis(centres), int(math.sqrt(last - first)) | 1
     resize(slices, last - first)
     fill(starts, count + 1, 0)
     for place in range(last - first):
-        index = by_rank[place] = islands.bodies[first + place]
-        along = (dot(scene.broad_phase.proxies[index].centre - middle, axis) / REACH + 1) / 2
+        along = (dot(centres[place] - middle, axis) / REACH + 1) / 2
         slices[place] = int(min(count - 1.0, max(0.0, along * count)))
         starts[slices[place] + 1] += 1
     for each in range(count):

@@ -58,8 +58,8 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
         if workspace.constraints.surveys[number // LANES].overlap > VISIBLE:
             lane, pair = lane_at(workspace.problem, number), workspace.constraints.contacts[number].pair
             for index in (pair.a, pair.b):
-                if lane.overlap > VISIBLE * lane.size and is_movable(scene.starts[index]):
-                    scene.rests[index].overlap = max(scene.rests[index].overlap, lane.overlap)
+                if lane.terms.overlap > VISIBLE * lane.size and is_movable(scene.starts[index]):
+                    scene.rests[index].overlap = max(scene.rests[index].overlap, lane.terms.overlap)
 
 
 @kernel

@@ -27,7 +27,7 @@ def _landing_speed(scene: Scene, workspace: Workspace, number: int) -> float:
     press = lane_motion(lane, Twist(a.velocity, a.spin), Twist(b.velocity, b.spin))[0]
     for index in range(contact.count):
         approach = -dot(lane.points[index].lever, press) - dot(contact.manifold.surface_velocity, lane.frame.z)
-        if lane.gap[index] < approach * workspace.plan.interval or contact.rebounds:
+        if lane.terms.gap[index] < approach * workspace.plan.interval or contact.rebounds:
             fastest = max(fastest, approach)
     return fastest
 

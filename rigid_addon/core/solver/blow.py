@@ -25,8 +25,8 @@ from .forecast import closing_at, least_impact, touching_distance
 def striking_speed(scene: Scene, workspace: Workspace, lane: Block, index: int, opened: Vec3, press: Vec3) -> float:
     """How fast a point strikes in the round in hand, or 0."""
     lever = lane.points[index].lever
-    approach, gap = -dot(lever, press), lane.gap[index] + dot(lever, opened)
-    has_landed = gap < touching_distance(scene, lane, approach) and not lane.loaded[index]
+    approach, gap = -dot(lever, press), lane.terms.gap[index] + dot(lever, opened)
+    has_landed = gap < touching_distance(scene, lane, approach) and not lane.terms.loaded[index]
     return approach if has_landed and approach > least_impact(workspace, lane) / 2 else 0.0
 
 
@@ -35,21 +35,33 @@ def _aim_lane(scene: Scene, workspace: Workspace, cluster: Cluster, number: int,
     """Of a block that is all zeros. It takes only what sweeps read, since each field is a cache line to fetch."""
     contact, original = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     copy_lane(lane, original, original.impulses)
-    lane.carried_press, lane.carried_slip = original.carried_press, original.carried_slip
-    lane.rolling_mobility, lane.bond, lane.restitution = original.rolling_mobility, original.bond, original.restitution
+    lane.terms.carried_press, lane.terms.carried_slip = original.terms.carried_press, original.terms.carried_slip
+    lane.terms.rolling_mobility, lane.terms.bond, lane.terms.restitution = (
+        original.terms.rolling_mobility,
+        original.terms.bond,
+        original.terms.restitution,
+    )
     copy_impulses(lane.impulses, original.impulses, 1.0, contact.count)
     lane.softness = rigid_softness(lane.inverse_mass_a + lane.inverse_mass_b)
-    lane.least_impulse = -lane.bond * holding_time(lane.size, cluster.speed)
-    lane.slip_target, lane.stretch, lane.rolling_target = -lane.carried_slip, ZERO, -lane.carried_press
+    lane.least_impulse = -lane.terms.bond * holding_time(lane.size, cluster.speed)
+    lane.slip_target, lane.stretch, lane.terms.rolling_target = (
+        -lane.terms.carried_slip,
+        ZERO,
+        -lane.terms.carried_press,
+    )
     opened, press, _ = closing_at(workspace, original, cluster.time)
     for index in range(contact.count):
         point = lane.points[index]
         point.lever, point.response = original.points[index].lever, original.points[index].response
         approach = striking_speed(scene, workspace, original, index, opened, press)
-        rebound = lane.restitution * approach if lane.restitution * approach > original.least_bounce else 0.0
-        gap = original.gap[index] + dot(point.lever, opened)
+        rebound = (
+            lane.terms.restitution * approach
+            if lane.terms.restitution * approach > original.terms.least_bounce
+            else 0.0
+        )
+        gap = original.terms.gap[index] + dot(point.lever, opened)
         takes_part = approach > 0 or holds(contact, original, index, gap, cluster.speed)
-        point.target = rebound - dot(point.lever, lane.carried_press) if takes_part else OPEN
+        point.target = rebound - dot(point.lever, lane.terms.carried_press) if takes_part else OPEN
 
 
 @kernel
@@ -71,12 +83,13 @@ def pose_problem(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
     copy_list(problem.free, problem.velocities)
     for number in range(len(problem.blocks)):
         zero(problem.blocks[number])
+        zero(problem.terms[number])
+        connect_lanes(problem, number)
         for place in range(number * LANES, (number + 1) * LANES):
             if problem.edge_in_lane[place] >= 0:
                 _aim_lane(
                     scene, workspace, cluster, cluster.lanes[problem.edge_in_lane[place]], lane_at(problem, place)
                 )
-        connect_lanes(problem, number)
         note_extent(problem.blocks[number])
         weigh_points(problem.blocks[number])
     resize(problem.rows, 0)

@@ -67,7 +67,7 @@ def take_contact(scene: Scene, workspace: Workspace, cluster: Cluster, number: i
     contact.round, islanders = cluster.round, scene.islands.islanders
     if cluster.territory != WHOLE_ISLAND and len(workspace.island.sleepers):
         cluster.trespasses |= islanders[contact.pair.a].role == SLEEPER or islanders[contact.pair.b].role == SLEEPER
-    copy_impulses(lane.impulses, lane.forces, 0.0, int(lane.count))
+    copy_impulses(lane.impulses, lane.terms.forces, 0.0, int(lane.count))
     append(cluster.lanes, number)
     _take_body(workspace, cluster, lane.a)
     _take_body(workspace, cluster, lane.b)
@@ -94,8 +94,8 @@ def take_joints(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
 @kernel
 def holds(contact: Contact, lane: Block, index: int, gap: float, speed: float) -> bool:
     """Whether a point only holds in a blow of this speed, rather than wait for a round of its own."""
-    is_dead = lane.restitution * speed <= lane.least_bounce or contact.rebounds >= MOST_REBOUNDS
-    return lane.loaded[index] > 0 or (is_dead and gap < NEARLY * lane.size)
+    is_dead = lane.terms.restitution * speed <= lane.terms.least_bounce or contact.rebounds >= MOST_REBOUNDS
+    return lane.terms.loaded[index] > 0 or (is_dead and gap < NEARLY * lane.size)
 
 
 @kernel
@@ -104,7 +104,7 @@ def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, faint: f
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     impacts = workspace.impacts
     press, slip = lane_motion(lane, impacts.changes[lane.a], impacts.changes[lane.b])
-    if lane.bond > 0:
+    if lane.terms.bond > 0:
         return (
             max(abs(press.x) + math.hypot(slip.x, slip.y), (norm(press) + abs(slip.z) - abs(press.x)) * lane.size)
             > faint
@@ -113,7 +113,7 @@ def _is_in_the_way(workspace: Workspace, cluster: Cluster, number: int, faint: f
         lever = lane.points[index].lever
         if -dot(lever, press) > faint:
             opened = closing_at(workspace, lane, cluster.time)[0]
-            if holds(contact, lane, index, lane.gap[index] + dot(lever, opened), cluster.speed):
+            if holds(contact, lane, index, lane.terms.gap[index] + dot(lever, opened), cluster.speed):
                 return True
     return False
 

@@ -29,9 +29,9 @@ def least_impact(workspace: Workspace, block: Block) -> float:
 
     A coarse island also leaves to it those that are faint beside its fastest, or would land again within an interval.
     """
-    faint = FAINT_IMPACT * workspace.constraints.survey.fastest * (1.0 - block.restitution)
-    brief = block.restoring * workspace.plan.horizon
-    return larger(block.least_impact, workspace.plan.coarseness * larger(faint, brief))
+    faint = FAINT_IMPACT * workspace.constraints.survey.fastest * (1.0 - block.terms.restitution)
+    brief = block.terms.restoring * workspace.plan.horizon
+    return larger(block.terms.least_impact, workspace.plan.coarseness * larger(faint, brief))
 
 
 @kernel
@@ -39,7 +39,7 @@ def closing_at(workspace: Workspace, lane: Block, time: float) -> tuple[Vec3, Ve
     """Presses: how far a contact has opened by a time within the interval, how fast, and its acceleration."""
     paths = workspace.paths
     trend = lane_press(lane, paths.trends)
-    start = lane_press(lane, workspace.problem.velocities) + lane.carried_press + trend * paths.lag
+    start = lane_press(lane, workspace.problem.velocities) + lane.terms.carried_press + trend * paths.lag
     opened = (start + trend * (time / 2)) * time
     return opened + lane_press(lane, paths.offsets) if time else opened, start + trend * time, trend
 
@@ -57,17 +57,17 @@ def predict(
     scene: Scene, workspace: Workspace, block: Block, count: int, time: float, opened: Vec3, press: Vec3, trend: Vec3
 ) -> float:
     """Sets when contacts are due, from their closing at this time. Returns the fastest that a point will strike."""
-    block.due, least, fastest = math.inf, least_impact(workspace, block), 0.0
+    block.terms.due, least, fastest = math.inf, least_impact(workspace, block), 0.0
     will_catch_up = workspace.paths.lag > 0 and workspace.plan.stops_for_impacts
-    lift_off = either(block.bond, math.inf, math.inf if will_catch_up else least)  # m/s
+    lift_off = either(block.terms.bond, math.inf, math.inf if will_catch_up else least)  # m/s
     for index in range(count):
         lever = block.points[index].lever
-        gap, approach = block.gap[index] + dot(lever, opened), -dot(lever, press)
+        gap, approach = block.terms.gap[index] + dot(lever, opened), -dot(lever, press)
         wait, speed = _landing(gap, approach, -dot(lever, trend), touching_distance(scene, block, approach), least)
-        block.loaded[index] = either(below(lift_off, -approach), 0.0, block.loaded[index])
-        strikes = either(block.loaded[index], 0.0, below(least, speed))
-        block.leeway[index] = either(strikes, VISIBLE * block.size, 0.0)
-        block.due = either(strikes, smaller(block.due, time + wait), block.due)
+        block.terms.loaded[index] = either(below(lift_off, -approach), 0.0, block.terms.loaded[index])
+        strikes = either(block.terms.loaded[index], 0.0, below(least, speed))
+        block.terms.leeway[index] = either(strikes, VISIBLE * block.size, 0.0)
+        block.terms.due = either(strikes, smaller(block.terms.due, time + wait), block.terms.due)
         fastest = either(strikes, larger(fastest, speed), fastest)
     return fastest
 
@@ -77,10 +77,10 @@ def _predict_blocks(scene: Scene, workspace: Workspace, _own: Workspace, first: 
     for number in range(first, last):
         block, paths, forecast = workspace.problem.blocks[number], workspace.paths, workspace.impacts.forecasts[number]
         trend = press_and_slip(block, paths.trends)[0]
-        press = press_and_slip(block, workspace.problem.velocities)[0] + block.carried_press + trend * paths.lag
+        press = press_and_slip(block, workspace.problem.velocities)[0] + block.terms.carried_press + trend * paths.lag
         speed = predict(scene, workspace, block, lane_of(block, 0).most_points, 0.0, ZERO, press, trend)
-        forecast.soonest = least_of_lanes(block.due)
-        forecast.longest = least_of_lanes(larger(block.due, LONGEST_BLOW * block.radius / (speed + TINY)))
+        forecast.soonest = least_of_lanes(block.terms.due)
+        forecast.longest = least_of_lanes(larger(block.terms.due, LONGEST_BLOW * block.terms.radius / (speed + TINY)))
 
 
 @kernel

@@ -121,13 +121,13 @@ def _deal_blows(scene: Scene, workspace: Workspace, cluster: Cluster) -> None:
         if edge >= 0 and len(workspace.island.sleepers):
             contact = workspace.constraints.contacts[cluster.lanes[edge]]
             burden_sleeper(scene, contact.pair, lane, lane.impulses, 1 / scene.usual_step)
-        if lane.bond > 0:
+        if lane.terms.bond > 0:
             press, slip = lane_motion(lane, problem.velocities[lane.a], problem.velocities[lane.b])
-            if is_flying_apart(lane, press + lane.carried_press, slip + lane.carried_slip):
+            if is_flying_apart(lane, press + lane.terms.carried_press, slip + lane.terms.carried_slip):
                 original = lane_at(workspace.problem, cluster.lanes[edge])
-                original.bond = 0.0
+                original.terms.bond = 0.0
                 for index in range(int(lane.count)):
-                    original.loaded[index] = 0.0
+                    original.terms.loaded[index] = 0.0
 
 
 @kernel
@@ -135,17 +135,17 @@ def _requeue(scene: Scene, workspace: Workspace, cluster: Cluster, number: int) 
     contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
     if contact.round != -2 - cluster.round:
         opened, press, trend = closing_at(workspace, lane, cluster.time)
-        lane.least_impact = lane.least_impact if contact.rebounds < MOST_REBOUNDS else math.inf
+        lane.terms.least_impact = lane.terms.least_impact if contact.rebounds < MOST_REBOUNDS else math.inf
         predict(scene, workspace, lane, contact.count, cluster.time, opened, press, trend)
         contact.round = -2 - cluster.round
-        if lane.due < workspace.plan.horizon:
-            enqueue(cluster.queue, lane.due, number)
+        if lane.terms.due < workspace.plan.horizon:
+            enqueue(cluster.queue, lane.terms.due, number)
 
 
 @kernel
 def _guess_changes(impacts: Impacts, lane: Block, point: Point, approach: float) -> None:
     """As if this point struck alone, without friction. That tells which of its neighbours will be in the way."""
-    impulse = (1 + lane.restitution) * approach / (dot(point.lever, point.response) + TINY)
+    impulse = (1 + lane.terms.restitution) * approach / (dot(point.lever, point.response) + TINY)
     on_a, on_b = responses(lane, point.lever * impulse, ZERO)
     impacts.changes[lane.a] -= on_a
     impacts.changes[lane.b] += on_b
@@ -157,7 +157,7 @@ def _take_what_is_due(scene: Scene, workspace: Workspace, cluster: Cluster) -> N
     while len(cluster.queue) and cluster.queue[0].key <= cluster.time + PROMPT * scene.usual_step:
         due, number = dequeue(cluster.queue)
         contact, lane = workspace.constraints.contacts[number], lane_at(workspace.problem, number)
-        if due != lane.due or contact.round == cluster.round:
+        if due != lane.terms.due or contact.round == cluster.round:
             continue
         take_contact(scene, workspace, cluster, number)
         opened, press, _ = closing_at(workspace, lane, cluster.time)
@@ -168,7 +168,7 @@ def _take_what_is_due(scene: Scene, workspace: Workspace, cluster: Cluster) -> N
         if not cluster.trespasses:
             _guess_changes(workspace.impacts, lane, lane.points[hardest], fastest)
         cluster.speed, cluster.size = max(cluster.speed, fastest), min(cluster.size, lane.size)
-        cluster.restitution = max(cluster.restitution, lane.restitution)
+        cluster.restitution = max(cluster.restitution, lane.terms.restitution)
     cluster.struck = len(cluster.lanes)
 
 

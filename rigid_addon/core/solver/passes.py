@@ -164,7 +164,7 @@ def _add_cones(problem: Problem, lane: Block, gain: float) -> None:
         cone.angular_a = Mat3(about_centre(x, lane.arm_a).angular, about_centre(y, lane.arm_a).angular, twist)
         cone.angular_b = Mat3(about_centre(x, lane.arm_b).angular, about_centre(y, lane.arm_b).angular, twist)
     if lane.rolling * load > 0:
-        target = Vec3(0.0, lane.rolling_target.y, lane.rolling_target.z) * lane.size
+        target = Vec3(0.0, lane.terms.rolling_target.y, lane.terms.rolling_target.z) * lane.size
         cone = _add_cone(
             problem, lane, lane.impulses.rolling / lane.size, target, lane.rolling * load / lane.size, gain
         )

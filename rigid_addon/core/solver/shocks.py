@@ -28,10 +28,10 @@ def _impulse_at(workspace: Workspace, cluster: Cluster, place: int) -> tuple[flo
     problem, impulse, energy, moment = cluster.problem, 0.0, 0.0, ZERO
     if problem.edge_in_lane[place] >= 0:
         contact, lane = _contact_at(workspace, cluster, place), lane_at(problem, place)
-        press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.carried_press
+        press = lane_motion(lane, problem.free[lane.a], problem.free[lane.b])[0] + lane.terms.carried_press
         for index in range(contact.count):
             part = max(lane.impulses.normal[index], 0.0)
-            energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * lane.restitution)
+            energy += part * max(-dot(lane.points[index].lever, press), 0.0) / (2 + 2 * lane.terms.restitution)
             impulse, moment = impulse + part, moment + contact.manifold.points[index].arm * part
     return impulse, energy, moment
 

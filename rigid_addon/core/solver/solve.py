@@ -7,7 +7,7 @@ from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, resize
 from ..compiled.records import List
 from ..compiled.team import call, share
-from ..constraints.blocks import copy_impulses, press_and_slip, whole_impulse
+from ..constraints.blocks import copy_impulses, mark_start, press_and_slip, return_to_start, whole_impulse
 from ..constraints.rows import apply_row, speed_of
 from ..math.algebra import STILL, Twist, dot
 from ..state.constants import BLOCK_WORK, COARSE, DEAR_SWEEPS, IMPATIENCE, USUAL_ITERATIONS
@@ -68,7 +68,7 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     error, worst_error = problem.error, problem.worst_error
     copy_list(problem.start, problem.velocities)
     for block in problem.blocks:
-        copy_impulses(block.start, block.impulses, 1.0, lane_of(block, 0).most_points)
+        mark_start(block)
     for row in problem.rows:
         row.start = row.impulse
     solve_in_passes(scene, workspace)
@@ -80,7 +80,7 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
         problem.error, problem.worst_error = error, worst_error
         copy_list(problem.velocities, problem.start)
         for block in problem.blocks:
-            copy_impulses(block.impulses, block.start, 1.0, lane_of(block, 0).most_points)
+            return_to_start(block)
         for row in problem.rows:
             row.impulse = row.start
 
@@ -155,7 +155,9 @@ def _power_of_impulses(problem: Problem, velocities: List[Twist]) -> float:
     for block in problem.blocks:
         pressed, rubbed = whole_impulse(block, lane_of(block, 0).most_points)
         press, slip = press_and_slip(block, velocities)
-        total += sum_of_lanes(dot(pressed, press + block.carried_press) + dot(rubbed, slip + block.carried_slip))
+        total += sum_of_lanes(
+            dot(pressed, press + block.terms.carried_press) + dot(rubbed, slip + block.terms.carried_slip)
+        )
     for row in problem.rows:
         total += row.impulse * (speed_of(row, velocities) - row.driven)
     return total

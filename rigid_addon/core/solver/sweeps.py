@@ -9,13 +9,13 @@ from typing import TypeVar
 from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
 from ..compiled.lanes import gather, lane_of, sum_of_lanes
-from ..compiled.lists import prefetch, resize
-from ..compiled.records import List, dtype_of
+from ..compiled.lists import prefetch, resize, zero
+from ..compiled.records import List
 from ..compiled.team import share
 from ..constraints.blocks import (
     apply_impulse,
-    copy_impulses,
     friction_limit,
+    mark_start,
     pressure,
     relative_motion,
     stretch_within,
@@ -36,7 +36,7 @@ from ..math.algebra import (
     transposed,
     unpacked,
 )
-from ..state.problem import Block, Point, Problem, Visit
+from ..state.problem import Block, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
@@ -44,9 +44,6 @@ Unknown = TypeVar("Unknown", float, Vec3, Twist)
 
 TOGETHER = 4  # blocks
 IN_CACHE = 64  # blocks
-# Shares of a block. A sweep reads no farther than its points.
-BEFORE_POINTS = dtype_of(Block).fields["points"][1] / dtype_of(Block).itemsize  # type: ignore[index]
-A_POINT = dtype_of(Point).itemsize / dtype_of(Block).itemsize
 
 
 @formula
@@ -102,14 +99,19 @@ def _go_on(block: Block, beta: float) -> None:
     now.twist, way.twist = conjugate(now.twist, start.twist, way.twist, beta)
     start.friction, start.twist = now.friction, now.twist
     if lane_of(block, 0).rolls:
-        now.rolling, way.rolling = conjugate(now.rolling, start.rolling, way.rolling, beta)
-        start.rolling = now.rolling
+        terms = block.terms
+        now.rolling, terms.rolling_direction = conjugate(
+            now.rolling, terms.rolling_start, terms.rolling_direction, beta
+        )
+        terms.rolling_start = now.rolling
 
 
 @inlined_kernel
 def _start_afresh(block: Block) -> None:
-    copy_impulses(block.start, block.impulses, 1.0, lane_of(block, 0).most_points)
-    copy_impulses(block.direction, block.impulses, 0.0, lane_of(block, 0).most_points)
+    mark_start(block)
+    zero(block.direction)
+    if lane_of(block, 0).rolls:
+        block.terms.rolling_direction = ZERO
 
 
 @inlined_kernel
@@ -127,10 +129,11 @@ def _arrive(problem: Problem, block: Block, visit: Visit) -> None:
 def _rub(block: Block, visit: Visit) -> None:
     impulses, old, shape = block.impulses, block.impulses.friction, visit.shape
     slip = visit.slip + block.slip_per_press @ visit.pressed - block.slip_target
-    slip += unpacked(block.slip_per_slip).z * (dot(shape, old) - impulses.twist)
+    mobility = unpacked(block.slip_per_slip)
+    slip += mobility.z * (dot(shape, old) - impulses.twist)
     limit = friction_limit(block.friction, visit.load, -block.least_impulse * block.count)
     give = old * block.softness - stretch_within(block.stretch, shape)
-    visit.rubbed = _coulomb(old, slip, unpacked(block.slip_per_slip), shape, limit, give, block.softness)
+    visit.rubbed = _coulomb(old, slip, mobility, shape, limit, give, block.softness)
 
 
 @inlined_kernel
@@ -142,42 +145,40 @@ def _leave(problem: Problem, block: Block, visit: Visit) -> float:
     impulses.friction, impulses.twist = new, dot(visit.shape, new)
     energy = dot(pressed, visit.press - visit.old_press) + dot(rubbed, unpacked(block.slip_per_slip) @ rubbed)
     if lane_of(block, 0).rolls:
-        press = visit.press + rubbed @ block.slip_per_press - block.rolling_target
+        press = visit.press + rubbed @ block.slip_per_press - block.terms.rolling_target
         per_angle = block.softness / (block.size * block.size)
-        rolled = _roll(impulses.rolling, press, block.rolling_mobility, per_angle, block.rolling * visit.load)
+        rolled = _roll(impulses.rolling, press, block.terms.rolling_mobility, per_angle, block.rolling * visit.load)
         rolled, impulses.rolling = rolled - impulses.rolling, rolled
         pressed += rolled
-        energy += square(rolled) * block.rolling_mobility * 0.5
+        energy += square(rolled) * block.terms.rolling_mobility * 0.5
     apply_impulse(block, problem.velocities, visit.a, visit.b, pressed, rubbed)
     return energy
 
 
 @inlined_kernel
-def _fetch_ahead(problem: Problem, number: int, count: int, quarter: int) -> None:
+def _fetch_ahead(problem: Problem, number: int, quarter: int) -> None:
     """A whole block at once would fill the processor's queue, and hold up the sums."""
     if len(problem.blocks) > IN_CACHE:
-        block = problem.blocks[min(number, len(problem.blocks) - 1)]
-        part = (BEFORE_POINTS + A_POINT * count) / 4
-        prefetch(block, part * quarter, part * (quarter + 1))
+        prefetch(problem.blocks[min(number, len(problem.blocks) - 1)], quarter / 4, (quarter + 1) / 4)
 
 
 @inlined_kernel
 def _visit(problem: Problem, visits: List[Visit], first: int, count: int) -> None:
     """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
-    blocks, turns, points = problem.blocks, 0, lane_of(problem.blocks[first], 0).most_points
+    blocks, turns = problem.blocks, 0
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, points, 0)
+        _fetch_ahead(problem, first + count + place, 0)
         _arrive(problem, blocks[first + place], visits[place])
         turns = max(turns, 2 * lane_of(blocks[first + place], 0).most_points - 1)
     for turn in range(turns):
         for place in range(count):
             _press_apart(blocks[first + place], visits[place], turn)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, points, 1)
+        _fetch_ahead(problem, first + count + place, 1)
         block = blocks[first + place]
         visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, points, 2)
+        _fetch_ahead(problem, first + count + place, 2)
         _rub(blocks[first + place], visits[place])
 
 
@@ -192,7 +193,7 @@ def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last:
             count = min(problem.colour_ends[start] - start, TOGETHER)
             _visit(problem, visits, start, count)
             for place in range(count):
-                _fetch_ahead(problem, start + count + place, lane_of(problem.blocks[start], 0).most_points, 3)
+                _fetch_ahead(problem, start + count + place, 3)
                 block = problem.blocks[start + place]
                 correction = _leave(problem, block, visits[place])
                 energy, squared = energy + correction, sum_of_lanes(correction * block.concern)

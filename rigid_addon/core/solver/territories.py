@@ -41,14 +41,14 @@ def queue_impacts(workspace: Workspace) -> None:
     for block in range(len(impacts.forecasts)):
         if impacts.forecasts[block].soonest < workspace.plan.horizon:
             for number in range(block * LANES, (block + 1) * LANES):
-                if lane_at(problem, number).due < workspace.plan.horizon:
-                    enqueue(impacts.clusters[WHOLE_ISLAND].queue, lane_at(problem, number).due, number)
+                if lane_at(problem, number).terms.due < workspace.plan.horizon:
+                    enqueue(impacts.clusters[WHOLE_ISLAND].queue, lane_at(problem, number).terms.due, number)
 
 
 @kernel
 def next_impact(workspace: Workspace, territory: int) -> float:
     queue = workspace.impacts.clusters[territory].queue
-    while len(queue) and lane_at(workspace.problem, queue[0].item).due != queue[0].key:
+    while len(queue) and lane_at(workspace.problem, queue[0].item).terms.due != queue[0].key:
         dequeue(queue)
     return queue[0].key if len(queue) else math.inf
 
@@ -105,8 +105,10 @@ def _take_turns(scene: Scene, workspace: Workspace, own: Workspace, first: int, 
 def _collect(workspace: Workspace, cluster: Cluster, allowance: float) -> None:
     workspace.plan.budget -= allowance - cluster.budget
     for number in cluster.deferred:
-        if lane_at(workspace.problem, number).due < workspace.plan.horizon:
-            enqueue(workspace.impacts.clusters[WHOLE_ISLAND].queue, lane_at(workspace.problem, number).due, number)
+        if lane_at(workspace.problem, number).terms.due < workspace.plan.horizon:
+            enqueue(
+                workspace.impacts.clusters[WHOLE_ISLAND].queue, lane_at(workspace.problem, number).terms.due, number
+            )
     resize(cluster.deferred, 0)
     move_items(workspace.paths.blows, cluster.blows)
     move_items(workspace.impacts.log, cluster.log)

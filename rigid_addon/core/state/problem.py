@@ -37,6 +37,15 @@ class Impulses:
 
 
 @wide_record
+class Trail:
+    """Likewise, without the rolling."""
+
+    normal: Annotated[Inline[float], MOST_POINTS]
+    friction: Vec3
+    twist: float
+
+
+@wide_record
 class Point:
     """A contact point at (x, y)."""
 
@@ -47,40 +56,15 @@ class Point:
 
 
 @wide_record
-class Block:
-    """Contacts that share no body, one in each SIMD lane."""
+class Terms:
+    """The rest of a block, which few sweeps read."""
 
-    a: int  # slots
-    b: int
-    most_points: int  # in lane 0: the most that any lane has
-    rolls: bool  # in lane 0: whether any lane has rolling friction
-    frame: Mat3  # world to contact
-    arm_a: Vec3
-    arm_b: Vec3
-    inverse_mass_a: float
-    inverse_mass_b: float
-    inverse_inertia_a: Symmetric
-    inverse_inertia_b: Symmetric
-    slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
-    slip_per_slip: Symmetric
-    size: float  # m
-    count: float  # of points; 0 in an empty lane
-    friction: float
-    spread: float
-    concern: float  # 1/(kg m²): turns the energy of a correction into its error squared
-    rolling: float  # m: the greatest rolling torque over the normal force
-    softness: float  # 1/kg
-    least_impulse: float  # N s at each point: negative where glue can pull
-    slip_target: Vec3
-    stretch: Vec3  # m/s: the softness times the friction that it is anchored with
-    impulses: Impulses
-    start: Impulses  # of this sweep
-    direction: Impulses  # conjugate to the sweeps so far
-    points: Annotated[Inline[Point], MOST_POINTS]  # those past `most_points` hold nothing of use
     rolling_mobility: float  # 1/(kg m²)
     rolling_target: Vec3
+    rolling_start: Vec3  # as in Block
+    rolling_direction: Vec3
 
-    # What the targets are made from. No sweep reads this far.
+    # What the targets are made from.
     own_friction: float  # that of its materials, which a push may set aside
     gap: Annotated[Inline[float], MOST_POINTS]  # m, at the start of the interval
     leeway: Annotated[Inline[float], MOST_POINTS]  # m by which lasting contact lets a point that is due to strike sink
@@ -103,6 +87,40 @@ class Block:
     least_impact: float  # m/s: a slower landing is left to lasting contact
     loaded: Annotated[Inline[float], MOST_POINTS]  # flags: the point carries enough to count as a support
     due: float  # s into the interval at which it will next strike, or inf
+
+
+@wide_record
+class Block:
+    """Contacts that share no body, one in each SIMD lane. A large heap is swept as fast as memory can bring these."""
+
+    frame: Mat3  # world to contact
+    arm_a: Vec3
+    arm_b: Vec3
+    inverse_mass_a: float
+    inverse_mass_b: float
+    inverse_inertia_a: Symmetric
+    inverse_inertia_b: Symmetric
+    slip_per_press: Mat3  # the change in the slip from a unit impulse of each kind
+    slip_per_slip: Symmetric
+    size: float  # m
+    count: float  # of points; 0 in an empty lane
+    friction: float
+    spread: float
+    concern: float  # 1/(kg m²): turns the energy of a correction into its error squared
+    rolling: float  # m: the greatest rolling torque over the normal force
+    softness: float  # 1/kg
+    least_impulse: float  # N s at each point: negative where glue can pull
+    slip_target: Vec3
+    stretch: Vec3  # m/s: the softness times the friction that it is anchored with
+    impulses: Impulses
+    a: int  # slots
+    b: int
+    most_points: int  # in lane 0: the most that any lane has
+    rolls: bool  # in lane 0: whether any lane has rolling friction
+    terms: Annotated[Terms, BY_REFERENCE]
+    start: Trail  # of this sweep
+    direction: Trail  # conjugate to the sweeps so far
+    points: Annotated[Inline[Point], MOST_POINTS]  # those past `most_points` hold nothing of use
 
 
 @wide_record
@@ -154,6 +172,7 @@ class Problem:
     velocities: List[Twist]
     inertias: List[Inertia]
     blocks: List[Block]
+    terms: List[Terms]  # one for each
     rows: List[Row]  # the joints'
 
     tolerance: float  # sizes per second
