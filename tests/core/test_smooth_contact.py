@@ -30,6 +30,7 @@ from core_scenes import (
 )
 from smooth_scenes import bevelled_box, bowl, globe, points_on, smooth, strip, torus, wheel
 
+from rigid_addon import solids
 from rigid_addon.core import Body, Keyed
 from rigid_addon.core.state.constants import SMOOTH_TURN
 
@@ -249,6 +250,19 @@ def test_a_bowl_rests_in_a_bowl():
     lower, upper = Body(smooth(bowl(0.1, 0.01)), passive=True), Body(smooth(bowl(0.085, 0.01)), 0.02 * Z)
     motion = run(2, upper, lower, rolling_friction=0.01)
     assert motion.positions[-1, 0] == pytest.approx(0.01 * Z, abs=1e-4) and motion.at_rest[-1].all()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_dice_in_the_corner_of_a_smooth_cup_stay_on_its_floor(seed):
+    random, die = np.random.default_rng(seed), cube(0.016)
+    places = [(0.013 * np.cos(2.4 * i), 0.013 * np.sin(2.4 * i), 0.1 + 0.03 * i) for i in range(5)]
+    dice = [Body(die, place, random.normal(size=4), restitution=0.4) for place in places]
+    motion = run(0.8, *dice, Body(smooth(solids.cup(0.036, 0.08, 0.003)), release_frame=100), fps=120)
+    corners = motion.positions[:, :5, None] + die.vertices @ matrix(motion.rotations[:, :5]).swapaxes(-1, -2)
+    is_low = corners[..., 2] < 0.01
+    is_within = np.hypot(corners[..., 0], corners[..., 1]) < 0.036
+    assert corners[is_low & is_within, 2].min() == pytest.approx(0.003, abs=2e-4)
+    assert len(motion.unconverged) == 0
 
 
 def test_a_body_that_is_small_against_the_bulge_meets_the_facets():

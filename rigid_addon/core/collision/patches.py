@@ -53,7 +53,8 @@ def find_patch(scene: Scene, search: Search, collider: Collider, foot: Foot, tar
         patch = scene.patches[collider.first_patch + ~node.child]
         corners = _corners(patch, search.elapsed)
         weights, distance = nearest_on_triangle(corners.x - target, corners.y - target, corners.z - target)
-        distance += (1 - _facing(patch, outward)) * lift**2
+        # The target is lifted, which alone brings a patch that is seen aslant nearer, by up to half of this.
+        distance += 4 * (1 - _facing(patch, outward)) * lift**2
         if distance < nearest:
             nearest, foot.patch, foot.weights = distance, collider.first_patch + ~node.child, weights
     foot.barred = -1

@@ -19,6 +19,7 @@ from ..state.constants import (
     NEARLY,
     SEARCH_WORK,
     SETTLED,
+    STEEP,
 )
 from ..state.contacts import Manifold, Pair
 from ..state.curved import Seed, Touch
@@ -116,7 +117,9 @@ def settle(scene: Scene, search: Search, seed: Seed, touch: Touch, a: Collider, 
     has_settled = descend(scene, search, touch, b.radius, least, min(search.refinement.bulge, b.radius / 4))
     move_piece(search.b, -shift)
     touch.on_a, touch.gap = touch.on_a - across(shift, touch.normal), touch.gap - dot(shift, touch.normal)
-    return has_settled
+    # A seed in a corner may find the other surface edge on, and take the wrong side of it for the outside.
+    is_too_deep = touch.gap < min(seed.gap, 0.0) - search.refinement.bulge
+    return has_settled and not (is_too_deep and dot(touch.normal, seed.normal) < STEEP)
 
 
 @kernel
