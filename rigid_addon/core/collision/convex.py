@@ -165,12 +165,6 @@ def support(scene: Scene, convex: Convex, direction: Vec3) -> Vec3:
 @kernel
 def bounding_box(scene: Scene, convex: Convex) -> Box:
     box = NO_BOX
-    if convex.kind == HULL and convex.hull.vertex_count < CLIMB_FROM:
-        axes = convex.axes
-        for vertex in range(convex.hull.first_vertex, convex.hull.first_vertex + convex.hull.vertex_count):
-            point = axes @ own_vertex(scene, convex, vertex)
-            box = union(box, Box(point, point))
-        return Box(box.low + convex.origin, box.high + convex.origin)
     for side in range(6):
         point = support(scene, convex, (X_AXIS if side < 2 else Y_AXIS if side < 4 else Z_AXIS) * (side % 2 - 0.5))
         box = union(box, Box(point, point))

@@ -3,50 +3,27 @@
 import math
 
 from ..compiled.decorators import kernel
-from ..math.algebra import ZERO, Vec3, cross, dot, square, unit
-from ..state.constants import CLOSE, GRAZE, SAME_MANIFOLD, SKIN, VISIBLE
-from ..state.contacts import Pair, Simplex
+from ..math.algebra import ZERO, Vec3, square, unit
+from ..state.constants import CLOSE, GRAZE, SKIN, VISIBLE
+from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
-from ..state.shapes import HULL, TRIANGLE, Convex
+from ..state.shapes import HULL, Convex
 from .arrival import advance_to_arrival, covering_normal, skimming_normal, slide_before_landing
 from .clipping import face_each_other, propose_points
 from .convex import facing_face
-from .gjk import closing_travel, gap_along, separate, separate_afresh
+from .gjk import closing_travel, gap_along, separate_afresh
 from .manifolds import begin_manifold, finish_manifold
-
-
-@kernel
-def _carried_axis(simplex: Simplex, axis: Vec3) -> Vec3:
-    """The last axis, as the features that gave it have turned since."""
-    if simplex.count < 3:
-        return axis
-    p, q, r = simplex.on_b[0] - simplex.on_a[0], simplex.on_b[1] - simplex.on_a[1], simplex.on_b[2] - simplex.on_a[2]
-    normal = cross(q - p, r - p)
-    normal = unit(normal * dot(normal, axis))
-    return normal if dot(normal, axis) > SAME_MANIFOLD else axis
+from .traces import follow_trace, leave_trace
 
 
 @kernel
 def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) -> tuple[Vec3, float]:
-    """Starts from the last search's axis and simplex, which are usually still the answer."""
-    kept, simplex = pair.features, search.simplex
-    simplex.count = kept.count
-    if pair.searched:
-        search.a.vertex, search.b.vertex = pair.vertex_a, pair.vertex_b
-    for corner in range(kept.count):
-        simplex.on_a[corner], simplex.on_b[corner] = kept.on_a[corner], search.axes @ kept.on_b[corner] + search.origin
-    normal, gap = separate(scene, search, _carried_axis(simplex, pair.axis), spare) if pair.searched else (ZERO, -1e300)
-    # An overlap is believed only of bodies that were already close: the old axis may have fallen far behind.
-    was_close = pair.searched and pair.searched_gap < CLOSE * search.size and search.a.kind <= TRIANGLE
-    if gap < -GRAZE * search.size and not (was_close or (pair.searched and not pair.is_convex)):
-        simplex.count = 0
+    normal, gap = follow_trace(scene, search, pair.trace, spare) if pair.searched else (ZERO, -math.inf)
+    if gap < -GRAZE * search.size and not (pair.searched and (pair.trace.is_close or not pair.is_convex)):
+        search.simplex.count = 0
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
-    pair.vertex_a, pair.vertex_b = search.a.vertex, search.b.vertex
-    kept.count, pair.axis = min(simplex.count, 3), normal
-    for corner in range(kept.count):
-        kept.on_a[corner] = simplex.on_a[corner]
-        kept.on_b[corner] = (simplex.on_b[corner] - search.origin) @ search.axes
+    leave_trace(search, pair.trace, normal, gap)
     return normal, gap
 
 

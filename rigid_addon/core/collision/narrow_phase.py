@@ -8,7 +8,7 @@ and only measure them again, an idea that Koma takes from Box3D. Otherwise they 
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
-from ..compiled.lists import copy_list, finish_stowing, prefetch, resize
+from ..compiled.lists import finish_stowing, move_items, prefetch, prefetch_items, resize
 from ..compiled.team import call_with, share
 from ..math.algebra import (
     IDENTITY,
@@ -107,6 +107,8 @@ def _search_pair(scene: Scene, search: Search, pair: Pair, shape_a: Collider, sh
     pair.searched_to = search.margin
     if min(shape_a.wrapper, shape_b.wrapper) < 0 or not collide_convex(scene, search, pair):
         call_with(scene, collide_concave, search, pair, 0)
+    elif not pair.is_convex:
+        resize(pair.piece_traces, 0)  # they would fall behind
     if pair.bulge > 0:
         call_with(scene, refine_pair, search, pair, 0)
     elif max(shape_a.kind, shape_b.kind) == CYLINDER:
@@ -146,12 +148,13 @@ def _update_pair(scene: Scene, search: Search, pair: Pair) -> None:
     origin = pair.offset @ axes_a
 
     # Seen from a, b's origin travels nearly straight. All else that can close a gap within the horizon h goes into
-    #     slack = g h²/2 (fall) + δv h (stray) + the bend of that path + ω r h (swing) + u h (warp of a surface)
+    #     slack = g h²/2 (fall) + δv h + push (stray) + the bend of that path + ω r h (swing) + u h (warp of a surface)
     spin_a = a.spin if shape_a.kind <= TRIANGLE else ZERO
     motion = Twist(b.velocity - at_arm(Twist(a.velocity, spin_a), pair.offset), b.spin - spin_a)
     travel, turn = norm(motion.linear) * horizon, norm(spin_a) * horizon
     fall = max(norm(body_a.acceleration), norm(body_b.acceleration)) * horizon * (horizon + max(a.lag, b.lag)) / 2
-    stray, widest = (a.stray_speed + b.stray_speed) * horizon, body_b.radius * (1 if pair.is_convex else CONCAVE_MARGIN)
+    stray = (a.stray_speed + b.stray_speed) * horizon + a.stray_push + b.stray_push
+    widest = body_b.radius * (1 if pair.is_convex else CONCAVE_MARGIN)
     unnoticed = SKIN / 2 * max(body_a.size * (a.mode == DYNAMIC), body_b.size * (b.mode == DYNAMIC))
     pair.is_narrow, stray = stray > widest or unnoticed > SKIN * pair.size, min(stray, widest)
     pair.margin = fall + stray + NEARLY * pair.size
@@ -240,13 +243,15 @@ def update_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
         soon = scene.pairs[pairs[min(place + 2, last - 1)]]  # another thread may be moving a later one's list
         if len(soon.manifolds):
             prefetch(soon.manifolds[0], 0.0, 0.9)
-        prefetch(soon, 0.5, 0.5 + 0.375 * soon.is_restless)
+        prefetch(soon, 0.5, 0.5 + (0.375 if soon.is_convex else 0.5) * soon.is_restless)
+        if not pair.is_convex and pair.is_restless:
+            prefetch_items(pair.front, 0, len(pair.front))
+            prefetch_items(pair.piece_traces, 0, len(pair.piece_traces))
         if plan.look == FIRST_LOOK:
             begin_step(pair, scene.number)
         search.work, could_close = finding.work if plan.look == SECOND_LOOK else 0.0, pair.may_close
         if plan.look == SECOND_LOOK:
-            copy_list(search.covers, pair.covers)
-            resize(pair.covers, 0)
+            move_items(search.covers, workspace.seams[place].covers)
         _update_pair(scene, search, pair)
         resize(search.covers, 0)
         pair.is_restless = search.work > 0
@@ -263,5 +268,6 @@ def look_at_pairs(scene: Scene, workspace: Workspace, look: int) -> None:
     workspace.plan.look, workspace.plan.looks = look, workspace.plan.looks + 1
     resize(workspace.findings, len(workspace.island.pairs))
     resize(workspace.footings, len(workspace.island.pairs))
+    resize(workspace.seams, len(workspace.island.pairs))
     # A second look passes most pairs by.
     share(scene, workspace, update_pairs, len(workspace.findings), PAIRS_A_TICKET * (16 if look == SECOND_LOOK else 1))

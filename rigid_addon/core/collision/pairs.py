@@ -39,7 +39,7 @@ def drift_since_search(pair: Pair, origin: Vec3, rotation: Quat, radius: float) 
 def lose_touch(pair: Pair, gap: float) -> None:
     resize(pair.manifolds, 0)
     resize(pair.curves, 0)
-    pair.gap, pair.searched, pair.searched_to, pair.features.count = gap, False, -math.inf, 0
+    pair.gap, pair.searched, pair.searched_to = gap, False, -math.inf
 
 
 @kernel

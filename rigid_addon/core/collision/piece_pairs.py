@@ -7,7 +7,7 @@ left out, a branch at a time. The cost thus follows the size of the contact, and
 import math
 
 from ..compiled.decorators import inlined_kernel, kernel
-from ..compiled.lists import append, one_more, pop, prefetch, resize
+from ..compiled.lists import append, copy_list, one_more, pop, prefetch, resize
 from ..math.algebra import (
     ZERO,
     Box,
@@ -22,7 +22,6 @@ from ..math.algebra import (
     largest,
     magnitudes,
     no_longer_than,
-    overhang,
     placed,
     scaled,
     swept,
@@ -35,10 +34,8 @@ from ..state.constants import (
     FLUSH,
     GRAZE,
     LONGEST_TURN,
-    ROOM,
     SAME_MANIFOLD,
     SLIP_THROUGH,
-    STEPS_AHEAD,
     TIE_OF_PIECES,
     TOUCH,
 )
@@ -46,12 +43,12 @@ from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import PiecePair, Search
 from ..state.shapes import CYLINDER, TRIANGLE, Collider
-from .bvh import list_nodes
-from .convex import bounding_box, choose_piece, nth_axis, support, triangle_normal
+from .convex import choose_piece, nth_axis, support, triangle_normal
+from .front import cover_with_front, sift_front, wrap_up
 from .gjk import closing_travel, gap_along, nearest_on_triangle, separate_afresh
 from .leaders import follow_a_leader
+from .traces import follow_trace, leave_trace
 
-WIDEST_FRONT = 24  # nodes
 FEW_PIECES = 8  # times the other's: a branch of more pieces is opened without the finer test of its box
 
 
@@ -169,14 +166,43 @@ def _is_aside(scene: Scene, search: Search, guess: Vec3) -> bool:
 
 
 @kernel
-def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
-    """Separates the chosen pieces, and queues them if they are near."""
-    guess = _first_guess(scene, search, search.b.middle - search.a.middle)
-    if _is_aside(scene, search, guess):
-        return
+def _old_trace(search: Search, piece_a: int, piece_b: int) -> int:
+    found = -1
+    for number in range(len(search.old_traces)):
+        old = search.old_traces[number]
+        found = number if (old.piece_a == piece_a) & (old.piece_b == piece_b) else found
+    return found
+
+
+@kernel
+def _separate_pieces(scene: Scene, search: Search, pair: Pair, guess: Vec3) -> tuple[Vec3, float]:
+    """The chosen ones, by the cheapest means that applies. A gap that cannot close may be given as infinite."""
+    old, slack = _old_trace(search, search.a.piece, search.b.piece), GRAZE * search.size
+    if old < 0 and _is_aside(scene, search, guess):
+        return guess, math.inf
     normal, gap = guess, _gap_over_triangle(scene, search, guess)
-    if gap < -GRAZE * search.size:
+    if gap >= -slack:
+        return normal, gap
+    is_believed = False
+    if old >= 0:
+        trace, over_triangle = search.old_traces[old].trace, gap
+        normal, gap = follow_trace(scene, search, trace, 0.0)
+        is_believed = gap >= -slack or (trace.is_close and gap > over_triangle - slack)
+    if not is_believed:
+        search.simplex.count *= old < 0
         normal, gap = separate_afresh(scene, search, guess, 0.0)
+    new = one_more(pair.piece_traces)
+    new.piece_a, new.piece_b = search.a.piece, search.b.piece
+    leave_trace(search, new.trace, normal, gap)
+    return normal, gap
+
+
+@kernel
+def _meet(scene: Scene, search: Search, pair: Pair) -> None:
+    """Separates the chosen pieces, and queues them if they are near."""
+    piece_a, piece_b = search.a.piece, search.b.piece
+    guess = _first_guess(scene, search, search.b.middle - search.a.middle)
+    normal, gap = _separate_pieces(scene, search, pair, guess)
     if gap > search.margin + closing_travel(search, normal):
         return
     # Of pairs that are equally near, one that is square to a triangle is the surest.
@@ -185,14 +211,6 @@ def _meet(scene: Scene, search: Search, piece_a: int, piece_b: int) -> None:
     piece_pair = one_more(search.piece_pairs)
     piece_pair.piece_a, piece_pair.piece_b, piece_pair.normal, piece_pair.gap = piece_a, piece_b, normal, gap
     piece_pair.on_a, piece_pair.witnessed, piece_pair.slide = search.witness, True, ZERO
-
-
-@kernel
-def _tight_box(scene: Scene, search: Search, b: Collider) -> Box:
-    if b.wrapper < 0:
-        return grown(Box(search.origin, search.origin), b.radius)
-    choose_piece(scene, search.b, b, b.wrapper, 0.0)
-    return bounding_box(scene, search.b)
 
 
 @inlined_kernel
@@ -229,7 +247,7 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
         choose_piece(scene, search.a, a, ~child_a, search.elapsed)
         choose_piece(scene, search.b, b, ~child_b, search.elapsed)
         if not _is_shielded(scene, search, pair, box_a, box_b, True):
-            _meet(scene, search, ~child_a, ~child_b)
+            _meet(scene, search, pair)
     elif child_a < 0 or (child_b >= 0 and largest(box_b.high - box_b.low) > largest(box_a.high - box_a.low)):
         for child in range(child_b, child_b + 2):
             placed_b = intersection(placed(_box(b, child), search.axes, search.origin), whole_b)
@@ -242,15 +260,19 @@ def _open(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, no
 
 
 @kernel
-def _cover_with_front(search: Search, pair: Pair, a: Collider, b: Collider, needed: Box) -> None:
-    """The way down a large tree is long and hardly changes, so a walk starts from where the last ones have ended up."""
-    if a.deforms or overhang(scaled(needed, 1 / a.scale), pair.front_box) > 0:
-        roomy = grown(swept(needed, search.travel * STEPS_AHEAD), ROOM * b.radius)
-        pair.front_box = scaled(roomy, 1 / a.scale)
-        list_nodes(a.tree, pair.front_box, WIDEST_FRONT, search.stack, search.slices)
-        resize(pair.front, 0)
-        for node in search.slices:
-            append(pair.front, node)
+def _begin_at_front(scene: Scene, search: Search, pair: Pair, a: Collider, b: Collider, whole_b: Box) -> None:
+    cover_with_front(scene, search, pair, a, b, grown(swept(whole_b, search.travel), search.margin))
+    if a.kind == TRIANGLE:
+        sift_front(scene, search, pair, a)
+    for place in range(len(pair.front)):
+        node, triangle = pair.front[place].node, pair.front[place].triangle
+        if triangle < 0:
+            _offer(scene, search, a, b, node, 0, whole_b)
+        elif search.least_gaps[place] < math.inf:
+            prefetch(a.tree[node], 0.0, 1.0)
+            prefetch(scene.triangles[triangle], 0.0, 1.0)
+            least = search.least_gaps[place] - 2 * TOUCH * search.size
+            enqueue(search.queue, least + _tie_break(search, node, 0), node << 32)
 
 
 @kernel
@@ -261,10 +283,11 @@ def find_piece_pairs(scene: Scene, search: Search, pair: Pair, a: Collider, b: C
     resize(search.order, 0)
     resize(search.queue, 0)
     resize(search.overlapping, 0)
-    whole_b, pair.searched_gap = _tight_box(scene, search, b), search.margin
-    _cover_with_front(search, pair, a, b, grown(swept(whole_b, search.travel), search.margin))
-    for node in pair.front:
-        _offer(scene, search, a, b, node, 0, whole_b)
+    resize(pair.piece_traces, len(pair.piece_traces) * (pair.searched and not (a.deforms or b.deforms)))
+    copy_list(search.old_traces, pair.piece_traces)
+    resize(pair.piece_traces, 0)
+    whole_b, pair.searched_gap = wrap_up(scene, search, b), search.margin
+    _begin_at_front(scene, search, pair, a, b, whole_b)
     while len(search.queue) + len(search.overlapping):
         item = pop(search.overlapping) if len(search.overlapping) else dequeue(search.queue)[1]
         search.work += BRANCH_WORK

@@ -93,7 +93,7 @@ def _add_covers(scene: Scene, workspace: Workspace, search: Search, place: int, 
             point = on_ground(other, mover, manifold, manifold.points[0])
             third = other.a + other.b - mover
             if _lies_under(scene, search, pair, mover, up, dot(point, up)) and holds_firm(scene, third, up):
-                cover, axes = one_more(pair.covers), axes_at(scene.states[pair.a], search.elapsed)
+                cover, axes = one_more(workspace.seams[place].covers), axes_at(scene.states[pair.a], search.elapsed)
                 cover.covers_a, cover.gap = mover == pair.b, manifold.points[0].gap
                 cover.normal = (up if cover.covers_a else -up) @ axes
                 cover.point = (point + pair.offset if cover.covers_a else point) @ axes

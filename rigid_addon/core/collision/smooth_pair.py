@@ -125,7 +125,8 @@ def _follow_point(scene: Scene, search: Search, pair: Pair, radius: float) -> bo
     is_far_off = touch.gap > SKIN * search.size
     if is_far_off and norm(slide_before_landing(search, touch.normal, touch.gap)) > CLOSE * search.size:
         return False
-    pair.axis, pair.searched_gap, pair.searched_to = touch.normal, touch.gap, max(search.margin, touch.gap)
+    pair.trace.axis, pair.trace.is_close = touch.normal, touch.gap < CLOSE * search.size
+    pair.searched_gap, pair.searched_to = touch.gap, max(search.margin, touch.gap)
     if touch.gap < search.margin + closing_travel(search, touch.normal):
         resize(pair.curves, 0)
         begin_manifold(search, ZERO, 0, 0)

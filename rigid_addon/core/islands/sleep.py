@@ -66,7 +66,8 @@ def note_overlaps(scene: Scene, workspace: Workspace) -> None:
 def _put_to_sleep(body: Body, state: State, rest: Rest) -> None:
     rest.asleep = True
     state.momentum = state.angular_momentum = ZERO
-    state.lag, state.kick, state.trend, state.stray_speed, state.haste = 0.0, STILL, STILL, 0.0, 0.0
+    state.kick = state.trend = STILL
+    state.lag = state.stray_speed = state.stray_push = state.haste = 0.0
     derive_motion(body, state)
 
 

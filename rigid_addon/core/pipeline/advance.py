@@ -25,8 +25,9 @@ def _begin_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: in
     for place in range(first, last):
         index = workspace.island.bodies[place]
         if scene.attempts:
-            stray_speed, scene.states[index] = scene.states[index].stray_speed, scene.starts[index]
-            scene.states[index].stray_speed = stray_speed
+            learnt = scene.states[index].stray_speed, scene.states[index].stray_push
+            scene.states[index] = scene.starts[index]
+            scene.states[index].stray_speed, scene.states[index].stray_push = learnt
             sample_standing(scene, index)
         scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0

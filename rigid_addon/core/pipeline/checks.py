@@ -61,7 +61,7 @@ def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
         return norm(travel) + swung > pair.gap + harmless
     if pair.may_close:  # its plane stops all straight travel
         return turned > pair.margin + harmless
-    return swung - dot(travel, axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis) > pair.gap + harmless
+    return swung - dot(travel, axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis) > pair.gap + harmless
 
 
 @kernel
@@ -89,7 +89,7 @@ def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) 
         return False
     _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
     _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
-    axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.axis if pair.searched else unit(pair.offset)
+    axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis if pair.searched else unit(pair.offset)
     allowed = _harmless_overlap(scene, pair, workspace.plan.coarseness) * workspace.plan.leniency / 2
     search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - allowed, 0
     return separate(scene, search, axis, 0.0)[1] > search.margin
@@ -110,17 +110,19 @@ def _check_pairs(scene: Scene, workspace: Workspace, own: Workspace, first: int,
 @task
 def _check_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     plan, outcomes = workspace.plan, scene.outcomes
+    fading = 0.5 ** (plan.interval / scene.usual_step)
     for slot in range(first, last):
         index = workspace.island.movers[slot]
         body, state = scene.bodies[index], scene.states[index]
-        stray = stride(_displacement(scene, workspace, index)[1], body.swing_radius)
-        strayed = stray > state.stray_speed * plan.interval + SKIN / 2 * body.size
+        surprise, push = _displacement(scene, workspace, index)[1], workspace.paths.pushes[slot]
+        foreseen = state.stray_speed * plan.interval + state.stray_push + SKIN / 2 * body.size
         # A second attempt keeps most pairs' old margins.
+        strayed = stride(surprise, body.swing_radius) > foreseen
         outcomes[index].strayed = strayed or (plan.attempts > 0 and outcomes[index].strayed)
-        stray = max(stray - norm(body.acceleration) * plan.interval * (plan.interval / 2 + state.lag), 0.0)
-        state.stray_speed = max(
-            WIDENING * stray / plan.interval, state.stray_speed * 0.5 ** (plan.interval / scene.usual_step)
-        )
+        fall = norm(body.acceleration) * plan.interval * (plan.interval / 2 + state.lag)
+        stray = max(stride(surprise - push, body.swing_radius) - fall, 0.0)
+        state.stray_speed = max(WIDENING * stray / plan.interval, state.stray_speed * fading)
+        state.stray_push = max(WIDENING * stride(push, body.swing_radius), state.stray_push * fading)
 
 
 @kernel

@@ -204,7 +204,7 @@ class Engine:
             pairs["saved_manifolds"][used],
             pairs["manifolds"][used],
         )
-        pairs["curves"]["length"][used] = pairs["features"]["count"][used] = 0
+        pairs["curves"]["length"][used] = 0
         pairs["gap"][used], pairs["searched_to"][used], pairs["saved_in"][used] = np.inf, -np.inf, -1
         pairs["searched"][used], pairs["glued"][used] = False, True  # until it is looked at
 
@@ -239,7 +239,9 @@ class Engine:
         is_changed = np.zeros(len(self.bodies), bool)
         is_changed[bodies] = True
         if len(pairs):
-            pairs["searched_to"][is_changed[pairs["a"]] | is_changed[pairs["b"]]] = -np.inf
+            changed = is_changed[pairs["a"]] | is_changed[pairs["b"]]
+            pairs["searched_to"][changed], pairs["piece_traces"]["length"][changed] = -np.inf, 0
+            pairs["trace"]["count"][changed] = 0  # its corners are no longer the bodies' own
         self.wake(bodies[self.tables.rests["asleep"][bodies]])
 
     def let_glue_set(self, bodies: Any) -> None:

@@ -68,7 +68,7 @@ def _chain_joints(scene: Scene) -> None:
 def _allow_envelope(scene: Scene, index: int, outgrown: List[int]) -> None:
     """From its present speeds, and from how far it has strayed of late."""
     body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
-    stray = max(state.stray_speed, proxy.wariness * norm(state.velocity)) * scene.step
+    stray = max(state.stray_speed, proxy.wariness * norm(state.velocity)) * scene.step + state.stray_push
     proxy.wariness *= FORGETTING
     fall = norm(body.acceleration) * scene.step * (scene.step / 2 + state.lag) if state.mode == DYNAMIC else 0.0
     surface = scene.colliders[body.collider].surface_speed * scene.step

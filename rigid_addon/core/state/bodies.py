@@ -69,6 +69,7 @@ class State:
     kick: Twist  # the acceleration that it had
     trend: Twist  # the part of that which is steady
     stray_speed: float  # m/s: how far its velocity may prove wrong
+    stray_push: float  # m: how far a push may move it, however short the interval
     haste: float  # 1/s: the fewest intervals a second that are likely to be safe
     surprise: float  # as in Problem
     looseness: float  # as in Plan

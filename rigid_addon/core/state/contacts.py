@@ -125,12 +125,37 @@ class Cover:
 
 
 @record
-class Features:
-    """The simplex that a search ended on, each point in its own body's frame."""
+class Seam:
+    covers: List[Cover]  # of one pair, for a second look
 
-    count: int
-    on_a: Annotated[Inline[Vec3], 3]
+
+@record
+class Trace:
+    """What the separation of two convex pieces ended on, for the next to start from."""
+
+    axis: Vec3  # in a's frame
+    vertex_a: Short  # the hulls' supports along it
+    vertex_b: Short
+    count: Short  # of the simplex's corners
+    is_close: bool  # the gap was so small that the axis will hold for an overlap
+    on_a: Annotated[Inline[Vec3], 3]  # each in its own body's frame
     on_b: Annotated[Inline[Vec3], 3]
+
+
+@record
+class PieceTrace:
+    piece_a: Short
+    piece_b: Short
+    trace: Trace
+
+
+@record
+class Outpost:
+    """A node of a's tree, in a pair's front."""
+
+    node: Short
+    triangle: Short  # among the scene's, if it is a single one that keeps its shape; or -1
+    vertices: Annotated[Inline[Short], 3]  # that one's
 
 
 @record
@@ -161,14 +186,11 @@ class Pair:
     searched_gap: float  # m
     searched_to: float  # m: nothing nearer than this was left out
     curves: List[Curve]
-    axis: Vec3  # the best separating direction, in a's frame
-    vertex_a: Short  # the hulls' supports along it
-    vertex_b: Short
-    features: Features
+    trace: Trace  # of the wrappers
 
-    front: List[Short]  # nodes of a's tree that hold all of it within the box below
+    front: List[Outpost]  # they hold all of a that is within the box below
     front_box: Box
-    covers: List[Cover]  # for a second look
+    piece_traces: List[PieceTrace]
 
 
 @record

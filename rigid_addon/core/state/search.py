@@ -5,7 +5,7 @@ from typing import Annotated
 from ..compiled.records import BY_REFERENCE, Inline, List, Short, record
 from ..math.algebra import Box, Mat3, Twist, Vec3
 from ..math.sorting import Entry
-from .contacts import MOST_POINTS, Cover, Link, Manifold, Simplex
+from .contacts import MOST_POINTS, Cover, Link, Manifold, PieceTrace, Simplex
 from .curved import Refinement
 from .shapes import Convex
 
@@ -82,6 +82,10 @@ class Search:
     piece_b: int
     sides: int  # of the face that the candidates came from
     area: float  # m²
+    cloud: List[Vec3]  # points whose hull holds b
+    cloud_padding: float  # m, once it is grown by this
+    least_gaps: List[float]  # m, for the triangles of a front; inf for one that cannot close
+    old_traces: List[PieceTrace]
     piece_pairs: List[PiecePair]
     queue: List[Entry]  # pairs of nodes and of pieces, by their gaps
     overlapping: List[int]  # pairs of nodes, which come before all those, in any order

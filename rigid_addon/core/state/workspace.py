@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ..compiled.records import BY_REFERENCE, List, record
 from ..compiled.team import Member
-from .contacts import Finding, Footing
+from .contacts import Finding, Footing, Seam
 from .island import Constraints, Impacts, Members, Memory, Paths, Plan
 from .problem import Problem, Visit
 from .search import Search
@@ -23,6 +23,7 @@ class Workspace:
     plan: Plan
     findings: List[Finding]  # one for each of its pairs
     footings: List[Footing]  # likewise
+    seams: List[Seam]  # likewise
     constraints: Constraints
     problem: Problem
     visits: List[Visit]

@@ -50,7 +50,7 @@ def test_a_pair_s_front_holds_every_triangle_in_its_box_as_the_body_travels(seed
         stages.engine.step(step / 60, 1 / 60)
         pairs = stages.table("pairs")
         for pair in (pairs[[index]] for index in np.flatnonzero(pairs["a"] >= 0)):
-            (low, high), front = pair["front_box"].reshape(2, 3), view(pair["front"]).tolist()
+            (low, high), front = pair["front_box"].reshape(2, 3), view(pair["front"])["node"].tolist()
             meets = ((tree["box"][:, :3] <= high) & (tree["box"][:, 3:] >= low)).all(axis=1) & (tree["child"] < 0)
             held = [leaf for node in front for leaf in leaves(node)]
             assert len(set(held)) == len(held) and set(np.flatnonzero(meets)) <= set(held)
