@@ -44,7 +44,8 @@ def own_vertex(scene: Scene, convex: Convex, vertex: int) -> Vec3:
 
 @kernel
 def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, size: float) -> None:
-    convex.kind, convex.axes, convex.origin, convex.vertex = collider.kind, axes, origin, -1
+    convex.kind, convex.axes, convex.origin = collider.kind, axes, origin
+    convex.vertex = convex.piece = -1
     convex.middle, convex.tie = axes @ centre(collider.bounds) + origin, TIE * size
     convex.scale, convex.radius, convex.half_height = collider.scale, collider.round_radius, collider.half_height
     convex.padding = 0.0 if collider.kind == CYLINDER else collider.round_radius
@@ -52,6 +53,8 @@ def place_body(convex: Convex, collider: Collider, axes: Mat3, origin: Vec3, siz
 
 @kernel
 def choose_piece(scene: Scene, convex: Convex, collider: Collider, index: int, elapsed: float) -> None:
+    if convex.piece == index:
+        return
     convex.piece, convex.aim = index, ZERO
     if collider.kind == HULL:
         convex.hull = scene.hulls[collider.first_piece + index]

@@ -5,7 +5,8 @@ tickets. A step is therefore a single launch on any of numba's threading layers,
 turning up. Shared items never write to the same place, so the bits do not depend on who took which.
 
 Each thread is dealt a run of tickets, and takes from the others only when it has none left. It thus meets the same
-items in stage after stage, and finds them in its own core's cache.
+items in stage after stage, and finds them in its own core's cache. Spare work, which the leader does not need yet, fills
+the time in which it has no tickets to hand out.
 
 Data passes between threads only through two kinds of counter, each written with release and read with acquire
 ordering, as Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` carries theirs back.
@@ -26,6 +27,7 @@ from numpy.typing import NDArray
 
 from .calls import NO_EXCEPTION, call_by_address, call_from_python, pass_on, python_exception
 from .decorators import Task, cached, kernel, task
+from .lists import LONGEST
 from .records import BYTES, INTEGER, Inline, RecordType, offset, record
 from .waiting import wait
 
@@ -42,6 +44,21 @@ class Hand:
 
 
 @record
+class Deal:
+    """One task that is being shared."""
+
+    tickets: int
+    finished: int  # how many of those have been used
+    task: int
+    owner: int  # the address of the leader's workspace
+    items: int
+    items_a_ticket: int
+    seats: int  # how many hands have been dealt
+    padding: Annotated[Inline[int], 9]
+    hands: Annotated[Inline[Hand], MOST_THREADS]
+
+
+@record
 class Team:
     """The first field of a scene."""
 
@@ -51,15 +68,10 @@ class Team:
     exception: int  # one that a task has raised
     size: int
 
-    finished: int  # how many tickets have been used
-    task: int
-    owner: int  # the address of the leader's workspace
-    items: int
-    items_a_ticket: int
-    seats: int  # how many hands have been dealt
     cancelled: int  # set from Python, at any time
-    padding: Annotated[Inline[int], 5]
-    hands: Annotated[Inline[Hand], MOST_THREADS]
+    padding: Annotated[Inline[int], 11]
+    urgent: Deal  # the leader waits for it
+    spare: Deal  # for a helper that has nothing else to do
 
 
 @record
@@ -145,29 +157,46 @@ def _attempt(team: Team, work: int, owner: int, own: int, first: int, last: int)
 
 
 @kernel
-def _use_tickets(team: Team, member: Member) -> None:
-    used, seats = 0, _read(team, "seats")
+def _use_tickets(team: Team, deal: Deal, member: Member, most: int) -> int:
+    used, seats = 0, _read(deal, "seats")
     for turn in range(seats):
-        hand = team.hands[(member.seat + turn) % seats]
-        while _read(hand, "tickets") > 0:
+        hand = deal.hands[(member.seat + turn) % seats]
+        while used < most and _read(hand, "tickets") > 0:
             left = _add(hand, "tickets", -1)
-            if left > 0:  # only now is the rest of the team's record this thread's to read
-                first = (hand.end - left) * team.items_a_ticket
-                last = min(first + team.items_a_ticket, team.items)
-                _attempt(team, team.task, team.owner, _address(member), first, last)
+            if left > 0:  # only now is the rest of the deal this thread's to read
+                first = (hand.end - left) * deal.items_a_ticket
+                last = min(first + deal.items_a_ticket, deal.items)
+                _attempt(team, deal.task, deal.owner, _address(member), first, last)
                 used += 1
-    _add(team, "finished", used)
+    if used:
+        _add(deal, "finished", used)
+    return used
 
 
 @kernel
-def _deal(team: Team, tickets: int) -> None:
+def _deal(team: Team, deal: Deal, member: Member, work: int, items: int, items_a_ticket: int) -> None:
     """A small task is not worth the news of it reaching every thread."""
+    deal.task, deal.owner, deal.items, deal.items_a_ticket = work, _address(member), items, items_a_ticket
+    tickets = (items + items_a_ticket - 1) // items_a_ticket
     seats = min(team.size, tickets)
-    _publish(team, "seats", seats)
+    _publish(deal, "finished", 0)
+    _publish(deal, "tickets", tickets)
+    _publish(deal, "seats", seats)
     for seat in range(seats):
-        hand = team.hands[seat]
+        hand = deal.hands[seat]
         hand.end = tickets * (seat + 1) // seats
         _publish(hand, "tickets", hand.end - tickets * seat // seats)
+
+
+@kernel
+def _finish(team: Team, deal: Deal, member: Member) -> None:
+    member.may_share, turns = False, 0
+    _use_tickets(team, deal, member, deal.tickets)
+    while _read(deal, "finished") < deal.tickets:
+        wait(turns)
+        turns += 1
+    member.may_share = True
+    pass_on(_read(team, "exception"))
 
 
 @kernel
@@ -177,23 +206,27 @@ def _share(team: Team, member: Member, work: int, items: int, items_a_ticket: in
     if not member.may_share or items < 2 * items_a_ticket:
         pass_on(call_by_address(work, _address(team), own, own, 0, items))
     else:
-        member.may_share = False
-        team.task, team.owner, team.items, team.items_a_ticket = work, own, items, items_a_ticket
-        tickets, turns = (items + items_a_ticket - 1) // items_a_ticket, 0
-        _publish(team, "finished", 0)
-        _deal(team, tickets)
-        _use_tickets(team, member)
-        while _read(team, "finished") < tickets:
-            wait(turns)
-            turns += 1
-        member.may_share = True
-        pass_on(_read(team, "exception"))
+        _deal(team, team.urgent, member, work, items, items_a_ticket)
+        _finish(team, team.urgent, member)
 
 
 @kernel
 def share(scene: Any, workspace: Any, work: Task, items: int, items_a_ticket: int) -> None:
     """Runs a task over range(items), with the team's help if this thread leads and there is enough to do."""
     _share(scene.team, workspace.member, _address(work), items, items_a_ticket)
+
+
+@kernel
+def share_during(scene: Any, workspace: Any, stage: Task, work: Task, items: int, items_a_ticket: int) -> None:
+    """Calls a stage and shares a task, on which helpers work whenever the stage has no ticket for them."""
+    team, member = scene.team, workspace.member
+    if member.may_share:
+        _deal(team, team.spare, member, _address(work), items, items_a_ticket)
+        _attempt(team, _address(stage), _address(member), _address(member), 0, 0)
+        _finish(team, team.spare, member)
+    else:
+        call(scene, workspace, stage)
+        share(scene, workspace, work, items, items_a_ticket)
 
 
 @kernel
@@ -220,8 +253,10 @@ def _take_part(team: Team, first: Member, member: Member, stage: int, seat: int)
         _publish(team, "dismissed", 1)
     turns = 0
     while not _read(team, "dismissed"):
-        if _read(team.hands[seat], "tickets") > 0:
-            _use_tickets(team, member)
+        if _read(team.urgent.hands[seat], "tickets") > 0:
+            _use_tickets(team, team.urgent, member, LONGEST)
+            turns = 0
+        elif _read(team.spare, "finished") < _read(team.spare, "tickets") and _use_tickets(team, team.spare, member, 1):
             turns = 0
         wait(turns)
         turns += 1

@@ -1,8 +1,8 @@
 """Takes each island through the step, in as many intervals as that island needs."""
 
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import inlined_kernel, task
 from ..compiled.lists import zero
-from ..compiled.team import call, share, ticks
+from ..compiled.team import call, call_with, share, share_during, ticks
 from ..integration.drift import BODIES_A_TICKET, open_tallies
 from ..islands.grouping import list_members
 from ..islands.layout import lay_out
@@ -48,10 +48,15 @@ def _end_bodies(scene: Scene, workspace: Workspace, own: Workspace, first: int, 
         widen_if_escaped(scene, index, own.noted)
 
 
-@kernel
-def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
-    plan, members = workspace.plan, workspace.island
-    if scene.islands.taking_large:
+@inlined_kernel
+def _is_large(scene: Scene, number: int) -> bool:
+    return scene.islands.starts[number + 1] - scene.islands.starts[number] > WHOLE_TEAM
+
+
+@task
+def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number: int, _last: int) -> None:
+    plan, members, began = workspace.plan, workspace.island, ticks()
+    if _is_large(scene, number):
         lay_out(scene, number, workspace.search)
     list_members(scene, number, members)
     open_tallies(workspace.memories, len(members.bodies))
@@ -71,21 +76,24 @@ def _advance_island(scene: Scene, workspace: Workspace, number: int) -> None:
     note_overlaps(scene, workspace)
     for index in members.sleepers:
         scene.outcomes[index].coarseness, scene.outcomes[index].scale = plan.coarseness, plan.scale
+    workspace.island_ticks += ticks() - began
 
 
 @task
-def _advance_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
-    starts, began = scene.islands.starts, ticks()
+def _advance_large(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    for number in range(scene.islands.first, len(scene.islands.starts) - 1):
+        if _is_large(scene, number):
+            call_with(scene, _advance_island, workspace, workspace, number)
+
+
+@task
+def _advance_small(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     for number in range(scene.islands.first + first, scene.islands.first + last):
-        if (starts[number + 1] - starts[number] > WHOLE_TEAM) == scene.islands.taking_large:
-            _advance_island(scene, own, number)
-    own.island_ticks += ticks() - began
+        if not _is_large(scene, number):
+            call_with(scene, _advance_island, own, own, number)
 
 
 @task
 def advance_islands(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     count = len(scene.islands.starts) - 1 - scene.islands.first
-    scene.islands.taking_large = True
-    share(scene, workspace, _advance_listed, count, count + 1)
-    scene.islands.taking_large = False
-    share(scene, workspace, _advance_listed, count, 1 + count // TICKETS)
+    share_during(scene, workspace, _advance_large, _advance_small, count, 1 + count // TICKETS)

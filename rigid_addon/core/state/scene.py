@@ -87,7 +87,6 @@ class Islands:
     slots: List[int]  # by body: its place in its island's problem, or IMMOVABLE
     moods: List[int]  # by island
     majorities: List[int]  # likewise: of its calm bodies over the rest
-    taking_large: bool
     has_escapee: bool  # some body has left its envelope in this attempt
 
 
