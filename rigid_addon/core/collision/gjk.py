@@ -26,7 +26,7 @@ from ..state.contacts import Simplex
 from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import CYLINDER, HULL, Convex
-from .convex import facing_normal, support
+from .convex import facing_normal, own_vertex, support
 from .curved import refine_normal
 
 
@@ -156,14 +156,17 @@ def separate(scene: Scene, search: Search, normal: Vec3, spare: float) -> tuple[
 
 @kernel
 def _best_face(scene: Scene, search: Search, convex: Convex, sign: float, best: Vec3, gap: float) -> tuple[Vec3, float]:
-    is_hull = convex.kind == HULL
+    is_hull, other = convex.kind == HULL, search.b if sign > 0 else search.a
     count = convex.hull.face_count if is_hull else 2
-    for face in range(0, count, 1 + count // MOST_FACES_TRIED):
+    for number in range(0, count, 1 + count // MOST_FACES_TRIED):
         if is_hull:
-            normal = convex.axes @ scene.faces[convex.hull.first_face + face].normal * sign
+            face = scene.faces[convex.hull.first_face + number]
+            outward, corner = convex.axes @ face.normal, own_vertex(scene, convex, scene.corners[face.first_corner])
+            height = dot(support(scene, other, -outward) - convex.origin, outward) - dot(corner, face.normal)
+            normal, here = outward * sign, height - other.padding
         else:
-            normal = facing_normal(scene, convex, convex.axes @ Z_AXIS) * (1.0 - 2.0 * face)
-        here = gap_along(scene, search, normal)
+            normal = facing_normal(scene, convex, convex.axes @ Z_AXIS) * (1.0 - 2.0 * number)
+            here = gap_along(scene, search, normal)
         if here > gap + convex.tie:
             best, gap = normal, here
     return best, gap

@@ -183,17 +183,16 @@ def _separate_pieces(scene: Scene, search: Search, pair: Pair, guess: Vec3) -> t
     normal, gap = guess, _gap_over_triangle(scene, search, guess)
     if gap >= -slack:
         return normal, gap
-    is_believed = False
     if old >= 0:
-        trace, over_triangle = search.old_traces[old].trace, gap
-        normal, gap = follow_trace(scene, search, trace, 0.0)
-        is_believed = gap >= -slack or (trace.is_close and gap > over_triangle - slack)
-    if not is_believed:
-        search.simplex.count *= old < 0
+        normal, gap = follow_trace(scene, search, search.old_traces[old].trace, 0.0)
+        search.simplex.count *= gap >= -slack
+    # An overlap may have come in over an inner edge, which is no way out.
+    if gap < -slack:
         normal, gap = separate_afresh(scene, search, guess, 0.0)
-    new = one_more(pair.piece_traces)
-    new.piece_a, new.piece_b = search.a.piece, search.b.piece
-    leave_trace(search, new.trace, normal, gap)
+    if gap >= -slack:
+        new = one_more(pair.piece_traces)
+        new.piece_a, new.piece_b = search.a.piece, search.b.piece
+        leave_trace(search, new.trace, normal, gap)
     return normal, gap
 
 

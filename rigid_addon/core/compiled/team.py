@@ -5,8 +5,8 @@ tickets. A step is therefore a single launch on any of numba's threading layers,
 turning up. Shared items never write to the same place, so the bits do not depend on who took which.
 
 Each thread is dealt a run of tickets, and takes from the others only when it has none left. It thus meets the same
-items in stage after stage, and finds them in its own core's cache. Spare work, which the leader does not need yet, fills
-the time in which it has no tickets to hand out.
+items in stage after stage, and finds them in its own core's cache. Spare work, which the leader does not need yet,
+fills the time in which it has no tickets to hand out.
 
 Data passes between threads only through two kinds of counter, each written with release and read with acquire
 ordering, as Arm needs: `tickets` carries the leader's writes to the helpers, and `finished` carries theirs back.

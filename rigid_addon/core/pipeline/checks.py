@@ -42,6 +42,12 @@ def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
     return max(min(thickness / 2, MISSED_OVERLAP * coarseness * pair.size), SKIN * pair.size)
 
 
+@inlined_kernel
+def _axis_of(scene: Scene, workspace: Workspace, pair: Pair) -> Vec3:
+    """That of its last search, in world axes."""
+    return axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis
+
+
 @kernel
 def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     """Whether a pair may have run into each other where they had no contact."""
@@ -61,7 +67,7 @@ def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
         return norm(travel) + swung > pair.gap + harmless
     if pair.may_close:  # its plane stops all straight travel
         return turned > pair.margin + harmless
-    return swung - dot(travel, axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis) > pair.gap + harmless
+    return swung - dot(travel, _axis_of(scene, workspace, pair)) > pair.gap + harmless
 
 
 @kernel
@@ -89,7 +95,7 @@ def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) 
         return False
     _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
     _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
-    axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis if pair.searched else unit(pair.offset)
+    axis = _axis_of(scene, workspace, pair) if pair.searched else unit(pair.offset)
     allowed = _harmless_overlap(scene, pair, workspace.plan.coarseness) * workspace.plan.leniency / 2
     search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - allowed, 0
     return separate(scene, search, axis, 0.0)[1] > search.margin

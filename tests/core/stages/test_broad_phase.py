@@ -117,3 +117,12 @@ def test_the_surfaces_of_a_link_that_lies_dormant_are_apart(seed):
         for a, b in sorted(now)[:: 4 if step % 20 == 19 else 1000][1:]:
             assert greatest(lambda n, a=a, b=b: -stages.reach(b, -n) - stages.reach(a, n), random) > 0
     assert len(woken) > 5
+
+
+def test_a_push_in_a_very_short_step_widens_an_envelope_by_no_more_than_its_length():
+    cube = box(0.1, 0.1, 0.1)
+    stages = Stages(Body(cube), Body(cube, (0.09, 0, 0)), Body(cube, (0, 1, 0)))
+    stages.engine.step(0, 1e-8)
+    stages.look_ahead(STEP)
+    assert stages.links() == [(0, 1)]
+    assert 0.005 < stages.table("broad_phase", "proxies")["envelope"]["stray"].max() < 0.02

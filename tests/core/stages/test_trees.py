@@ -107,3 +107,22 @@ def test_the_walk_finds_the_nearest_two_pieces(lower, upper, seed):
     )
     assert pair["gap"] == pytest.approx(gap, abs=1e-5)
     assert min(each["points"]["gap"][: each["count"]].min() for each in manifolds) == pytest.approx(gap, abs=1e-4)
+
+
+@pytest.mark.parametrize("upper", [PEBBLE, RING], ids=["pebble", "ring"])
+def test_a_walk_that_goes_on_from_the_last_finds_the_contacts_of_a_fresh_one(upper):
+    ground = Body(HILLS, passive=True)
+    body = Body(upper, (0.05, 0.1, 0.3), (1, 2, 3, 4), angular_velocity=(0, 8, 0))
+    going, compared = Stages(ground, body, gravity=9.81), 0
+    for step in range(40):
+        going.engine.step(step / 60, 1 / 60)
+        fresh = Stages(ground, body)
+        fresh.engine.states[:] = going.engine.states
+        going.table("pairs")["searched_to"] = -np.inf  # or it might keep its points
+        gaps = []
+        for stages in going, fresh:
+            stages.engine.let_glue_set(slice(None))  # which looks at every pair
+            gaps.append([pair["gap"] for pair, manifolds in stages.contacts().values() if len(manifolds)])
+        assert gaps[0] == pytest.approx(gaps[1], abs=1e-6)
+        compared += len(gaps[0])
+    assert compared > 10
