@@ -189,21 +189,20 @@ def copy_impulses(impulses: Impulses, source: Impulses, scale: float, count: int
 
 
 @inlined_kernel
-def mark_start(block: Block) -> None:
-    """At its present impulses."""
-    now, start = block.impulses, block.start
+def note_previous(block: Block) -> None:
+    now, previous = block.impulses, block.previous
     for index in range(lane_of(block, 0).most_points):
-        start.normal[index] = now.normal[index]
-    start.friction, start.twist = now.friction, now.twist
+        previous.normal[index] = now.normal[index]
+    previous.friction, previous.twist = now.friction, now.twist
     if lane_of(block, 0).rolls:
-        block.terms.rolling_start = now.rolling
+        block.terms.previous_rolling = now.rolling
 
 
 @kernel
-def return_to_start(block: Block) -> None:
-    now, start = block.impulses, block.start
+def return_to_previous(block: Block) -> None:
+    now, previous = block.impulses, block.previous
     for index in range(lane_of(block, 0).most_points):
-        now.normal[index] = start.normal[index]
-    now.friction, now.twist = start.friction, start.twist
+        now.normal[index] = previous.normal[index]
+    now.friction, now.twist = previous.friction, previous.twist
     if lane_of(block, 0).rolls:
-        now.rolling = block.terms.rolling_start
+        now.rolling = block.terms.previous_rolling

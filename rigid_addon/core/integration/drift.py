@@ -109,7 +109,7 @@ def _trend(workspace: Workspace, state: State) -> Twist:
 def _sample_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem, paths, interval = workspace.problem, workspace.paths, workspace.plan.interval
     number = paths.sample
-    to_come, early, time = problem.start, problem.direction, scene.sample_times[number] - workspace.plan.elapsed
+    to_come, early, time = paths.to_come, paths.early, scene.sample_times[number] - workspace.plan.elapsed
     for slot in range(first, last):
         index = workspace.island.movers[slot]
         body, state, sample = scene.bodies[index], scene.states[index], scene.samples[number * len(scene.order) + index]
@@ -126,7 +126,7 @@ def _sample_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: i
 def _take_sample(scene: Scene, workspace: Workspace, number: int, time: float) -> None:
     """Without the blows that are yet to come, a path is a parabola through its two ends."""
     problem, workspace.paths.sample = workspace.problem, number
-    to_come, early = problem.start, problem.direction  # the sweeps are done with these
+    to_come, early = workspace.paths.to_come, workspace.paths.early
     fill(to_come, problem.count, STILL)
     fill(early, problem.count, STILL)
     for blow in workspace.paths.blows:

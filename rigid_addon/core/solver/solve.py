@@ -7,15 +7,15 @@ from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, resize
 from ..compiled.records import List
 from ..compiled.team import call, share
-from ..constraints.blocks import copy_impulses, mark_start, press_and_slip, return_to_start, whole_impulse
+from ..constraints.blocks import copy_impulses, note_previous, press_and_slip, return_to_previous, whole_impulse
 from ..constraints.rows import apply_row, speed_of
-from ..math.algebra import STILL, Twist, dot
+from ..math.algebra import Twist, dot
 from ..state.constants import BLOCK_WORK, COARSE, DEAR_SWEEPS, IMPATIENCE, USUAL_ITERATIONS
 from ..state.problem import Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_joints
-from .sweeps import conjugate, measure_sweep, share_batches, sweep, warm_start
+from .sweeps import carried_on, measure_sweep, share_batches, sweep, warm_start
 
 FEWEST_SWEEPS = 3  # whatever the budget
 SAFETY_SWEEPS = 16  # likewise, while some contact's error is unsafe or the joints do not yet hold
@@ -25,23 +25,21 @@ WALL_SWEEPS = 8
 @task
 def _bodies_go_on(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem = workspace.solving
-    velocities, start, direction, beta = problem.velocities, problem.start, problem.direction, problem.conjugacy
+    velocities, previous, beta = problem.velocities, problem.previous, problem.momentum
     for slot in range(problem.region_starts[first], problem.region_starts[last]):
-        if problem.remembers:
-            ahead, direction[slot] = conjugate(velocities[slot], start[slot], direction[slot], beta)
-            velocities[slot] = start[slot] = ahead
+        if beta > 0:
+            velocities[slot], previous[slot] = carried_on(velocities[slot], previous[slot], beta)
         else:
-            start[slot], direction[slot] = velocities[slot], STILL
+            previous[slot] = velocities[slot]
 
 
 @kernel
 def _go_on(scene: Scene, workspace: Workspace, problem: Problem) -> None:
-    """The conjugate step, for all but the contacts, which take theirs as the sweep reaches them."""
+    """By their momentum, for all but the contacts, which go on as the sweep reaches them."""
     share(scene, workspace, _bodies_go_on, 1 << problem.height, 1)
     for row in problem.rows:
-        ahead, direction = conjugate(row.impulse, row.start, row.direction, problem.conjugacy)
-        row.impulse, row.direction = (ahead, direction) if problem.remembers else (row.impulse, 0.0)
-        row.start = row.impulse
+        previous = row.previous if problem.momentum > 0 else row.impulse
+        row.impulse, row.previous = carried_on(row.impulse, previous, problem.momentum)
 
 
 @kernel
@@ -66,11 +64,11 @@ def _allowed_error(problem: Problem, sweeps: int, spent: float) -> float:
 def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     """If it is cut short before it has done better than the sweeps, their answer stands."""
     error, worst_error = problem.error, problem.worst_error
-    copy_list(problem.start, problem.velocities)
+    copy_list(problem.previous, problem.velocities)
     for block in problem.blocks:
-        mark_start(block)
+        note_previous(block)
     for row in problem.rows:
-        row.start = row.impulse
+        row.previous = row.impulse
     solve_in_passes(scene, workspace)
     iterations = problem.whole.iterations + 1.0
     if not problem.whole.succeeded:  # all that is known is that it would have taken more
@@ -78,11 +76,11 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
     problem.surprise = math.log(iterations / _usual_iterations(problem))
     if not problem.whole.succeeded and problem.error > worst_error:
         problem.error, problem.worst_error = error, worst_error
-        copy_list(problem.velocities, problem.start)
+        copy_list(problem.velocities, problem.previous)
         for block in problem.blocks:
-            return_to_start(block)
+            return_to_previous(block)
         for row in problem.rows:
-            row.impulse = row.start
+            row.impulse = row.previous
 
 
 @kernel
@@ -96,7 +94,7 @@ def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> float
     energy, problem.work = measure_sweep(problem), problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
     if len(problem.rows) and not problem.joints_hold:
         problem.error = problem.worst_error = math.inf
-    problem.remembers, problem.conjugacy = energy < last_energy, energy / last_energy
+    problem.momentum = math.sqrt(energy / last_energy) if 0 < energy < last_energy else 0.0
     return energy
 
 
@@ -104,11 +102,10 @@ def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> float
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
     problem, energy, began = workspace.solving, math.inf, workspace.solving.work
-    resize(problem.start, problem.count)
-    resize(problem.direction, problem.count)
+    resize(problem.previous, problem.count)
     if len(problem.rows):
         call(scene, workspace, begin_joints)
-    problem.remembers, sweeps, next_look = False, 0, 1
+    problem.momentum, sweeps, next_look = 0.0, 0, 1
     while True:
         energy, sweeps = _sweep_once(scene, workspace, energy), sweeps + 1
         spent = problem.work - began
@@ -143,7 +140,7 @@ def solve(scene: Scene, workspace: Workspace, problem: Problem, is_warm: bool) -
 def hold_walls(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """After a solve that fell short: moves its error out of the contacts with what cannot move, so nothing escapes."""
     problem = workspace.solving
-    problem.remembers = False
+    problem.momentum = 0.0
     for _ in range(WALL_SWEEPS):
         share_batches(scene, workspace, sweep, True)
 

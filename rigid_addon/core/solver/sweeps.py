@@ -1,6 +1,7 @@
 """Gauss-Seidel sweeps over blocks of contacts: the normal impulses, then friction, then rolling.
 
-Successive sweeps are combined as conjugate gradients are, after Silcowitz-Hansen, Niebe and Erleben.
+Each sweep starts a little past the last one's answer, at x + β (x − the answer before), as in Nesterov's method. β is
+the rate at which the corrections have been seen to shrink, or 0 if they have grown.
 """
 
 import math
@@ -9,13 +10,13 @@ from typing import TypeVar
 from ..compiled.decorators import Task, inlined_kernel, kernel, task
 from ..compiled.formulas import formula, larger, select
 from ..compiled.lanes import gather, lane_of, sum_of_lanes
-from ..compiled.lists import prefetch, resize, zero
-from ..compiled.records import List
+from ..compiled.lists import prefetch, resize
+from ..compiled.records import List, dtype_of
 from ..compiled.team import share
 from ..constraints.blocks import (
     apply_impulse,
     friction_limit,
-    mark_start,
+    note_previous,
     pressure,
     relative_motion,
     stretch_within,
@@ -36,7 +37,8 @@ from ..math.algebra import (
     transposed,
     unpacked,
 )
-from ..state.problem import Block, Problem, Visit
+from ..state.contacts import MOST_POINTS
+from ..state.problem import Block, Point, Problem, Visit
 from ..state.scene import Scene
 from ..state.workspace import Workspace
 
@@ -44,6 +46,7 @@ Unknown = TypeVar("Unknown", float, Vec3, Twist)
 
 TOGETHER = 4  # blocks
 IN_CACHE = 64  # blocks
+POINT_SHARE = dtype_of(Point).itemsize / dtype_of(Block).itemsize
 
 
 @formula
@@ -83,43 +86,28 @@ def _press_apart(block: Block, visit: Visit, turn: int) -> None:
 
 
 @formula
-def conjugate(now: Unknown, start: Unknown, direction: Unknown, beta: float) -> tuple[Unknown, Unknown]:
-    """Goes on along the direction. Returns where the next sweep starts, and the new direction."""
-    ahead = now + direction * beta
-    return ahead, ahead - start
+def carried_on(now: Unknown, previous: Unknown, beta: float) -> tuple[Unknown, Unknown]:
+    """Returns where the next sweep starts, and what is previous by then."""
+    return now + (now - previous) * beta, now
 
 
 @inlined_kernel
 def _go_on(block: Block, beta: float) -> None:
-    now, start, way = block.impulses, block.start, block.direction
+    now, previous = block.impulses, block.previous
     for index in range(lane_of(block, 0).most_points):
-        ahead, way.normal[index] = conjugate(now.normal[index], start.normal[index], way.normal[index], beta)
-        now.normal[index] = start.normal[index] = ahead
-    now.friction, way.friction = conjugate(now.friction, start.friction, way.friction, beta)
-    now.twist, way.twist = conjugate(now.twist, start.twist, way.twist, beta)
-    start.friction, start.twist = now.friction, now.twist
+        now.normal[index], previous.normal[index] = carried_on(now.normal[index], previous.normal[index], beta)
+    now.friction, previous.friction = carried_on(now.friction, previous.friction, beta)
+    now.twist, previous.twist = carried_on(now.twist, previous.twist, beta)
     if lane_of(block, 0).rolls:
-        terms = block.terms
-        now.rolling, terms.rolling_direction = conjugate(
-            now.rolling, terms.rolling_start, terms.rolling_direction, beta
-        )
-        terms.rolling_start = now.rolling
-
-
-@inlined_kernel
-def _start_afresh(block: Block) -> None:
-    mark_start(block)
-    zero(block.direction)
-    if lane_of(block, 0).rolls:
-        block.terms.rolling_direction = ZERO
+        now.rolling, block.terms.previous_rolling = carried_on(now.rolling, block.terms.previous_rolling, beta)
 
 
 @inlined_kernel
 def _arrive(problem: Problem, block: Block, visit: Visit) -> None:
-    if problem.remembers:
-        _go_on(block, problem.conjugacy)
+    if problem.momentum > 0:
+        _go_on(block, problem.momentum)
     else:
-        _start_afresh(block)
+        note_previous(block)
     visit.a, visit.b = gather(problem.velocities, block.a), gather(problem.velocities, block.b)
     press, visit.slip = relative_motion(block.frame, block.arm_a, block.arm_b, visit.a, visit.b)
     visit.press, visit.old_press, visit.pressed = press, press, ZERO
@@ -156,29 +144,30 @@ def _leave(problem: Problem, block: Block, visit: Visit) -> float:
 
 
 @inlined_kernel
-def _fetch_ahead(problem: Problem, number: int, quarter: int) -> None:
+def _fetch_ahead(problem: Problem, number: int, quarter: int, points: int) -> None:
     """A whole block at once would fill the processor's queue, and hold up the sums."""
     if len(problem.blocks) > IN_CACHE:
-        prefetch(problem.blocks[min(number, len(problem.blocks) - 1)], quarter / 4, (quarter + 1) / 4)
+        share = (1 - (MOST_POINTS - points) * POINT_SHARE) / 4
+        prefetch(problem.blocks[min(number, len(problem.blocks) - 1)], quarter * share, (quarter + 1) * share)
 
 
 @inlined_kernel
-def _visit(problem: Problem, visits: List[Visit], first: int, count: int) -> None:
+def _visit(problem: Problem, visits: List[Visit], first: int, count: int, points: int) -> None:
     """A visit is one long chain of sums, so a few blocks go through each stage together, to keep the processor busy."""
     blocks, turns = problem.blocks, 0
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 0)
+        _fetch_ahead(problem, first + count + place, 0, points)
         _arrive(problem, blocks[first + place], visits[place])
         turns = max(turns, 2 * lane_of(blocks[first + place], 0).most_points - 1)
     for turn in range(turns):
         for place in range(count):
             _press_apart(blocks[first + place], visits[place], turn)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 1)
+        _fetch_ahead(problem, first + count + place, 1, points)
         block = blocks[first + place]
         visits[place].load, visits[place].shape = pressure(block, lane_of(block, 0).most_points)
     for place in range(count):
-        _fetch_ahead(problem, first + count + place, 2)
+        _fetch_ahead(problem, first + count + place, 2, points)
         _rub(blocks[first + place], visits[place])
 
 
@@ -191,9 +180,12 @@ def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last:
         start, energy, error, worst = batch.first_wall if problem.only_walls else batch.first, 0.0, 0.0, 0.0
         while start < batch.last:
             count = min(problem.colour_ends[start] - start, TOGETHER)
-            _visit(problem, visits, start, count)
+            # Within a colour they come in order of their points, most first.
+            is_last = start + 2 * count > problem.colour_ends[start]
+            points = MOST_POINTS if is_last else lane_of(problem.blocks[start + count - 1], 0).most_points
+            _visit(problem, visits, start, count, points)
             for place in range(count):
-                _fetch_ahead(problem, start + count + place, 3)
+                _fetch_ahead(problem, start + count + place, 3, points)
                 block = problem.blocks[start + place]
                 correction = _leave(problem, block, visits[place])
                 energy, squared = energy + correction, sum_of_lanes(correction * block.concern)

@@ -209,6 +209,8 @@ class Paths:
     echoes: List[Echo]
     steady: float  # the share of the kicks that goes on as trends
     sample: int  # the number of the one that is being taken
+    to_come: List[Twist]  # the changes of velocity from the blows after that
+    early: List[Twist]  # and what all blows lack of having acted from the start until then
 
 
 @record

@@ -22,8 +22,7 @@ class Row:
     most: float
     impulse: float
 
-    start: float  # as in Block
-    direction: float
+    previous: float  # as in Block
 
     # Within a pass the impulse is the trial, base - gain × speed, cut to its bounds.
     base: float

@@ -61,8 +61,7 @@ class Terms:
 
     rolling_mobility: float  # 1/(kg m²)
     rolling_target: Vec3
-    rolling_start: Vec3  # as in Block
-    rolling_direction: Vec3
+    previous_rolling: Vec3  # as in Block
 
     # What the targets are made from.
     own_friction: float  # that of its materials, which a push may set aside
@@ -118,8 +117,7 @@ class Block:
     most_points: int  # in lane 0: the most that any lane has
     rolls: bool  # in lane 0: whether any lane has rolling friction
     terms: Annotated[Terms, BY_REFERENCE]
-    start: Trail  # of this sweep
-    direction: Trail  # conjugate to the sweeps so far
+    previous: Trail  # what the sweep before the latest ended on
     points: Annotated[Inline[Point], MOST_POINTS]  # those past `most_points` hold nothing of use
 
 
@@ -198,11 +196,9 @@ class Problem:
     # Sweeps
     height_in_hand: int
     only_walls: bool
-    conjugacy: float  # β
-    remembers: bool  # the direction, which is otherwise begun afresh
+    momentum: float  # β
     free: List[Twist]  # velocities, before any impulse
-    start: List[Twist]  # as in Block
-    direction: List[Twist]
+    previous: List[Twist]  # as in Block
 
     joints_hold: bool  # after the latest pass over them
     joints_alone: Newton

@@ -118,7 +118,8 @@ def test_a_walk_that_goes_on_from_the_last_finds_the_contacts_of_a_fresh_one(upp
         going.engine.step(step / 60, 1 / 60)
         fresh = Stages(ground, body)
         fresh.engine.states[:] = going.engine.states
-        going.table("pairs")["searched_to"] = -np.inf  # or it might keep its points
+        if len(pairs := going.table("pairs")):
+            pairs["searched_to"] = -np.inf  # or it might keep its points
         gaps = []
         for stages in going, fresh:
             stages.engine.let_glue_set(slice(None))  # which looks at every pair
