@@ -4,7 +4,7 @@ import math
 
 from ..compiled.decorators import kernel
 from ..math.algebra import ZERO, Vec3, square, unit
-from ..state.constants import CLOSE, GRAZE, SKIN, VISIBLE
+from ..state.constants import CLOSE, SKIN, VISIBLE
 from ..state.contacts import Pair
 from ..state.scene import Scene
 from ..state.search import Search
@@ -12,7 +12,7 @@ from ..state.shapes import HULL, Convex
 from .arrival import advance_to_arrival, covering_normal, skimming_normal, slide_before_landing
 from .clipping import face_each_other, propose_points
 from .convex import facing_face
-from .gjk import closing_travel, gap_along, separate_afresh
+from .gjk import closing_travel, cores_overlap, gap_along, separate_afresh
 from .manifolds import begin_manifold, finish_manifold
 from .traces import follow_trace, leave_trace
 
@@ -20,7 +20,7 @@ from .traces import follow_trace, leave_trace
 @kernel
 def _separate_as_before(scene: Scene, search: Search, pair: Pair, spare: float) -> tuple[Vec3, float]:
     normal, gap = follow_trace(scene, search, pair.trace, spare) if pair.searched else (ZERO, -math.inf)
-    if gap < -GRAZE * search.size and not (pair.searched and (pair.trace.is_close or not pair.is_convex)):
+    if cores_overlap(search, gap) and not (pair.searched and (pair.trace.is_close or not pair.is_convex)):
         search.simplex.count = 0
         normal, gap = separate_afresh(scene, search, unit(search.b.middle - search.a.middle), spare)
     leave_trace(search, pair.trace, normal, gap)

@@ -172,11 +172,17 @@ def _best_face(scene: Scene, search: Search, convex: Convex, sign: float, best: 
     return best, gap
 
 
+@inlined_kernel
+def cores_overlap(search: Search, gap: float) -> bool:
+    """Only then can a climb have ended anywhere but on the one answer."""
+    return gap + search.a.padding + search.b.padding < -GRAZE * search.size
+
+
 @kernel
 def separate_afresh(scene: Scene, search: Search, guess: Vec3, spare: float) -> tuple[Vec3, float]:
     """For pieces with no history, where a climb from the guess might end on the wrong side."""
     normal, gap = separate(scene, search, guess if square(guess) > 0.5 else Z_AXIS, spare)
-    if gap > -GRAZE * search.size:
+    if not cores_overlap(search, gap):
         return normal, gap
     better, better_gap = _best_face(scene, search, search.a, 1.0, normal, gap)
     better, better_gap = _best_face(scene, search, search.b, -1.0, better, better_gap)
