@@ -4,7 +4,7 @@ round its smaller body: its front. Most triangles in that are then set aside fou
 
 import math
 
-from ..compiled.decorators import kernel
+from ..compiled.decorators import PIECES, kernel, task_for
 from ..compiled.formulas import LANES, either, formula, larger, smaller
 from ..compiled.lanes import in_lane
 from ..compiled.lists import append, one_more, resize
@@ -30,8 +30,9 @@ from ..state.scene import Scene
 from ..state.search import Search
 from ..state.shapes import HULL, TRIANGLE, Collider
 from .bvh import list_nodes
-from .convex import bounding_box, choose_piece, own_vertex
-from .gjk import nearest_on_triangle
+from .convex import bounding_box, choose_piece, own_vertex, triangle_normal
+from .gjk import nearest_on_triangle, separate
+from .pairs import colliders_of
 
 WIDEST_FRONT = 32  # nodes
 
@@ -95,3 +96,18 @@ def sift_front(scene: Scene, search: Search, pair: Pair, a: Collider) -> None:
         gaps = either(clearances - search.margin, math.inf, larger(above, beside))
         for lane in range(LANES):
             search.least_gaps[start + lane] = in_lane(gaps, lane)
+
+
+@task_for(PIECES)
+def check_front(scene: Scene, search: Search, pair: Pair, _first: int, _last: int) -> None:
+    """Notes whether b, as the search poses it, is known to be farther than the margin from every triangle."""
+    a, b = colliders_of(scene, pair)
+    search.is_clear = not a.deforms and overhang(scaled(wrap_up(scene, search, b), 1 / a.scale), pair.front_box) <= 0
+    if search.is_clear:
+        sift_front(scene, search, pair, a)
+    for place in range(len(pair.front)):
+        search.is_clear &= pair.front[place].triangle >= 0
+        if search.is_clear and search.least_gaps[place] < math.inf:
+            choose_piece(scene, search.a, a, pair.front[place].triangle - a.first_piece, 0.0)
+            search.simplex.count, up = 0, triangle_normal(search.a, search.b.middle - search.a.corners[0])
+            search.is_clear = separate(scene, search, up, 0.0)[1] > search.margin

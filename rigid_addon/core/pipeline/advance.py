@@ -49,14 +49,14 @@ def _end_bodies(scene: Scene, workspace: Workspace, own: Workspace, first: int, 
 
 
 @inlined_kernel
-def _is_large(scene: Scene, number: int) -> bool:
-    return scene.islands.starts[number + 1] - scene.islands.starts[number] > WHOLE_TEAM
+def _size_of(scene: Scene, number: int) -> int:
+    return scene.islands.starts[number + 1] - scene.islands.starts[number]
 
 
 @task
 def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number: int, _last: int) -> None:
     plan, members, began = workspace.plan, workspace.island, ticks()
-    if _is_large(scene, number):
+    if _size_of(scene, number) > WHOLE_TEAM:
         lay_out(scene, number, workspace.search)
     list_members(scene, number, members)
     open_tallies(workspace.memories, len(members.bodies))
@@ -81,15 +81,19 @@ def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number:
 
 @task
 def _advance_large(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
+    unshared = 0
     for number in range(scene.islands.first, len(scene.islands.starts) - 1):
-        if _is_large(scene, number):
+        if _size_of(scene, number) > WHOLE_TEAM:
             call_with(scene, _advance_island, workspace, workspace, number)
+        else:
+            unshared = max(unshared, _size_of(scene, number))
+    scene.unshared = unshared
 
 
 @task
 def _advance_small(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     for number in range(scene.islands.first + first, scene.islands.first + last):
-        if not _is_large(scene, number):
+        if _size_of(scene, number) <= WHOLE_TEAM:
             call_with(scene, _advance_island, own, own, number)
 
 

@@ -2,16 +2,33 @@
 
 from ..collision.broad_phase import box_in_envelope, find_pairs, gather_notes
 from ..collision.convex import choose_piece, place_body
+from ..collision.front import check_front
 from ..collision.gjk import separate
 from ..collision.mid_phase import find_near_pairs
 from ..collision.narrow_phase import PAIRS_A_TICKET, look_at_pairs
-from ..collision.pairs import forget_contacts
+from ..collision.pairs import colliders_of, forget_contacts
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.records import List
-from ..compiled.team import call, share
+from ..compiled.team import call, call_with, share
 from ..integration.drift import BODIES_A_TICKET, shift_of
 from ..islands.waking import enrol, is_struck, wake
-from ..math.algebra import STILL, ZERO, Twist, Vec3, dot, largest, matrix, norm, small_turn, stride, unit
+from ..math.algebra import (
+    IDENTITY,
+    STILL,
+    ZERO,
+    Pose,
+    Twist,
+    Vec3,
+    dot,
+    inverse,
+    largest,
+    matrix,
+    norm,
+    rotate,
+    small_turn,
+    stride,
+    unit,
+)
 from ..state.bodies import axes_at, pose_at
 from ..state.constants import MISSED_OVERLAP, SKIN, VISIBLE, WIDENING
 from ..state.contacts import Pair
@@ -19,7 +36,7 @@ from ..state.island import LATER_LOOK
 from ..state.problem import IMMOVABLE
 from ..state.scene import NOWHERE, SLEEPER, Scene
 from ..state.search import Search
-from ..state.shapes import Convex
+from ..state.shapes import TRIANGLE, Collider
 from ..state.workspace import Workspace
 
 
@@ -42,12 +59,6 @@ def _harmless_overlap(scene: Scene, pair: Pair, coarseness: float) -> float:
     return max(min(thickness / 2, MISSED_OVERLAP * coarseness * pair.size), SKIN * pair.size)
 
 
-@inlined_kernel
-def _axis_of(scene: Scene, workspace: Workspace, pair: Pair) -> Vec3:
-    """That of its last search, in world axes."""
-    return axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis
-
-
 @kernel
 def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
     """Whether a pair may have run into each other where they had no contact."""
@@ -67,38 +78,45 @@ def _may_have_met(scene: Scene, workspace: Workspace, pair: Pair) -> bool:
         return norm(travel) + swung > pair.gap + harmless
     if pair.may_close:  # its plane stops all straight travel
         return turned > pair.margin + harmless
-    return swung - dot(travel, _axis_of(scene, workspace, pair)) > pair.gap + harmless
+    axis = axes_at(scene.states[pair.a], workspace.plan.elapsed) @ pair.trace.axis
+    return swung - dot(travel, axis) > pair.gap + harmless
 
 
 @kernel
-def _place_at_end(scene: Scene, workspace: Workspace, convex: Convex, index: int, origin: Vec3, size: float) -> None:
-    shift, collider = _displacement(scene, workspace, index)[0], scene.colliders[scene.bodies[index].collider]
-    rotation = small_turn(shift.angular) * pose_at(scene.states[index], workspace.plan.elapsed).rotation
-    place_body(convex, collider, matrix(rotation), origin + shift.linear, size)
-    choose_piece(scene, convex, collider, collider.wrapper, 0.0)
+def _pose_at_end(scene: Scene, workspace: Workspace, index: int, origin: Vec3) -> Pose:
+    shift, start = _displacement(scene, workspace, index)[0], pose_at(scene.states[index], workspace.plan.elapsed)
+    return Pose(origin + shift.linear, small_turn(shift.angular) * start.rotation)
+
+
+@inlined_kernel
+def _half_width(shape: Collider) -> float:
+    return -largest(shape.bounds.low - shape.bounds.high) / 2
 
 
 @kernel
 def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
-    """Whether the wrappers of two bodies end with a harmless overlap, and cannot have crossed each other."""
+    """Whether b's wrapper ends with a harmless overlap of a's, or of a's triangles, and cannot have crossed them."""
     shift_a, shift_b = _displacement(scene, workspace, pair.a)[0], _displacement(scene, workspace, pair.b)[0]
-    a, b = scene.bodies[pair.a], scene.bodies[pair.b]
+    a, b, (shape_a, shape_b) = scene.bodies[pair.a], scene.bodies[pair.b], colliders_of(scene, pair)
     swung = norm(shift_a.angular) * a.swing_radius + norm(shift_b.angular) * b.swing_radius
-    shape_a, shape_b = scene.colliders[a.collider], scene.colliders[b.collider]
-    thickness = (
-        -(largest(shape_a.bounds.low - shape_a.bounds.high) + largest(shape_b.bounds.low - shape_b.bounds.high)) / 2
-    )
-    if (
-        min(shape_a.wrapper, shape_b.wrapper) < 0
-        or norm(shift_b.linear - shift_a.linear) + swung > pair.gap + thickness
-    ):
+    thickness = _half_width(shape_b) + (_half_width(shape_a) if shape_a.wrapper >= 0 else 0.0)
+    if shape_b.wrapper < 0 or norm(shift_b.linear - shift_a.linear) + swung > pair.gap + thickness:
         return False
-    _place_at_end(scene, workspace, search.a, pair.a, ZERO, pair.size)
-    _place_at_end(scene, workspace, search.b, pair.b, pair.offset, pair.size)
-    axis = _axis_of(scene, workspace, pair) if pair.searched else unit(pair.offset)
+    end_a, end_b = _pose_at_end(scene, workspace, pair.a, ZERO), _pose_at_end(scene, workspace, pair.b, pair.offset)
+    search.axes = matrix(inverse(end_a.rotation) * end_b.rotation)
+    search.origin = rotate(inverse(end_a.rotation), end_b.position - end_a.position)
+    place_body(search.a, shape_a, IDENTITY, ZERO, pair.size)
+    place_body(search.b, shape_b, search.axes, search.origin, pair.size)
     allowed = _harmless_overlap(scene, pair, workspace.plan.coarseness) * workspace.plan.leniency / 2
     search.size, search.travel, search.margin, search.simplex.count = pair.size, ZERO, pair.bulge - allowed, 0
-    return separate(scene, search, axis, 0.0)[1] > search.margin
+    if shape_a.kind == TRIANGLE:
+        call_with(scene, check_front, search, pair, 0)
+        return search.is_clear
+    if shape_a.wrapper < 0:
+        return False
+    choose_piece(scene, search.a, shape_a, shape_a.wrapper, 0.0)
+    choose_piece(scene, search.b, shape_b, shape_b.wrapper, 0.0)
+    return separate(scene, search, pair.trace.axis if pair.searched else unit(search.origin), 0.0)[1] > search.margin
 
 
 @task

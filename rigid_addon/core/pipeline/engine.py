@@ -34,8 +34,9 @@ from .step import look_around, step
 Table = NDArray[Any]
 
 TEAM_WORK = 64  # moving bodies; fewer are not worth waking a second thread for
-TEAM_POSES = 2000  # likewise, for posing them
+NEARLY_ALL = 0.9  # of those: while one small island holds so many, helpers would only spin
 GLANCES = 32  # at bodies that sleep, which cost a step as much as one that moves
+TEAM_POSES = 2000  # bodies: fewer are posed by one thread
 
 
 class BodyTables:
@@ -303,6 +304,8 @@ class Engine:
 
     def _run(self, work: Task) -> None:
         began = time.perf_counter()
-        threads = team.size() if int(self._fields["awake"][0]) + len(self.bodies) / GLANCES >= TEAM_WORK else 1
+        awake, unshared = int(self._fields["awake"][0]), int(self._fields["unshared"][0])
+        shareable = awake if unshared < NEARLY_ALL * awake else 0
+        threads = team.size() if shareable + len(self.bodies) / GLANCES >= TEAM_WORK else 1
         team.run(work, self._scene, self._lent["workspaces"], threads)
         self._seconds += time.perf_counter() - began

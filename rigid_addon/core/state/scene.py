@@ -111,6 +111,7 @@ class Scene:
     attempts: int  # at it, so far
     redo: bool  # some island has to do it again
     awake: int  # how many bodies it has left awake
+    unshared: int  # the bodies of its largest island that had to make do with one thread
     logs_impacts: bool
     impacts: List[Impact]
     logs_shocks: bool

@@ -85,6 +85,7 @@ class Search:
     cloud: List[Vec3]  # points whose hull holds b
     cloud_padding: float  # m, once it is grown by this
     least_gaps: List[float]  # m, for the triangles of a front; inf for one that cannot close
+    is_clear: bool  # of all those, when it was checked
     old_traces: List[PieceTrace]
     piece_pairs: List[PiecePair]
     queue: List[Entry]  # pairs of nodes and of pieces, by their gaps
