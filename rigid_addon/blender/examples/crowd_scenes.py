@@ -23,6 +23,7 @@ KOMA = (
 def jar_of_sweets(stage: Stage) -> None:
     """Five thousand sweets are poured into a jar"""
     stage.shoot(7, camera=(0.25, -0.95, 0.45), target=(0, 0, 0.19))
+    stage.scene.koma.step_size = 1 / 180  # quicker, for things that fall many times their width in the usual step
     stage.floor(0.1)
     outside = [(0, 0), (0.078, 0), (0.086, 0.008), (0.086, 0.25), (0.07, 0.275), (0.07, 0.295)]
     inside = [(0.066, 0.295), (0.066, 0.273), (0.082, 0.248), (0.082, 0.012), (0.075, 0.005), (0, 0.005)]
