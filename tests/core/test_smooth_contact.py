@@ -171,8 +171,9 @@ def test_eulers_disc_keeps_its_tilt():
     assert np.degrees(np.arccos(matrix(motion.rotations[:, 0])[:, 2, 2])) == pytest.approx(15, rel=0.01)
 
 
-def test_bevelled_boxes_stack_as_faceted_ones_do():
-    random, shape = np.random.default_rng(0), smooth(bevelled_box(0.2, 0.02))
+@pytest.mark.parametrize("seed", range(4))
+def test_bevelled_boxes_stack_as_faceted_ones_do(seed):
+    random, shape = np.random.default_rng(seed), smooth(bevelled_box(0.2, 0.02))
     stack = [Body(shape, (*random.uniform(-0.01, 0.01, 2), 0.1 + 0.2 * i), turn(Z, 7 * i)) for i in range(10)]
     motion = run(2, *stack, floor())
     assert drift(motion) < 5e-5 and motion.at_rest[-1].all()
@@ -219,6 +220,17 @@ def test_a_tumbling_solid_gains_no_energy_and_ends_on_its_smooth_surface(seed):
     lowest = (matrix(motion.rotations[:, 0])[:, 2] @ points_on(shape).T).min(axis=1) + motion.positions[:, 0, 2]
     assert (motion.energy - np.minimum.accumulate(motion.energy)).max() < 0.002 * motion.energy[0]
     assert lowest.min() > -1e-3 and abs(lowest[-1]) < 1e-4
+
+
+def test_a_faceted_ring_that_tumbles_rolls_on_to_its_next_corner_without_dipping():
+    mesh, dips = torus(0.07, 0.03), []
+    shape = smooth(mesh, smooth=False)
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        ring = Body(shape, 0.2 * Z, random.normal(size=4), angular_velocity=10 * random.normal(size=3))
+        motion = run(1, ring, Body(sheet(20), passive=True), fps=60)
+        dips.append(-(motion.positions[:, 0, 2:] + matrix(motion.rotations[:, 0])[:, 2] @ shape.vertices.T).min())
+    assert np.mean(dips) < 0.1 * SMOOTH_TURN**2 / 8  # the sag of the arc that it turns through in an interval
 
 
 def test_an_egg_rocks_over_a_fine_pole():

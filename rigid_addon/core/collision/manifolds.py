@@ -27,30 +27,39 @@ def _add_point(search: Search, manifold: Manifold, normal: Vec3, chosen: int) ->
 
 
 @kernel
-def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> int:
-    """Rates every candidate and returns the lowest. On a level face, that is the one that the load leans towards."""
+def _lowest(search: Search, normal: Vec3, leaning: Vec3) -> tuple[int, int]:
+    """Rates every candidate. Returns the lowest, and the one that the bodies' turning will bring clearly lower, or -1.
+
+    On a level face, the lowest is the one that the load leans towards.
+    """
     best, height = 0, 1e300
     for index in range(len(search.candidates)):
         here = search.candidates[index].gap - LEAN * dot(search.candidates[index].on_a, leaning)
         if here < height - TIE * search.size:
             best, height = index, here
-    floor, future_floor = search.candidates[best].gap, 1e300
-    for candidate in search.candidates:
+    floor, future_floor, coming = search.candidates[best].gap, 1e300, -1
+    for index in range(len(search.candidates)):
+        candidate = search.candidates[index]
         rise = dot(at_arm(search.motion, candidate.on_a - search.origin), normal) * search.horizon
         candidate.worth = candidate.gap + rise
+        coming = index if candidate.worth < future_floor - TIE * search.size else coming
         future_floor = min(future_floor, candidate.worth)
+    coming = coming if future_floor < search.candidates[best].worth - BEARING * search.size else -1
     # Points that huddle round the lowest would let a blow tip the far side of a ring through the floor.
     for candidate in search.candidates:
         height = max(min(candidate.gap - floor, candidate.worth - future_floor), 0.0)
         candidate.worth = 1 / (1 + height / (BEARING * search.size + search.stray))
-    return best
+    return best, coming
 
 
 @kernel
 def _choose_points(search: Search, manifold: Manifold, normal: Vec3, leaning: Vec3) -> None:
-    """The lowest, the farthest from it, and then the two that add most to the area."""
-    first = second = third = _add_point(search, manifold, normal, _lowest(search, normal, leaning))
+    """The lowest; the one that will be, or else the farthest from it; and then the two that add most to the area."""
+    lowest, coming = _lowest(search, normal, leaning)
+    first = second = third = _add_point(search, manifold, normal, lowest)
     apart = (GRAZE * search.size) ** 2
+    if coming >= 0 and square(across(search.candidates[coming].on_a - first, normal)) > apart:
+        second = third = _add_point(search, manifold, normal, coming)
     while manifold.count < min(len(search.candidates), 4):
         best, most, per_base = -1, 0.0, 1 / (square(second - first) + TINY)
         for index in range(len(search.candidates)):

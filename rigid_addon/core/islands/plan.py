@@ -158,7 +158,8 @@ def plan_effort(scene: Scene, workspace: Workspace) -> None:
     # Bodies that have just woken are too still to tell, so what was known of them counts as a little motion.
     known = survey.touching * math.sqrt(DEAD_STILL * STAY_PUT / WATCH) + TINY
     plan.looseness = min((survey.motion + known * plan.looseness) / (survey.pace + known), 1.0)
-    incoherence = max(plan.looseness**2, 1 / min(constraints + 1, COARSE))
+    # At worst they are in one column of n, where each also tilts all that is above it, and they add up as n².
+    incoherence = max(plan.looseness**2, 1 / min(constraints * (constraints + 1) / 2 + 1, COARSE))
     coarseness = min((constraints + 3 * len(workspace.island.sleepers)) / COARSE, 1.0)
     plan.interval, plan.coarseness = 0.0, max(coarseness, plan.least_coarseness)
     plan.stops_for_impacts = (plan.intervals + 2) * (constraints + 1) < SMOOTHING_VISITS
