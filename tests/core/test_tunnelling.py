@@ -78,7 +78,7 @@ def test_a_spaced_stack_that_falls_together_keeps_its_order(thickness, gap, heig
     assert np.diff(motion.positions[:, :16, 2]).min() > 0.95 * thickness
 
 
-@pytest.mark.parametrize("speed", [1.5, 6])
+@pytest.mark.parametrize("speed", [1.5, 4, 6, 6.03, 7])
 def test_a_ram_drives_a_spaced_row_before_it(speed):
     row = [Body(box(0.03, 0.2, 0.2), 0.036 * i * X) for i in range(16)]
     ram = Body(cube(0.4), -0.33 * X, linear_velocity=speed * X)

@@ -63,9 +63,8 @@ def _solve_cluster(scene: Scene, workspace: Workspace, own: Workspace, cluster: 
     plan, problem = workspace.plan, cluster.problem
     coarseness, growing = plan.coarseness + FINEST, True
     faint = FAINT_BLOW * coarseness * cluster.speed * math.sqrt(1.0001 - cluster.restitution**2)
-    problem.tolerance = (
-        (BLOW_RESIDUAL * math.sqrt(coarseness) + COARSE_BLOW_RESIDUAL * coarseness) * faint / cluster.size
-    )
+    residual = BLOW_RESIDUAL * math.sqrt(coarseness) + COARSE_BLOW_RESIDUAL * coarseness**2
+    problem.tolerance = residual * faint / cluster.size
     problem.noise, problem.cheap = problem.tolerance * plan.coarseness, CHEAP_SOLVE * (1.01 - plan.coarseness)
     problem.worst_share = WORST_RESIDUAL
     problem.safe_error = math.inf  # the kick that follows is what keeps bodies apart
