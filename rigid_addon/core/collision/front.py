@@ -5,7 +5,7 @@ round its smaller body: its front. Most triangles in that are then set aside fou
 import math
 
 from ..compiled.decorators import PIECES, kernel, task_for
-from ..compiled.formulas import LANES, either, formula, larger, smaller
+from ..compiled.formulas import LANES, either, formula, larger, select, smaller
 from ..compiled.lanes import in_lane
 from ..compiled.lists import append, one_more, resize
 from ..compiled.spread import consecutive
@@ -20,6 +20,7 @@ from ..math.algebra import (
     largest,
     overhang,
     scaled,
+    square,
     swept,
     union,
     unit,
@@ -71,6 +72,12 @@ def cover_with_front(scene: Scene, search: Search, pair: Pair, a: Collider, b: C
 
 
 @formula
+def _gap_along(direction: Vec3, bottom: float, corners: Mat3) -> float:
+    """A direction that has come out as zero tells nothing."""
+    return select(square(direction) > 0.5, bottom - largest(corners @ direction), -math.inf)
+
+
+@formula
 def _clearance(gap: float, direction: Vec3, travel: Vec3) -> float:
     return gap + smaller(dot(travel, direction), 0.0)
 
@@ -90,8 +97,8 @@ def sift_front(scene: Scene, search: Search, pair: Pair, a: Collider) -> None:
         above, beside = dot(search.cloud[0], normal), dot(search.cloud[0], way)
         for point in search.cloud:
             above, beside = smaller(above, dot(point, normal)), smaller(beside, dot(point, way))
-        above -= largest(corners @ normal) + search.cloud_padding
-        beside -= largest(corners @ way) + search.cloud_padding
+        above = _gap_along(normal, above - search.cloud_padding, corners)
+        beside = _gap_along(way, beside - search.cloud_padding, corners)
         clearances = larger(_clearance(above, normal, search.travel), _clearance(beside, way, search.travel))
         gaps = either(clearances - search.margin, math.inf, larger(above, beside))
         for lane in range(LANES):
