@@ -34,9 +34,8 @@ def _long_axis(centres: List[Vec3]) -> tuple[Vec3, Vec3]:
 @kernel
 def lay_out(scene: Scene, number: int, search: Search) -> None:
     """A counting sort into slices, about a body thick in a heap, within which the bodies stay in order of rank."""
-    islands, by_rank, starts, slices = scene.islands, search.order, search.stack, search.slices
+    islands, by_rank, starts, slices, centres = scene.islands, search.order, search.stack, search.slices, search.centres
     first, last = islands.starts[number], islands.starts[number + 1]
-    centres = search.polygon
     resize(by_rank, last - first)
     resize(centres, last - first)
     for place in range(last - first):
@@ -53,5 +52,6 @@ def lay_out(scene: Scene, number: int, search: Search) -> None:
         starts[each + 1] += starts[each]
     for place in range(last - first):
         islands.bodies[first + starts[slices[place]]] = by_rank[place]
-        islands.layout[islands.islanders[by_rank[starts[slices[place]]]].rank] = by_rank[place]
+        if scene.attempts == 0:  # a later island may share sleepers with an earlier, and would list them twice
+            islands.layout[islands.islanders[by_rank[starts[slices[place]]]].rank] = by_rank[place]
         starts[slices[place]] += 1

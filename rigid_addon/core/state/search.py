@@ -99,7 +99,8 @@ class Search:
 
     stack: List[int]  # for walking and building trees
     boxes: List[Box]
-    slices: List[int]  # for laying an island out
+    centres: List[Vec3]  # for laying an island out
+    slices: List[int]  # likewise
     doubts: List[Doubt]
     chains: Chains
     work: float  # spent on this pair
