@@ -162,7 +162,9 @@ class Shape:
         if active in self._colliders or not self._needs_pieces(active):
             return None
         source = self._model[0]() if self._model else self
-        return source.uncut(active) if source is not self else None if self._pieces else self
+        if source is not self:
+            return source.uncut(active)
+        return None if self._pieces else self
 
     def _needs_pieces(self, active: bool) -> bool:
         return active and self.kind == "MESH" and not self._reading.hull

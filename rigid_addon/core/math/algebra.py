@@ -324,6 +324,12 @@ def centre(box: Box) -> Vec3:
 
 
 @formula
+def half_width(box: Box) -> float:
+    """Across its narrowest way."""
+    return largest(box.low - box.high) * -0.5
+
+
+@formula
 def grown(box: Box, margin: float) -> Box:
     pad = Vec3(margin, margin, margin)
     return Box(box.low - pad, box.high + pad)

@@ -20,8 +20,8 @@ from ..math.algebra import (
     Twist,
     Vec3,
     dot,
+    half_width,
     inverse,
-    largest,
     matrix,
     norm,
     rotate,
@@ -36,7 +36,7 @@ from ..state.island import LATER_LOOK
 from ..state.problem import IMMOVABLE
 from ..state.scene import NOWHERE, SLEEPER, Scene
 from ..state.search import Search
-from ..state.shapes import TRIANGLE, Collider
+from ..state.shapes import TRIANGLE
 from ..state.workspace import Workspace
 
 
@@ -88,18 +88,13 @@ def _pose_at_end(scene: Scene, workspace: Workspace, index: int, origin: Vec3) -
     return Pose(origin + shift.linear, small_turn(shift.angular) * start.rotation)
 
 
-@inlined_kernel
-def _half_width(shape: Collider) -> float:
-    return -largest(shape.bounds.low - shape.bounds.high) / 2
-
-
 @kernel
 def _ends_clear(scene: Scene, workspace: Workspace, search: Search, pair: Pair) -> bool:
     """Whether b's wrapper ends with a harmless overlap of a's, or of a's triangles, and cannot have crossed them."""
     shift_a, shift_b = _displacement(scene, workspace, pair.a)[0], _displacement(scene, workspace, pair.b)[0]
     a, b, (shape_a, shape_b) = scene.bodies[pair.a], scene.bodies[pair.b], colliders_of(scene, pair)
     swung = norm(shift_a.angular) * a.swing_radius + norm(shift_b.angular) * b.swing_radius
-    thickness = _half_width(shape_b) + (_half_width(shape_a) if shape_a.wrapper >= 0 else 0.0)
+    thickness = half_width(shape_b.bounds) + (half_width(shape_a.bounds) if shape_a.wrapper >= 0 else 0.0)
     if shape_b.wrapper < 0 or norm(shift_b.linear - shift_a.linear) + swung > pair.gap + thickness:
         return False
     end_a, end_b = _pose_at_end(scene, workspace, pair.a, ZERO), _pose_at_end(scene, workspace, pair.b, pair.offset)

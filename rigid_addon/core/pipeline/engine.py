@@ -266,12 +266,12 @@ class Engine:
             pairs["manifolds"]["length"][parted], pairs["searched_to"][parted] = 0, -np.inf
         self.wake(slice(None))
 
-    def present(self) -> Table:
-        """Rows of `Sample` for this moment."""
-        states, sample = self.states, np.empty(len(self.bodies), dtype_of(Sample))
-        made_up = states["trend"] * states["lag"][:, None]
+    def present(self, bodies: Any = slice(-1)) -> Table:
+        """Rows of `Sample` for this moment. The bodies go by their numbers, and may include the world."""
+        states = self.tables.with_world["states"][bodies]
+        sample, made_up = np.empty(states.shape, dtype_of(Sample)), states["trend"] * states["lag"][..., None]
         sample["position"], sample["rotation"] = states["position"], states["rotation"]
-        sample["velocity"], sample["spin"] = states["velocity"] + made_up[:, :3], states["spin"] + made_up[:, 3:]
+        sample["velocity"], sample["spin"] = states["velocity"] + made_up[..., :3], states["spin"] + made_up[..., 3:]
         return sample
 
     def impacts(self) -> Table:

@@ -10,7 +10,7 @@ from ..compiled.team import share
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion, freeze_if_not_finite
 from ..islands.waking import enrol
-from ..math.algebra import NO_BOX, largest, norm, square
+from ..math.algebra import NO_BOX, half_width, norm, square
 from ..state.bodies import ABSENT, DYNAMIC, KINEMATIC, STATIC, pose_at
 from ..state.constants import ABSURD, FORGETTING, SKIN, THINNEST
 from ..state.problem import IMMOVABLE
@@ -22,10 +22,10 @@ from ..state.workspace import Workspace
 @kernel
 def _thinnest_piece(collider: Collider) -> float:
     """Half its width. A piece that lies askew in its body is thinner than its box, but no thicker."""
-    width = ABSURD
+    least = ABSURD / 2
     for node in collider.tree:
-        width = min(width, -largest(node.box.low - node.box.high))
-    return 0.0 if collider.kind == TRIANGLE else width * collider.scale / 2
+        least = min(least, half_width(node.box))
+    return 0.0 if collider.kind == TRIANGLE else least * collider.scale
 
 
 @task
@@ -45,8 +45,7 @@ def size_bodies(scene: Scene, _workspace: Workspace, _own: Workspace, _first: in
     for index in range(scene.first_added, world):
         body, state, proxy = scene.bodies[index], scene.states[index], scene.broad_phase.proxies[index]
         collider = scene.colliders[body.collider]
-        width = -largest(collider.bounds.low - collider.bounds.high)
-        body.radius, body.size = collider.radius, max(width / 2, THINNEST * collider.radius)
+        body.radius, body.size = collider.radius, max(half_width(collider.bounds), THINNEST * collider.radius)
         body.swing_radius, body.thickness = 0.0 if collider.kind == SPHERE else body.radius, _thinnest_piece(collider)
         body.is_round = collider.kind > TRIANGLE
         scene.rests[index].position, scene.rests[index].rotation = state.position, state.rotation
@@ -107,7 +106,7 @@ def _prepare_listed(scene: Scene, _owner: Workspace, own: Workspace, first: int,
             else:
                 _allow_envelope(scene, index, own.noted)
             enrol(scene, index, proxy.moves)
-        zero(scene.outcomes[index])
+        zero(scene.outcomes[index])  # only now, since a body that a jolt has woken passes that on
         sample_standing(scene, index)
 
 

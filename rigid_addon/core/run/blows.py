@@ -36,8 +36,8 @@ class Party:
 
     @property
     def velocity(self) -> Floats:
-        velocity, spin = _motion_of(self._engine, self.body)
-        return np.asarray(velocity + np.cross(spin, self._arm))
+        now = self._engine.present(self.body)
+        return np.asarray(now["velocity"] + np.cross(now["spin"], self._arm))
 
     def push(self, impulse: Floats) -> None:
         if self.is_movable:
@@ -49,13 +49,6 @@ class Party:
 
 def radius_of(engine: Engine, body: int) -> float:
     return math.inf if body == engine.tables.world else float(engine.bodies["radius"][body])
-
-
-def _motion_of(engine: Engine, body: int | Indices) -> tuple[Floats, Floats]:
-    """Its velocity and spin at this moment, which the leapfrog's lag behind."""
-    state = engine.tables.with_world["states"][body]
-    made_up = state["trend"] * state["lag"][..., None]
-    return state["velocity"] + made_up[..., :3], state["spin"] + made_up[..., 3:]
 
 
 class Meeting:
@@ -115,8 +108,8 @@ def scatter(engine: Engine, loose: Indices, spray: Spray, is_held: bool, random:
         shifts, turns = shifts + more_shifts, turns + more_turns
     pushes, twists = masses[:, None] * shifts, np.einsum("bij,bj->bi", inertias, turns)
     impulse = pushes.sum(axis=0)
-    velocities, spins = _motion_of(engine, loose)
-    approach = impulse @ thrower.velocity - (pushes * velocities).sum() - (twists * spins).sum()
+    now = engine.present(loose)
+    approach = impulse @ thrower.velocity - (pushes * now["velocity"]).sum() - (twists * now["spin"]).sum()
     mobility = (pushes * shifts).sum() + (twists * turns).sum() + impulse @ thrower.mobility @ impulse
     share = max(approach / mobility + math.sqrt(2 * spray.energy / mobility), 0.0)
     launch(tables, loose, states["velocity"] + share * shifts, states["spin"] + share * turns)

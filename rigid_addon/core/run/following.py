@@ -65,7 +65,7 @@ class Following:
         bodies = np.flatnonzero(np.any([rows[name] for name in FOLLOWING], axis=0) & (engine.states["mode"] == DYNAMIC))
         if len(bodies) == 0:
             return
-        now, h = engine.present()[bodies], step.seconds
+        now, h = engine.present(bodies), step.seconds
         moving, turning = (rows[name][bodies, None] for name in FOLLOWING)
         # The mesh's origin goes to a target. Unless it is turned to match, that depends on how the body lies.
         goes_by_origin = (turning == 0) & ~self._is_own[self._roster.roots[bodies], None]
