@@ -67,6 +67,8 @@ def _take_colour(problem: Problem, edge: Edge, is_wall: bool) -> None:
         height += 1
     edge.batch = node_at(height, problem.regions[one] >> height)
     batch = problem.batches[edge.batch]
+    batch.first_region = min(batch.first_region, problem.regions[one])
+    batch.last_region = max(batch.last_region, problem.regions[other])
     one, other = one + height * (problem.count + 1), other + height * (problem.count + 1)
     used = taken[one] | taken[other] | ((1 << batch.first_wall_colour) - 1 if is_wall else 0)
     edge.colour = trailing_zeros(~used | 1 << COLOURS)
@@ -81,7 +83,7 @@ def _colour_edges(problem: Problem) -> int:
     fill(problem.colours_taken, (problem.height + 1) * (problem.count + 1), 0)
     resize(problem.batches, (2 << problem.height) - 1)
     for batch in problem.batches:
-        batch.colours = 0
+        batch.colours, batch.first_region, batch.last_region = 0, len(problem.batches), -1
     for walls in range(2):
         for batch in problem.batches:
             batch.first_wall_colour = min(batch.colours, COLOURS // 2)

@@ -2,7 +2,7 @@
 
 import math
 
-from ..compiled.decorators import kernel, task
+from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lanes import lane_of, sum_of_lanes
 from ..compiled.lists import copy_list, resize
 from ..compiled.records import List
@@ -10,10 +10,11 @@ from ..compiled.team import call, share
 from ..constraints.blocks import copy_impulses, note_previous, press_and_slip, return_to_previous, whole_impulse
 from ..constraints.rows import apply_row, speed_of
 from ..math.algebra import Twist, dot
-from ..state.constants import BLOCK_WORK, COARSE, DEAR_SWEEPS, IMPATIENCE, USUAL_ITERATIONS
+from ..state.constants import COARSE, DEAR_SWEEPS, IMPATIENCE, USUAL_ITERATIONS
 from ..state.problem import Problem
 from ..state.scene import Scene
 from ..state.workspace import Workspace
+from .focus import energy_in_focus, refocus, take_all_batches, take_stale_batches
 from .passes import begin_joints, is_newton_affordable, solve_in_passes, solve_joints
 from .sweeps import carried_on, measure_sweep, share_batches, sweep, warm_start
 
@@ -26,11 +27,14 @@ WALL_SWEEPS = 8
 def _bodies_go_on(_scene: Scene, workspace: Workspace, _own: Workspace, first: int, last: int) -> None:
     problem = workspace.solving
     velocities, previous, beta = problem.velocities, problem.previous, problem.momentum
-    for slot in range(problem.region_starts[first], problem.region_starts[last]):
-        if beta > 0:
-            velocities[slot], previous[slot] = carried_on(velocities[slot], previous[slot], beta)
-        else:
-            previous[slot] = velocities[slot]
+    for region in range(first, last):
+        if not problem.in_focus[region]:
+            continue
+        for slot in range(problem.region_starts[region], problem.region_starts[region + 1]):
+            if beta > 0:
+                velocities[slot], previous[slot] = carried_on(velocities[slot], previous[slot], beta)
+            else:
+                previous[slot] = velocities[slot]
 
 
 @kernel
@@ -84,45 +88,57 @@ def _try_newton(scene: Scene, workspace: Workspace, problem: Problem) -> None:
 
 
 @kernel
-def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> float:
-    """Returns the energy of its corrections, which against the last sweep's says how far the next goes on."""
+def _sweep_once(scene: Scene, workspace: Workspace, last_energy: float) -> None:
+    """The energy of its corrections, against the last sweep's, says how far the next goes on."""
     problem = workspace.solving
     _go_on(scene, workspace, problem)
     if len(problem.rows):
         call(scene, workspace, solve_joints)
     share_batches(scene, workspace, sweep, False)
-    energy, problem.work = measure_sweep(problem), problem.work + BLOCK_WORK * (len(problem.blocks) + 1)
+    measure_sweep(problem)
     if len(problem.rows) and not problem.joints_hold:
-        problem.error = problem.worst_error = math.inf
+        problem.error = problem.mean_error = problem.worst_error = math.inf
+    energy = energy_in_focus(problem)
     problem.momentum = math.sqrt(energy / last_energy) if 0 < energy < last_energy else 0.0
-    return energy
+
+
+@inlined_kernel
+def _must_give_up(problem: Problem, sweeps: int) -> bool:
+    fewest = FEWEST_SWEEPS if problem.worst_error < problem.safe_error else SAFETY_SWEEPS
+    return (problem.work > problem.budget and sweeps >= fewest) or not energy_in_focus(problem) < math.inf
 
 
 @task
 def converge(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     """From impulses that the velocities already have in them."""
-    problem, energy, began = workspace.solving, math.inf, workspace.solving.work
+    problem, began = workspace.solving, workspace.solving.work
     resize(problem.previous, problem.count)
+    take_all_batches(problem)
     if len(problem.rows):
         call(scene, workspace, begin_joints)
-    problem.momentum, sweeps, next_look = 0.0, 0, 1
+    problem.momentum, sweeps, next_look, is_checking = 0.0, 0, 1, False
     while True:
-        energy, sweeps = _sweep_once(scene, workspace, energy), sweeps + 1
-        spent = problem.work - began
-        if problem.error <= _allowed_error(problem, sweeps, spent) and problem.worst_error <= problem.safe_error:
-            problem.tolerance, problem.credit = max(problem.tolerance, problem.error), 0.0
-            return
-        if sweeps == next_look:
+        _sweep_once(scene, workspace, energy_in_focus(problem) if sweeps else math.inf)
+        sweeps, spent = sweeps + 1, problem.work - began
+        allowed = _allowed_error(problem, sweeps, spent)
+        has_converged = problem.error <= allowed and problem.worst_error <= problem.safe_error
+        if sweeps >= next_look and not has_converged:
             next_look *= 2
             most_work = min(IMPATIENCE * spent, problem.budget - problem.work) + problem.credit
             if is_newton_affordable(problem, most_work / _price(problem)):
                 problem.budget, problem.credit = problem.budget + problem.credit, 0.0
                 _try_newton(scene, workspace, problem)
                 return
-        fewest = FEWEST_SWEEPS if problem.worst_error < problem.safe_error else SAFETY_SWEEPS
-        if (problem.work > problem.budget and sweeps >= fewest) or not energy < math.inf:
-            problem.credit += spent
-            return
+        is_over = has_converged or _must_give_up(problem, sweeps)
+        is_checking = is_over and not is_checking and take_stale_batches(problem)
+        if is_over and not is_checking:
+            break
+        if problem.height and not is_over:
+            refocus(problem, allowed)
+    if has_converged:
+        problem.tolerance, problem.credit = max(problem.tolerance, problem.error), 0.0
+    else:
+        problem.credit += spent
 
 
 @kernel

@@ -37,6 +37,7 @@ from ..math.algebra import (
     transposed,
     unpacked,
 )
+from ..state.constants import BLOCK_WORK
 from ..state.contacts import MOST_POINTS
 from ..state.problem import Block, Point, Problem, Visit
 from ..state.scene import Scene
@@ -177,6 +178,8 @@ def sweep(_scene: Scene, workspace: Workspace, own: Workspace, first: int, last:
     resize(visits, TOGETHER)
     for number in range(first, last):
         batch = problem.batches[node_at(problem.height_in_hand, number)]
+        if batch.is_settled and not problem.only_walls:
+            continue
         start, energy, error, worst = batch.first_wall if problem.only_walls else batch.first, 0.0, 0.0, 0.0
         while start < batch.last:
             count = min(problem.colour_ends[start] - start, TOGETHER)
@@ -220,11 +223,12 @@ def share_batches(scene: Scene, workspace: Workspace, work: Task, only_walls: bo
 
 
 @kernel
-def measure_sweep(problem: Problem) -> float:
-    """Sets the errors that the last sweep's corrections stand for, and returns their energy."""
-    energy = total = worst = 0.0
+def measure_sweep(problem: Problem) -> None:
+    """Sets the errors that each batch's last corrections stand for, and counts the work."""
+    total, worst, blocks = 0.0, 0.0, 1
     for batch in problem.batches:
-        energy, total, worst = energy + batch.energy, total + batch.error, max(worst, batch.worst_error)
-    problem.worst_error = math.sqrt(worst)
-    problem.error = max(math.sqrt(total / max(len(problem.edges), 1)), problem.worst_error / problem.worst_share)
-    return energy
+        total, worst = total + batch.error, max(worst, batch.worst_error)
+        blocks += 0 if batch.is_settled else batch.last - batch.first
+    problem.mean_error, problem.worst_error = math.sqrt(total / max(len(problem.edges), 1)), math.sqrt(worst)
+    problem.error = max(problem.mean_error, problem.worst_error / problem.worst_share)
+    problem.work += BLOCK_WORK * blocks

@@ -156,6 +156,10 @@ class Batch:
     last: int  # the one after them
     colours: int
     first_wall_colour: int
+    first_region: int  # all its bodies are in the regions from this
+    last_region: int  # to this
+    is_settled: bool  # sweeps pass it by
+    is_stale: bool  # other batches may have moved its bodies since it settled
     # Of the latest sweep. Adding these up in order keeps the bits the same on any number of threads.
     energy: float  # J: the size of its corrections
     error: float  # 1/s²: the same, as the square of sizes per second
@@ -197,6 +201,8 @@ class Problem:
     height_in_hand: int
     only_walls: bool
     momentum: float  # β
+    troubled: List[int]  # flags, by region: it has a contact that is still too wrong, or a joint
+    in_focus: List[int]  # likewise: sweeps may change its bodies' velocities
     free: List[Twist]  # velocities, before any impulse
     previous: List[Twist]  # as in Block
 
@@ -207,4 +213,5 @@ class Problem:
 
     error: float  # sizes per second: what the solve left
     worst_error: float  # the same, at any one contact
+    mean_error: float  # and over all contacts, after a sweep
     work: float
