@@ -39,8 +39,10 @@ def _burden_with_kick(scene: Scene, workspace: Workspace, number: int) -> None:
 
 @kernel
 def burden_sleepers(scene: Scene, workspace: Workspace) -> None:
-    """With the change that this interval's kick has made in the forces."""
+    """With the change that this interval's kick has made in the forces. A blow may be over before the step is."""
     if len(workspace.island.sleepers):
         for batch in workspace.problem.batches:
             for number in range(batch.first_wall * LANES, batch.last * LANES):
                 _burden_with_kick(scene, workspace, number)
+    for index in workspace.island.sleepers:
+        scene.outcomes[index].jolt += scene.rests[index].imbalance * workspace.paths.kick

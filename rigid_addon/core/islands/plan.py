@@ -60,26 +60,38 @@ def _owing(scene: Scene, state: State) -> float:
 @inlined_kernel
 def recall(scene: Scene, memory: Memory, state: State) -> None:
     memory.surprise, memory.looseness = memory.surprise + state.surprise, memory.looseness + state.looseness
-    memory.savings += SAVINGS * WAGE - _owing(scene, state)
-    memory.distress, memory.haste = max(memory.distress, state.distress), max(memory.haste, state.haste)
+    memory.savings, memory.haste = memory.savings + SAVINGS * WAGE - _owing(scene, state), memory.haste + state.haste
+    memory.distress, memory.most_haste = max(memory.distress, state.distress), max(memory.most_haste, state.haste)
     memory.lag = max(memory.lag, state.lag if state.mode == DYNAMIC else 0.0)
+
+
+@inlined_kernel
+def _opening_haste(scene: Scene, workspace: Workspace) -> float:
+    """A body that comes from a small island is used to short intervals, and must not force them on a crowd."""
+    total = most = 0.0
+    for memory in workspace.memories:
+        total, most = total + memory.haste, max(most, memory.most_haste)
+    steadiest = _rate_for(STEADYING_VISITS, len(workspace.island.pairs), min(scene.usual_step, DEFAULT_STEP))
+    return max(min(most, steadiest), total / len(workspace.island.bodies))
 
 
 @kernel
 def open_account(scene: Scene, workspace: Workspace) -> None:
     """Each body earns a wage and may save it up, so an island can afford a hard step but not a run of them."""
     plan, paths, bodies, savings = workspace.plan, workspace.paths, workspace.island.bodies, 0.0
-    plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed, plan.haste = 0.0, 0, 0, 0.0, False, 0.0
+    plan.elapsed, plan.intervals, plan.attempts, plan.work, plan.rushed = 0.0, 0, 0, 0.0, False
+    plan.haste = _opening_haste(scene, workspace)
     plan.surprise = plan.looseness = plan.distress = plan.shortfall = plan.credit = paths.opening_lag = 0.0
     for memory in workspace.memories:
         plan.surprise += memory.surprise * (FORGETTING / len(bodies))
         plan.looseness += memory.looseness * (1 / len(bodies))
         plan.distress, paths.opening_lag = max(plan.distress, memory.distress), max(paths.opening_lag, memory.lag)
-        savings, plan.haste = savings + memory.savings, max(plan.haste, memory.haste)
-    plan.scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
+        savings += memory.savings
+    plan.scale = plan.heap_scale = max((len(bodies) + len(workspace.island.sleepers)) / LARGE, 1.0)
     plan.least_coarseness = plan.sleeping_weight = 0.0
     for index in workspace.island.sleepers:
         plan.least_coarseness = max(plan.least_coarseness, scene.rests[index].coarseness)
+        plan.heap_scale = max(plan.heap_scale, scene.rests[index].heap_scale)
         plan.sleeping_weight += scene.bodies[index].mass * norm(scene.bodies[index].acceleration)
     plan.leniency = plan.scale**EXTREME
     plan.wealth = (savings / (len(bodies) * WAGE * SAVINGS)) ** 2

@@ -15,7 +15,7 @@ from ..constraints.blocks import lane_at
 from ..integration.drift import BODIES_A_TICKET
 from ..integration.free_flight import derive_motion
 from ..math.algebra import STILL, ZERO, Quat, Vec3, chord, norm
-from ..state.bodies import DYNAMIC, Body, Rest, State, is_movable
+from ..state.bodies import DYNAMIC, Body, Outcome, Rest, State, is_movable
 from ..state.constants import COARSE_STAY_PUT, DEAD_STILL, STAY_PUT, VISIBLE, WATCH
 from ..state.scene import NOWHERE, SLEEPER, Scene
 from ..state.workspace import Workspace
@@ -31,9 +31,9 @@ def _distance(body: Body, state: State, position: Vec3, rotation: Quat) -> float
 
 
 @kernel
-def _watch(body: Body, state: State, start: State, rest: Rest, seconds: float, coarseness: float) -> None:
-    rest.time, rest.leeway = rest.time + seconds, (STAY_PUT + COARSE_STAY_PUT * coarseness) * body.size
-    rest.coarseness = coarseness
+def _watch(body: Body, state: State, start: State, rest: Rest, seconds: float, outcome: Outcome) -> None:
+    rest.coarseness, rest.heap_scale = outcome.coarseness, outcome.heap_scale
+    rest.time, rest.leeway = rest.time + seconds, (STAY_PUT + COARSE_STAY_PUT * rest.coarseness) * body.size
     if _distance(body, state, rest.position, rest.rotation) > rest.leeway:
         rest.position, rest.rotation, rest.time = state.position, state.rotation, 0.0
     gravity = norm(body.acceleration)
@@ -79,7 +79,7 @@ def _watch_bodies(scene: Scene, _owner: Workspace, _own: Workspace, first: int, 
         if islander.island == NOWHERE or islander.role == SLEEPER:
             continue
         if scene.states[index].mode == DYNAMIC:
-            _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome.coarseness)
+            _watch(scene.bodies[index], scene.states[index], scene.starts[index], rest, scene.step, outcome)
             rest.calm, rest.imbalance = rest.calm and rest.overlap == 0 and not outcome.unconverged, STILL
             islander.is_calm, islander.is_moving = rest.calm, rest.pace * WATCH > rest.leeway
         else:

@@ -22,8 +22,10 @@ def _faintest_shake(scene: Scene, index: int) -> float:
 
 @kernel
 def _unbalanced_impulse(scene: Scene, index: int) -> float:
-    imbalance = scene.rests[index].imbalance
-    return (norm(imbalance.linear) + norm(imbalance.angular) / scene.bodies[index].radius) * scene.usual_step
+    """In N s: what lasts, over a step, or what has come and gone in this one."""
+    lasting, passing = scene.rests[index].imbalance * scene.usual_step, scene.outcomes[index].jolt
+    per_radius = 1 / scene.bodies[index].radius
+    return max(stride(lasting, per_radius), stride(passing, per_radius))
 
 
 @kernel
@@ -37,12 +39,13 @@ def _absorbed_shakes(scene: Scene, index: int, coarseness: float) -> float:
 def is_struck(scene: Scene, index: int) -> bool:
     """A sleeper that is clamped by a load stays put under more than one that lies loose.
 
-    Among very many, some always take more than was foreseen, so a large island lets more pass.
+    Among very many, some always take more than was foreseen, so a large heap lets more pass. So does a small island in
+    it, which would wake its way into the rest if it were done again.
     """
     outcome = scene.outcomes[index]
     allowed = _faintest_shake(scene, index) * (1 + _absorbed_shakes(scene, index, outcome.coarseness))
     allowed += outcome.coarseness * outcome.grip * scene.usual_step
-    return _unbalanced_impulse(scene, index) > allowed * math.sqrt(max(outcome.scale, 1.0))
+    return _unbalanced_impulse(scene, index) > allowed * math.sqrt(outcome.heap_scale)
 
 
 @kernel

@@ -8,6 +8,7 @@ from ..islands.grouping import list_members
 from ..islands.layout import lay_out
 from ..islands.plan import close_account, open_account, recall
 from ..islands.sleep import note_overlaps
+from ..math.algebra import STILL
 from ..state.constants import COARSE, VISIBLE
 from ..state.scene import Scene
 from ..state.workspace import Workspace
@@ -31,7 +32,7 @@ def _begin_bodies(scene: Scene, workspace: Workspace, _own: Workspace, first: in
             sample_standing(scene, index)
         scene.broad_phase.proxies[index].moves = True
         scene.outcomes[index].attempt, scene.rests[index].overlap = scene.attempts, 0.0
-        scene.outcomes[index].unconverged = False
+        scene.outcomes[index].unconverged, scene.outcomes[index].jolt = False, STILL
         zero(scene.outcomes[index].envelope)
         recall(scene, workspace.memories[place // BODIES_A_TICKET], scene.states[index])
 
@@ -42,7 +43,7 @@ def _end_bodies(scene: Scene, workspace: Workspace, own: Workspace, first: int, 
     for place in range(first, last):
         index = workspace.island.bodies[place]
         outcome = scene.outcomes[index]
-        outcome.coarseness = plan.coarseness
+        outcome.coarseness, outcome.heap_scale = plan.coarseness, plan.heap_scale
         outcome.unconverged |= plan.rushed or plan.shortfall > VISIBLE
         close_account(scene, workspace, scene.states[index])
         widen_if_escaped(scene, index, own.noted)
@@ -75,7 +76,7 @@ def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number:
     share(scene, workspace, _end_bodies, len(members.bodies), BODIES_A_TICKET)
     note_overlaps(scene, workspace)
     for index in members.sleepers:
-        scene.outcomes[index].coarseness, scene.outcomes[index].scale = plan.coarseness, plan.scale
+        scene.outcomes[index].coarseness, scene.outcomes[index].heap_scale = plan.coarseness, plan.heap_scale
     workspace.island_ticks += ticks() - began
 
 

@@ -4,6 +4,7 @@ import math
 
 from ..compiled.decorators import inlined_kernel, kernel, task
 from ..compiled.lists import append, fill, one_more, resize, zero
+from ..compiled.records import List
 from ..compiled.team import share
 from ..constraints.contacts import fill_blocks, list_contacts
 from ..constraints.joints import add_joints
@@ -12,7 +13,7 @@ from ..integration.drift import BODIES_A_TICKET, open_tallies
 from ..math.algebra import STILL, TINY, ZERO, Twist, Vec3, in_world, norm, square
 from ..solver.leapfrog import share_blocks
 from ..state.bodies import DYNAMIC, Body, free_acceleration
-from ..state.island import Heft
+from ..state.island import Heft, Survey
 from ..state.problem import IMMOVABLE
 from ..state.scene import MOVER, Scene
 from ..state.workspace import Workspace
@@ -91,14 +92,27 @@ def _weigh(workspace: Workspace) -> None:
     load.radius = math.sqrt(max(second_moment / mass - square(moment / mass), TINY))
 
 
+@inlined_kernel
+def _typical_blow(surveys: List[Survey], parts: int) -> float:
+    """The root mean square of the fastest in each part. A landing hides the solver's error only where it is felt."""
+    total = 0.0
+    for part in range(parts):
+        fastest = 0.0
+        for number in range(part * len(surveys) // parts, (part + 1) * len(surveys) // parts):
+            fastest = max(fastest, surveys[number].blow)
+        total += fastest * fastest
+    return math.sqrt(total / parts)
+
+
 @kernel
 def _survey(scene: Scene, workspace: Workspace) -> None:
     whole, load = workspace.constraints.survey, workspace.constraints.load
     zero(whole)
+    whole.blow = _typical_blow(workspace.constraints.surveys, int(workspace.plan.scale + 0.5))
     for part in workspace.constraints.surveys:
         whole.overlap, whole.fastest = max(whole.overlap, part.overlap), max(whole.fastest, part.fastest)
         whole.motion, whole.touching = whole.motion + part.motion, whole.touching + part.touching
-        whole.pace, whole.blow = whole.pace + part.pace, max(whole.blow, part.blow)
+        whole.pace += part.pace
         whole.turning, whole.rocking = max(whole.turning, part.turning), max(whole.rocking, part.rocking)
         whole.swinging, whole.sliding = max(whole.swinging, part.swinging), max(whole.sliding, part.sliding)
     resize(workspace.problem.rows, 0)

@@ -144,8 +144,9 @@ class Outcome:
     strayed: bool  # from its margin, in the latest interval
     unconverged: bool  # its island ran out of budget with a visible error
     coarseness: float  # of its island's plan
-    scale: float  # likewise
+    heap_scale: float  # likewise
     grip: float  # N, if it slept: the most friction that a contact with a body that was awake could have borne
+    jolt: Twist  # N s and N m s, if it slept: its imbalance, summed over the intervals
 
 
 @record
@@ -158,6 +159,7 @@ class Rest:
     pace: float  # m/s: its fastest point's speed in the last step
     gaining_time: float  # s for which that pace has not fallen
     coarseness: float  # of the plan that it was last watched under
+    heap_scale: float  # likewise
     leeway: float  # m that it may wander and still be calm
     overlap: float  # m: the deepest that it was inside another body in its last interval, if that was visible
     imbalance: Twist  # N and N m: how the forces on it have changed while it slept

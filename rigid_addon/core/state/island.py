@@ -52,6 +52,7 @@ class Plan:
     slop: float  # sizes of overlap that are not pushed apart
     recovery: float  # sizes per second: the fastest that a kick may work such overlap off
     scale: float  # at least 1: how many times the usual limits on work it has
+    heap_scale: float  # the same, or that of the heap in which its sleepers came to rest
     leniency: float  # from 1 to 1.6: times the usual limits, for its worst contact
     wealth: float  # from 1 down to 0 as its savings run out
     funds: float  # work that the solver has left for this step
@@ -74,7 +75,7 @@ class Survey:
     pace: float  # likewise, of the speeds of their bodies
     touching: float  # how many those are
     fastest: float  # m/s: of the points that may land
-    blow: float  # sizes per second: the same
+    blow: float  # sizes per second: the same or, for a large island, what is typical of its parts
     turning: float  # 1/s: the intervals a second that turns call for, to be safe
     sliding: float  # to be steady
     rocking: float  # to follow the vibrations that loads on contacts set up
@@ -120,8 +121,9 @@ class Memory:
     surprise: float
     looseness: float
     savings: float
-    distress: float
     haste: float
+    most_haste: float
+    distress: float
     lag: float
 
 
