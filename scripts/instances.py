@@ -3,7 +3,8 @@
     uv run --python 3.13 scripts/instances.py [COUNT ...] [--frames 100] [--layers 10]
 
 Cubes of 10 cm, in random turns and sizes, fall on a floor in layers. More of them cover more floor. Each count has a
-process of its own, in which a small bake comes first and pays for loading.
+process of its own, in which a small bake comes first and pays for loading. A machine's speed drifts, so the first count
+is baked before and after each of the others, which is set against the mean of those two.
 """
 
 import argparse
@@ -64,11 +65,14 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=100)
     parser.add_argument("--layers", type=int, default=10)
     options = parser.parse_args()
+    first, *others = options.counts
+    counts = [first, *(count for other in others for count in (other, first))]
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as processes:
-        found = [processes.submit(measure, count, options.frames, options.layers).result() for count in options.counts]
+        runs = np.array([processes.submit(measure, count, options.frames, options.layers).result() for count in counts])
+    ratios = [1, *(2 * runs[1::2, 0] / (runs[:-1:2, 0] + runs[2::2, 0]))]
     rows = [
-        [f"{count:,}", f"{seconds:.1f}", f"{seconds / found[0][0]:.1f}", f"{core:.1f}", f"{peak:,.0f}", f"{rate:.0f}"]
-        for count, (seconds, core, peak, rate) in zip(options.counts, found)
+        [f"{count:,}", f"{seconds:.1f}", f"{ratio:.1f}", f"{core:.1f}", f"{peak:,.0f}", f"{rate:.0f}"]
+        for count, ratio, (seconds, core, peak, rate) in zip(options.counts, ratios, [runs[::2].mean(0), *runs[1::2]])
     ]
     print(report.machine(["bpy"]))
     headings = ["Instances", "Bake, s", "Over the first", "In the step, s", "Peak memory, MB", "Frames a second"]
