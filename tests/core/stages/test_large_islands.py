@@ -1,7 +1,9 @@
 """What happens in one place of a large island costs the rest of it nothing, and is still right."""
 
 import itertools
+from functools import partial
 
+import numba
 import numpy as np
 import pytest
 from core_scenes import G, X, Z, cube, floor
@@ -59,16 +61,30 @@ def assert_velocities_are_those_of_the_impulses(stages):
     assert gained == pytest.approx(totals[:count], abs=1e-9)
 
 
+def first_step_of_a_stack(across):
+    stack = [Body(cube(SIDE), SIDE * np.array([10, 10, 1.5 + level])) for level in range(8)]
+    stages = Stages(*stack, raft(across, across), floor(), gravity=G)
+    step(stages)
+    return stages
+
+
 def test_a_stack_that_is_slow_to_converge_does_not_keep_the_whole_island_sweeping():
     def work_of_first_kick(across):
-        stack = [Body(cube(SIDE), SIDE * np.array([10, 10, 1.5 + level])) for level in range(8)]
-        stages = Stages(*stack, raft(across, across), floor(), gravity=G)
-        step(stages)
+        stages = first_step_of_a_stack(across)
         assert np.abs(stages.engine.present()["velocity"]).max() < 0.01 * G * STEP
         assert_velocities_are_those_of_the_impulses(stages)
         return largest_workspace(stages)["problem"]["work"]
 
     assert work_of_first_kick(120) < 5 * work_of_first_kick(40)
+
+
+def test_sweeps_keep_to_the_same_regions_on_any_number_of_threads(request):
+    request.addfinalizer(partial(numba.set_num_threads, numba.get_num_threads()))
+    together = first_step_of_a_stack(60)
+    numba.set_num_threads(1)
+    alone = first_step_of_a_stack(60)
+    assert view(largest_workspace(alone)["problem"]["batches"][None])["is_settled"].any()
+    assert np.array_equal(alone.engine.states["momentum"], together.engine.states["momentum"])
 
 
 def test_a_landing_loosens_the_solve_less_the_more_bodies_are_far_from_it():
