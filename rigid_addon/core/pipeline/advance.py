@@ -54,10 +54,15 @@ def _size_of(scene: Scene, number: int) -> int:
     return scene.islands.starts[number + 1] - scene.islands.starts[number]
 
 
+@inlined_kernel
+def _is_large(scene: Scene, number: int) -> bool:
+    return _size_of(scene, number) > WHOLE_TEAM
+
+
 @task
 def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number: int, _last: int) -> None:
     plan, members, began = workspace.plan, workspace.island, ticks()
-    if _size_of(scene, number) > WHOLE_TEAM:
+    if _is_large(scene, number):
         lay_out(scene, number, workspace.search)
     list_members(scene, number, members)
     open_tallies(workspace.memories, len(members.bodies))
@@ -84,7 +89,7 @@ def _advance_island(scene: Scene, workspace: Workspace, _own: Workspace, number:
 def _advance_large(scene: Scene, workspace: Workspace, _own: Workspace, _first: int, _last: int) -> None:
     unshared = 0
     for number in range(scene.islands.first, len(scene.islands.starts) - 1):
-        if _size_of(scene, number) > WHOLE_TEAM:
+        if _is_large(scene, number):
             call_with(scene, _advance_island, workspace, workspace, number)
         else:
             unshared = max(unshared, _size_of(scene, number))
@@ -94,7 +99,7 @@ def _advance_large(scene: Scene, workspace: Workspace, _own: Workspace, _first: 
 @task
 def _advance_small(scene: Scene, _owner: Workspace, own: Workspace, first: int, last: int) -> None:
     for number in range(scene.islands.first + first, scene.islands.first + last):
-        if _size_of(scene, number) <= WHOLE_TEAM:
+        if not _is_large(scene, number):
             call_with(scene, _advance_island, own, own, number)
 
 
