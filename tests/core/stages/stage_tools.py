@@ -10,13 +10,15 @@ from rigid_addon.core.pipeline.preparation import prepare_bodies
 from rigid_addon.core.run.driver import Driver
 from rigid_addon.core.state.shapes import CYLINDER, HULL, TRIANGLE
 
+STEP = 1 / 60
+
 
 class Stages:
     """A world's engine, once it has looked for the contacts that the world begins with."""
 
     def __init__(self, *items, gravity=0):
         self.engine = Driver(world_of(*items, gravity=gravity)._setup(24)).engine
-        self.scene = self.engine._scene
+        self.scene, self.steps = self.engine._scene, 0
 
     def table(self, *names):
         field = self.scene
@@ -27,6 +29,20 @@ class Stages:
     def run(self, *stages):
         for stage in stages:
             self.engine._run(stage)
+
+    def step(self, count=1):
+        for _ in range(count):
+            self.engine.step(self.steps * STEP, STEP)
+            self.steps += 1
+
+    def put_to_sleep(self):
+        self.step(40)
+        assert not self.engine.awake().any()
+
+    def largest_workspace(self):
+        """That of the thread which has had the most contacts."""
+        workspaces = self.table("workspaces")
+        return workspaces[workspaces["problem"]["edges"]["capacity"].argmax()]
 
     def look_ahead(self, seconds):
         """The stages that find the near pairs for a step of this length."""

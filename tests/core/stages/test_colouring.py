@@ -17,9 +17,8 @@ def heap(request):
     """The tables of the problem of 900 stacked cubes, which were added in no order, and the stages that own them."""
     cells = np.random.default_rng(request.param).permutation(list(itertools.product(range(15), range(15), range(4))))
     stages = Stages(*(Body(cube(0.1), 0.1 * cell + 0.05 * Z) for cell in cells), floor(), gravity=9.81)
-    stages.engine.step(0, 1 / 60)
-    problems = stages.table("workspaces")["problem"]
-    problem = problems[[problems["edges"]["length"].argmax()]]
+    stages.step()
+    problem = stages.largest_workspace()["problem"][None]
     return {name: view(problem[name]) for name in ("edges", "edge_in_lane", "colour_ends", "batches")}, stages
 
 

@@ -35,9 +35,7 @@ def test_islands_are_the_connected_groups_and_a_passive_body_connects_nothing(se
 def test_two_disturbances_of_one_sleeping_row_are_two_islands_each_walled_in_by_sleepers(seed):
     row = [Body(cube(0.1), (0.1 * place, 0, 0.05)) for place in range(60)]
     stages, nudged = Stages(*row, floor(), gravity=G), np.random.default_rng(seed).integers((5, 40), (20, 55))
-    for step in range(40):
-        stages.engine.step(step / 60, 1 / 60)
-    assert not stages.engine.awake().any()
+    stages.put_to_sleep()
     stages.engine.wake(nudged)
     stages.engine.states["momentum"][nudged] = 0.05, 0, 0
     stages.look_ahead(1 / 60)
@@ -57,8 +55,8 @@ def test_each_body_lists_the_pairs_that_it_is_in_as_they_come_and_go(seed):
     random = np.random.default_rng(seed)
     places, velocities = random.uniform(0, 1.8, (100, 3)), random.normal(size=(100, 3))
     stages = Stages(*(Body(ball(0.1), x, linear_velocity=v) for x, v in zip(places, velocities)))
-    for step in range(30):
-        stages.engine.step(step / 60, 1 / 60)
+    for _ in range(30):
+        stages.step()
         pairs, lists = stages.table("pairs"), stages.table("broad_phase", "neighbours")["partners"]
         for body in range(len(places)):
             own = np.flatnonzero((pairs["a"] == body) | ((pairs["b"] == body) & (pairs["a"] >= 0)))

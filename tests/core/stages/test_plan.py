@@ -15,9 +15,8 @@ def test_a_heap_that_is_woken_is_solved_no_more_closely_than_when_it_fell_asleep
     stages, tolerances = Stages(*heap, *pen(0.55, 2), gravity=G), []
 
     def tolerance_of_a_step():
-        stages.engine.step(len(tolerances) / 60, 1 / 60)
-        workspaces = stages.table("workspaces")
-        return workspaces["plan"]["tolerance"][workspaces["problem"]["edges"]["length"].argmax()]
+        stages.step()
+        return stages.largest_workspace()["plan"]["tolerance"]
 
     while stages.engine.awake().any() and len(tolerances) < 600:
         tolerances.append(tolerance_of_a_step())
